@@ -1,0 +1,1 @@
+"""Keep a private LLM benchmark in a spreadsheet."""

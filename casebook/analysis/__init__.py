@@ -1,0 +1,1 @@
+"""Records to figures: rates, flips, rankings and agreement. No input or output."""

@@ -1,0 +1,1 @@
+"""Checks of a bank that take runs or history."""

@@ -1,0 +1,1 @@
+"""Rows to cases and back: headers, checks, importers and capture."""

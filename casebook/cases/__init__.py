@@ -1,0 +1,1 @@
+"""A case and its key, their hashes, and their JSON form."""

@@ -1,0 +1,123 @@
+"""A case: the prompt that a model sees, and the key that it never sees."""
+
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct
+
+from casebook.prompts import Message
+from casebook.text import digest
+
+Category = Literal["Facts", "Relations", "Procedures", "Meta"]
+CATEGORIES: tuple[Category, ...] = ("Facts", "Relations", "Procedures", "Meta")
+MECHANICAL_PREFIXES = ("literal:", "regex:", "max_words:", "max_chars:")
+
+
+class Rule(Struct, frozen=True, omit_defaults=True):
+    """`I1`, `I2`… must be in the answer and `N1`, `N2`… must not.
+
+    With no weight, a must-include rule weighs 1 and a must-not rule is a veto.
+    `source` names the shared rule set that the rule came from.
+    """
+
+    id: str
+    text: str
+    weight: float | None = None
+    source: str | None = None
+
+    @property
+    def forbids(self) -> bool:
+        return self.id.startswith("N")
+
+    @property
+    def mechanical(self) -> bool:
+        """Code decides this rule, and no judge sees it."""
+        return self.text.startswith(MECHANICAL_PREFIXES)
+
+
+class CodeTest(Struct, frozen=True, omit_defaults=True):
+    input: str
+    output: str
+    visible: bool = False
+
+
+class Coding(Struct, frozen=True, omit_defaults=True):
+    """How a program or a patch is tested. A limit of None means the problem's own, else the default."""
+
+    language: str = "python"
+    tests: tuple[CodeTest, ...] = ()
+    asserts: str = ""
+    problem: str | None = None  # a folder or zip, relative to the workspace
+    problem_hash: str | None = None
+    repository: bool = False  # the answer is a diff, not a program
+    time_limit_ms: int | None = None
+    memory_limit_mb: int | None = None
+    tolerance: float | None = None
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    """One row of a bank."""
+
+    id: str
+    user_input: str
+    system_prompt: str = ""
+    conversation: tuple[Message, ...] = ()
+    expected: str = ""  # in a coding case, the reference solution
+    must_include: tuple[Rule, ...] = ()
+    must_not_include: tuple[Rule, ...] = ()
+    pass_score: float = 100
+    coding: Coding | None = None
+    failure_category: str | None = None  # a Category, or one with its subtype: `Relations/temporal`
+    domain: str | None = None
+    tags: tuple[str, ...] = ()
+    difficulty: str | None = None
+    enabled: bool = True
+    private: bool | None = None
+    published_at: date | None = None
+    bad_answer: str = ""  # an answer known to be wrong, kept for reference
+    parent: str | None = None  # the case that a synthetic one was drafted from
+    metadata: dict[str, str] = {}  # noqa: RUF012  (msgspec copies the default)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """Every rule to grade by. Agreeing with `expected` is `I1` when the row has no must-include rule."""
+        stated = self.must_include + self.must_not_include
+        if not self.expected or self.coding or any(rule.source is None for rule in self.must_include):
+            return stated
+        return (Rule("I1", f"Agrees with the expected answer: {' '.join(self.expected.split())}"), *stated)
+
+    @property
+    def gradable(self) -> bool:
+        """False for a draft."""
+        return bool(self.coding or self.rules)
+
+    @property
+    def needs_judge(self) -> bool:
+        return any(not rule.mechanical for rule in self.rules)
+
+    @property
+    def synthetic(self) -> bool:
+        return self.parent is not None or "synthetic" in self.tags
+
+    @property
+    def question_hash(self) -> str:
+        """The system prompt is left out: it is a variable of the run."""
+        turns = [(turn.role, turn.content) for turn in self.conversation]
+        return digest(turns, self.user_input, self.coding.language if self.coding else None)
+
+    @property
+    def key_hash(self) -> str:
+        rules = [
+            (
+                rule.id,
+                rule.text,
+                float(rule.weight) if rule.weight is not None else None if rule.forbids else 1.0,
+            )
+            for rule in self.must_include + self.must_not_include
+        ]
+        code = self.coding
+        tests = code and (
+            [(test.input, test.output, test.visible) for test in code.tests],
+            (code.asserts, code.problem_hash, code.time_limit_ms, code.memory_limit_mb, code.tolerance),
+        )
+        return digest(self.expected if self.rules else "", rules, float(self.pass_score), tests)

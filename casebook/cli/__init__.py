@@ -1,0 +1,1 @@
+"""Parse, call one method, print and set the exit code."""

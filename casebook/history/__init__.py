@@ -1,0 +1,1 @@
+"""Records, and the append-only journals that hold them."""

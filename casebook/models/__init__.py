@@ -1,0 +1,1 @@
+"""One chat call: routes, retries, cost and the mapping of errors to faults."""

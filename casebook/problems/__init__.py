@@ -1,0 +1,1 @@
+"""Problem folders and zips: statement, limits, tests and checkers."""

@@ -1,0 +1,1 @@
+"""Extract code or apply a patch, run the tests and give a verdict."""

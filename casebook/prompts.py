@@ -1,0 +1,107 @@
+"""What a model may see, and what it returns. Nothing here can hold a case's key."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from casebook.text import digest
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class Tool(Struct, frozen=True):
+    """A function that a model may call. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(Struct, frozen=True):
+    """A model's request to use a tool. `arguments` is JSON text as it came, valid or not."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    role: Role
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+
+
+class Prompt(Struct, frozen=True):
+    """All that one request shows a model."""
+
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+
+    @property
+    def hash(self) -> str:
+        return digest([(message.role, message.content) for message in self.messages])
+
+
+class Sampling(Struct, frozen=True, omit_defaults=True):
+    """None sends nothing, since some models refuse any temperature."""
+
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """What calls took. None means unknown, which is never the same as 0."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    cost_usd: float | None = None
+    latency_ms: int | None = None
+
+
+def total_usage(usages: Iterable[Usage]) -> Usage:
+    """Add up calls. A sum with an unknown part is unknown."""
+    parts = list(usages)
+
+    def add(field: str) -> Any:
+        values = [getattr(part, field) for part in parts]
+        return None if not values or None in values else sum(values)
+
+    return Usage(*map(add, Usage.__struct_fields__))
+
+
+class Reply(Struct, frozen=True):
+    """One reply of a model. `text` is the visible part of `raw`, without the reasoning."""
+
+    text: str
+    raw: str
+    reasoning: str = ""
+    finish_reason: str | None = None
+    cut_off: bool = False
+    usage: Usage = Usage()
+    tool_calls: tuple[ToolCall, ...] = ()
+    served_model: str | None = None
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """One event in the trace of a repair loop or an agent."""
+
+    kind: Literal["saw", "said", "called", "got", "changed"]
+    text: str
+    tool: str | None = None
+
+
+class Attempt(Struct, frozen=True, omit_defaults=True):
+    """A model's final answer to one prompt, and how it got there. Only `text` is graded."""
+
+    text: str
+    raw: str | None = None  # None when it is the same as `text`
+    reasoning: str = ""
+    finish_reason: str | None = None
+    cut_off: bool = False
+    usage: Usage = Usage()
+    served_model: str | None = None
+    attempts: int = 1
+    steps: tuple[Step, ...] = ()

@@ -1,0 +1,1 @@
+"""Find the missing work, do it and record it."""

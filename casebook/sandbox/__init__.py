@@ -1,0 +1,1 @@
+"""Run a command under limits, in bubblewrap or Docker."""

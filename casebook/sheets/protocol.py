@@ -1,0 +1,134 @@
+"""What every spreadsheet offers. Rows and columns count from 0 here, and as people count them in messages."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+# A tab that casebook made has a cell that starts with its mark, within the first rows and in any column.
+MARK = re.compile(r"\[casebook ([a-z]+(?: [\w-]+)*)\]")
+MARK_ROWS = 20
+
+Position = tuple[int, int]
+
+
+def cell_name(row: int, column: int) -> str:
+    """(6, 6) is `G7`."""
+    return f"{column_name(column)}{row + 1}"
+
+
+def column_name(column: int) -> str:
+    return (column_name(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
+
+
+class TabInfo(Struct, frozen=True):
+    name: str
+    hidden: bool = False
+    mark: str | None = None  # the words of the mark, such as `overview`
+    fingerprint: str | None = None  # changes whenever the tab's cells do; None if that is not known
+
+
+class Grid(Struct):
+    """A tab's cells as the text that they show. Rows may differ in length, and blank rows are kept.
+
+    A merged cell's text is repeated down its rows, in its first column. A date cell reads as ISO 8601.
+    """
+
+    name: str
+    rows: list[list[str]]
+    faulty: dict[Position, str] = {}  # noqa: RUF012  (`#N/A`, `a formula with no stored value`)
+
+
+class Style(Struct, frozen=True):
+    """Colours are `RRGGBB`. Cells are aligned to the top."""
+
+    bold: bool = False
+    italic: bool = False
+    size: int = 10
+    color: str | None = None
+    fill: str | None = None
+    wrap: bool = False
+    border: bool = False
+    align: Literal["left", "center", "right"] = "left"
+    percent: bool = False
+
+
+class Cell(Struct, frozen=True, gc=False):
+    """Text is always written as text. One that is too long for the spreadsheet is cut, with a mark."""
+
+    value: str | float | None
+    style: Style = Style()
+
+
+class Span(Struct, frozen=True):
+    """A rectangle of cells, both ends included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+class Dropdown(Struct, frozen=True):
+    """Offers choices, and still accepts other text."""
+
+    span: Span
+    choices: tuple[str, ...]
+
+
+class Chart(Struct, frozen=True):
+    """A native line chart of shares from 0 to 1, with gaps at blank cells.
+
+    `labels` and each of `series` is one column, whose first cell is its title.
+    """
+
+    title: str
+    labels: Span
+    series: tuple[Span, ...]
+    place: Span
+
+
+class Tab(Struct):
+    """A tab to write. Its rows already hold its mark."""
+
+    name: str
+    mark: str
+    rows: Sequence[Sequence[Cell]]
+    widths: Sequence[float] = ()  # in characters
+    heights: Mapping[int, float] = {}  # in points; other rows fit their text
+    header_row: int | None = None  # frozen with the rows above it, and given a filter
+    frozen_columns: int = 0
+    merges: Sequence[Span] = ()
+    dropdowns: Sequence[Dropdown] = ()
+    chart: Chart | None = None
+    rewrite: bool = False
+
+
+class Spreadsheet(Protocol):
+    """Reading raises `CasebookError`. A write happens whole, or raises `Unwritable` and changes nothing."""
+
+    @property
+    def name(self) -> str:
+        """What to call it in a message."""
+        ...
+
+    def tabs(self) -> list[TabInfo]:
+        """The tabs in order, without reading them whole. Empty for a workbook that is yet to be made."""
+        ...
+
+    def read(self, names: Sequence[str]) -> list[Grid]: ...
+
+    def publish(self, tabs: Sequence[Tab]) -> list[str]:
+        """Add tabs last, and return the names that they got, which are valid and unique.
+
+        Where a tab with the same mark is there already, it is left alone, or replaced if `rewrite` is set.
+        """
+        ...
+
+    def fill(self, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:
+        """Write text into blank cells of a user's tab, in the style of their neighbours.
+
+        Tables, filters and validation grow to take in new rows. Refused if the tab no longer reads as `grid`.
+        """
+        ...

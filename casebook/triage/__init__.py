@@ -1,0 +1,1 @@
+"""Colleagues' marks, read back from score tabs."""
