@@ -76,7 +76,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
     published_at: date | None = None
     bad_answer: str = ""  # an answer known to be wrong, kept for reference
     parent: str | None = None  # the case that a synthetic one was drafted from
-    metadata: dict[str, str] = {}  # noqa: RUF012  (msgspec copies the default)
+    metadata: dict[str, str] = {}
 
     @property
     def rules(self) -> tuple[Rule, ...]:

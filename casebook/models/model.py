@@ -18,7 +18,7 @@ class Price(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
 
 
 class ModelSpec(Struct, frozen=True, omit_defaults=True):
-    """How to reach a model. It is stored with each run, so it names a key's variable and never holds a key."""
+    """How to reach a model. It is stored with each run, so it names a key's variable, never a key."""
 
     name: str  # as the user wrote it, which may be an alias
     model: str  # `openai/…`, `anthropic/…`, `local/…`
@@ -27,7 +27,7 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     price: Price | None = None
     cutoff: date | None = None
     tool_calling: bool = True
-    parameters: dict[str, Any] = {}  # noqa: RUF012  (sent with every request, such as `reasoning_effort`)
+    parameters: dict[str, Any] = {}  # sent with every request, such as `reasoning_effort`
 
 
 class Model(Protocol):

@@ -66,4 +66,4 @@ class Assessment(Struct, frozen=True, omit_defaults=True):
     failure_reason: str | None = None
     needs_review: bool = False
     rules: tuple[RuleOutcome, ...] = ()
-    judge_scores: dict[str, float] = {}  # noqa: RUF012  (each judge's own score, when there are several)
+    judge_scores: dict[str, float] = {}  # each judge's own score, when there are several

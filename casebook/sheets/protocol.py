@@ -37,7 +37,7 @@ class Grid(Struct):
 
     name: str
     rows: list[list[str]]
-    faulty: dict[Position, str] = {}  # noqa: RUF012  (`#N/A`, `a formula with no stored value`)
+    faulty: dict[Position, str] = {}  # `#N/A`, `a formula with no stored value`
 
 
 class Style(Struct, frozen=True):
