@@ -1,0 +1,150 @@
+"""Who casebook is to Google, and which spreadsheet a link names. Nothing here uses the network."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from casebook.errors import CasebookError
+from casebook.files import read_text
+from casebook.text import digest, excerpt
+
+SET_UP_PAGE = "docs/google-sheets.md"
+_LINK = re.compile(r"https?://docs\.google\.com/(?:a/[^/]+/)?spreadsheets/(?:u/\d+/)?d/([\w-]+)", re.A | re.I)
+_TAB = re.compile(r"[#?&]gid=(\d{1,10})\b", re.A)
+_LARGEST_KEY_FILE = 2**20
+
+
+class GoogleAccess(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The `[google]` table of casebook.toml. With no file named, only public sheets can be read."""
+
+    service_account: str | None = None  # the path of its key file
+    client_secret: str | None = None  # the path of an OAuth client's file, for signing in with a browser
+    endpoint: str | None = None  # stands in for Google's hosts, such as a gateway
+
+
+class Identity(Struct, frozen=True):
+    """A credentials file that has been read and checked."""
+
+    kind: Literal["service account", "browser"]
+    path: Path
+    content: dict[str, Any]
+
+    @property
+    def address(self) -> str | None:
+        """What a sheet must be shared with."""
+        return str(self.content["client_email"]) if self.kind == "service account" else None
+
+    @property
+    def saved_sign_in(self) -> Path:
+        """Outside the workspace, so that it is never committed or sent along with a bank."""
+        home = os.environ.get("XDG_CONFIG_HOME") or os.environ.get("APPDATA") or Path.home() / ".config"
+        return Path(home) / "casebook" / f"google-{digest(self.content['installed']['client_id'])}.json"
+
+
+def spreadsheet_id(url: str) -> str:
+    found = _LINK.match(url.strip())
+    if found and found[1] == "e":
+        raise CasebookError(
+            f"{excerpt(url)} is a link from File > Share > Publish to web, which does not name the "
+            "spreadsheet. Open the sheet and copy the link from the browser's address bar."
+        )
+    if not found:
+        raise CasebookError(
+            f"{excerpt(url)} is not a link to a Google spreadsheet. Open the sheet and copy the link from "
+            "the browser's address bar. It starts with https://docs.google.com/spreadsheets/d/."
+        )
+    return found[1]
+
+
+def linked_tab_id(url: str) -> int | None:
+    """The `gid` of a link. Where it has two, the one after `#` is the tab on show."""
+    found = _TAB.findall(url)
+    return int(found[-1]) if found else None
+
+
+def endpoint_of(access: GoogleAccess) -> str | None:
+    endpoint = access.endpoint or os.environ.get("CASEBOOK_GOOGLE_ENDPOINT")
+    if endpoint and not endpoint.startswith(("http://", "https://")):
+        raise CasebookError(f'The Google endpoint is "{excerpt(endpoint)}". Start it with https://.')
+    return endpoint.rstrip("/") if endpoint else None
+
+
+def identity_of(access: GoogleAccess) -> Identity | None:
+    """The first credentials that are named: casebook.toml's, then the environment's."""
+    for path, read in (
+        (access.service_account, _service_account),
+        (access.client_secret, _browser_client),
+        (os.environ.get("CASEBOOK_GOOGLE_SERVICE_ACCOUNT"), _service_account),
+        (os.environ.get("CASEBOOK_GOOGLE_CLIENT_SECRET"), _browser_client),
+        (os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"), _service_account),
+    ):
+        if path:
+            return read(Path(path).expanduser())
+    return None
+
+
+def check_access(access: GoogleAccess) -> tuple[bool, str]:
+    """Whether casebook has what it needs to write to a Google sheet, and a line that says how or why not."""
+    try:
+        endpoint_of(access)
+        identity = identity_of(access)
+    except CasebookError as error:
+        return False, str(error)
+    if identity is None:
+        return False, (
+            "No credentials, so only public sheets can be read. To write score tabs, set service_account "
+            f"or client_secret under [google] in casebook.toml, as {SET_UP_PAGE} shows."
+        )
+    if identity.address:
+        return True, f"Service account. Share each sheet with {identity.address} as an Editor."
+    if identity.saved_sign_in.is_file():
+        return True, f"Signed in with a browser. To sign out, delete {identity.saved_sign_in}."
+    return True, "A browser will open to sign in when a sheet is first used."
+
+
+def _service_account(path: Path) -> Identity:
+    content = _json_object(path)
+    if "installed" in content:
+        raise CasebookError(
+            f"{path} is for signing in with a browser, not a service account's key. "
+            "Name it as client_secret under [google] in casebook.toml."
+        )
+    if not _has_text(content, "client_email", "private_key", "token_uri"):
+        raise CasebookError(
+            f"{path} is not a service account's key. Download one in JSON, as {SET_UP_PAGE} shows."
+        )
+    return Identity("service account", path, content)
+
+
+def _browser_client(path: Path) -> Identity:
+    content = _json_object(path)
+    if content.get("type") == "service_account":
+        raise CasebookError(
+            f"{path} is a service account's key. Name it as service_account under [google] in casebook.toml."
+        )
+    if not _has_text(content.get("installed"), "client_id", "client_secret", "auth_uri", "token_uri"):
+        raise CasebookError(
+            f"{path} is not the file of an OAuth client of the type Desktop app. "
+            f"Make one and download it, as {SET_UP_PAGE} shows."
+        )
+    return Identity("browser", path, content)
+
+
+def _json_object(path: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(read_text(path, _LARGEST_KEY_FILE), type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        # The decoder's message is left out, since it could quote a secret.
+        raise CasebookError(
+            f"{path} is not a JSON file of Google credentials. Download it again, as {SET_UP_PAGE} shows."
+        ) from None
+
+
+def _has_text(content: object, *fields: str) -> bool:
+    return isinstance(content, dict) and all(
+        isinstance(content.get(field), str) and content[field] for field in fields
+    )
