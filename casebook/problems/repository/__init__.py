@@ -1,0 +1,1 @@
+"""Repository tasks as they are stored: a snapshot, an issue and hidden tests."""

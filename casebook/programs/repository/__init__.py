@@ -1,0 +1,1 @@
+"""Setting repository tasks, and testing the patches that answer them."""
