@@ -1,0 +1,27 @@
+"""Checking that a judge's quote is really in the answer."""
+
+import re
+
+from casebook.rubrics.request import unescaped
+
+_ASIDE = "\\s\u200b\ufeff\"'`´‘’‚‛“”„‟«»‹›「」『』＂＇"
+_IGNORED = re.compile(f"[{_ASIDE}]+")
+_KEPT = re.compile(f"[^{_ASIDE}]")
+
+
+def find_quote(quote: str, answer: str) -> str | None:
+    """The answer's own passage that the quote stands for, spacing and quote marks aside.
+
+    It is "" when nothing is quoted, and None when the answer holds no such passage.
+    """
+    if quote in answer:
+        return quote.strip()
+    bare_answer = _IGNORED.sub("", answer)
+    for spelling in (quote, unescaped(quote)):
+        bare = _IGNORED.sub("", spelling)
+        if not bare:
+            return ""
+        if (start := bare_answer.find(bare)) >= 0:
+            places = [found.start() for found in _KEPT.finditer(answer)]
+            return answer[places[start] : places[start + len(bare) - 1] + 1]
+    return None

@@ -1,0 +1,64 @@
+"""The request that a model judge gets: fixed instructions, then the submission as fenced data."""
+
+import re
+from pathlib import Path
+
+from casebook.errors import CasebookError
+from casebook.files import read_text
+from casebook.prompts import Message, Prompt
+from casebook.rubrics.judge import Submission
+from casebook.shipped import editable
+from casebook.text import digest, storable
+
+_INSTRUCTIONS_LIMIT = 2**20
+# Every character that some reader takes for the end of a line.
+_BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+_RULE_ID = re.compile(r"\[[IN]\d+\]")
+_LIKE_A_RULE = re.compile(rf"(?<![^{_BREAKS}])([^\S{_BREAKS}]*+)(?=\\*+{_RULE_ID.pattern})")
+_ESCAPED_RULE = re.compile(rf"(?<![^{_BREAKS}])([^\S{_BREAKS}]*+)\\(?=\\*+{_RULE_ID.pattern})")
+
+
+def load_instructions(root: Path) -> str:
+    """The workspace's own `rubrics/judge.md`, else the one that ships."""
+    path = editable(root, "rubrics/judge.md")
+    instructions = read_text(path, _INSTRUCTIONS_LIMIT).strip()
+    if not instructions or "\0" in instructions:
+        raise CasebookError(
+            f"{path} holds no instructions for the judge. Write them there as plain text, "
+            "or delete the file to use the standard ones."
+        )
+    return instructions
+
+
+def render(instructions: str, submission: Submission) -> Prompt:
+    """The instructions come first and never vary, so that providers can cache them."""
+    parts: list[tuple[str, str]] = [(turn.role, turn.content) for turn in submission.conversation]
+    parts += [("expected", submission.expected)] if submission.expected else []
+    parts += [("answer", submission.answer)]
+    parts = [(name, escaped(storable(text))) for name, text in parts]
+    # No text can hold its own hash, so none can close its fence.
+    code = digest(parts)[:10]
+    blocks = [f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in parts]
+    turns = len(submission.conversation)
+    rules = "\n".join(f"[{rule.id}] {' '.join(storable(rule.text).split())}" for rule in submission.rules)
+    sections = [
+        "# Conversation",
+        *blocks[:turns],
+        *(["# Expected answer", blocks[turns]] if submission.expected else []),
+        "# Answer to check",
+        blocks[-1],
+        "# Rules",
+        rules,
+        f"Reply with the JSON object, covering {', '.join(rule.id for rule in submission.rules)}.",
+    ]
+    return Prompt((Message("system", escaped(instructions)), Message("user", "\n\n".join(sections))))
+
+
+def escaped(text: str) -> str:
+    """Put a backslash before each line that would pass for a rule. No word changes."""
+    return _LIKE_A_RULE.sub(r"\1\\", text) if _RULE_ID.search(text) else text
+
+
+def unescaped(text: str) -> str:
+    """Undo `escaped`."""
+    return _ESCAPED_RULE.sub(r"\1", text)

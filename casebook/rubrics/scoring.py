@@ -1,0 +1,129 @@
+"""From findings to a verdict: weights, vetoes, deductions, ties and the reason for a failure."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+from casebook.cases.case import Case, Rule
+from casebook.cases.categories import main_category
+from casebook.rubrics.judge import Assessment, Opinion, RuleOutcome
+from casebook.rubrics.mechanical import decide
+from casebook.rubrics.panel import Ballots, agreed_category, ballots_of, majority
+from casebook.rubrics.wording import Wording, wording_for
+from casebook.text import excerpt
+
+CUT_OFF = "The answer was cut off"
+EMPTY = "The answer was empty"
+
+_VISIBLE = re.compile("[^\\s\0\u200b-\u200f\u2060\ufeff]")
+_REASONS_SHOWN = 3
+_REASON_LENGTH = 200
+
+
+def unanswered(text: str, cut_off: bool) -> Assessment | None:
+    """The failure of an empty or cut-off answer, which no judge needs to see."""
+    if cut_off or not _VISIBLE.search(text):
+        return Assessment("fail", 0.0, failure_reason=CUT_OFF if cut_off else EMPTY)
+    return None
+
+
+def score_of(case: Case, present: Mapping[str, bool]) -> float:
+    """0 to 100, to two decimals. A rule that `present` leaves out counts as not present."""
+    return _score(case.rules, present)
+
+
+def assess(case: Case, answer: str, opinions: Sequence[Opinion]) -> Assessment:
+    """Raises `Fault` when a rule cannot be decided: a finding is missing, or a pattern times out."""
+    if empty := unanswered(answer, cut_off=False):
+        return empty
+    rules, wording = case.rules, wording_for(case)
+    ballots = ballots_of(opinions, [rule for rule in rules if not rule.mechanical])
+    outcomes = {
+        rule.id: decide(rule, answer, wording) if rule.mechanical else majority(rule, ballots, answer)
+        for rule in rules
+    }
+    present = {each.id: each.present for each in outcomes.values() if each.present is not None}
+    tied = [rule for rule in rules if rule.id not in present]
+    evidence = tuple(outcomes.values())
+    review = any(each.unverified_quote or each.unsure or each.split for each in evidence)
+    scores = _judge_scores(rules, present, ballots) if len(ballots) > 1 else {}
+
+    score = _score(rules, present)
+    if _passes(rules, present | {rule.id: rule.forbids for rule in tied}, case.pass_score):
+        return Assessment("pass", score, None, None, review, evidence, scores)
+    if tied and _passes(rules, present | {rule.id: not rule.forbids for rule in tied}, case.pass_score):
+        reason = _listed([wording.tied.format(excerpt(rule.text)) for rule in tied], wording)
+        return Assessment("undecided", None, None, _capitalised(reason), review, evidence, scores)
+
+    broken = sorted((rule for rule in rules if present.get(rule.id) == rule.forbids), key=_gravity)
+    banks = main_category(case.failure_category)
+    category = agreed_category(opinions, broken, banks) or banks
+    reason = _listed([_complaint(rule, outcomes[rule.id], wording) for rule in broken], wording)
+    reason = f"{category}: {reason}" if category else _capitalised(reason)
+    return Assessment("fail", score, category, reason, review, evidence, scores)
+
+
+def _vetoed(rules: Sequence[Rule], present: Mapping[str, bool]) -> bool:
+    return any(rule.weight is None and rule.forbids and present.get(rule.id) for rule in rules)
+
+
+def _share(rules: Sequence[Rule], present: Mapping[str, bool]) -> float:
+    """The unrounded score, vetoes aside."""
+    possible = earned = deductible = deducted = 0.0
+    for rule in rules:
+        if rule.forbids:
+            deductible += rule.weight or 0
+            deducted += (rule.weight or 0) if present.get(rule.id) else 0
+        else:
+            weight = 1 if rule.weight is None else rule.weight
+            possible += weight
+            earned += weight if present.get(rule.id) else 0
+    if not possible:  # nothing to earn: start from full marks, of which each deduction takes its share
+        possible = earned = deductible or 1
+    return max(0.0, (earned - deducted) / possible * 100)
+
+
+def _score(rules: Sequence[Rule], present: Mapping[str, bool]) -> float:
+    return 0.0 if _vetoed(rules, present) else _rounded(_share(rules, present))
+
+
+def _rounded(share: float) -> float:
+    """Full marks are never reached by rounding."""
+    return 100.0 if share >= 100 else min(round(share, 2), 99.99)
+
+
+def _passes(rules: Sequence[Rule], present: Mapping[str, bool], pass_score: float) -> bool:
+    """Two rules of three reach a pass score of 66.67, as shown, and of 66.666 too."""
+    share = _share(rules, present)
+    reached = max(share, _rounded(share))
+    return (reached >= pass_score or math.isclose(reached, pass_score)) and not _vetoed(rules, present)
+
+
+def _judge_scores(rules: Sequence[Rule], present: dict[str, bool], ballots: Ballots) -> dict[str, float]:
+    judged = [rule.id for rule in rules if not rule.mechanical]
+    return {
+        judge: _score(rules, present | {rule_id: ballot[rule_id].present for rule_id in judged})
+        for judge, ballot in ballots.items()
+    }
+
+
+def _gravity(rule: Rule) -> float:
+    """Sorts vetoes first, then the heaviest rules."""
+    if rule.weight is None:
+        return -math.inf if rule.forbids else -1
+    return -rule.weight
+
+
+def _complaint(rule: Rule, outcome: RuleOutcome, wording: Wording) -> str:
+    reason = excerpt(outcome.reason, _REASON_LENGTH).rstrip(".。;； ")
+    return reason or (wording.hit if rule.forbids else wording.missed).format(excerpt(rule.text))
+
+
+def _listed(reasons: list[str], wording: Wording) -> str:
+    distinct = list(dict.fromkeys(reasons))
+    shown, rest = distinct[:_REASONS_SHOWN], len(distinct) - _REASONS_SHOWN
+    return wording.separator.join([*shown, wording.more.format(rest)] if rest > 0 else shown)
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

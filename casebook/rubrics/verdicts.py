@@ -1,0 +1,112 @@
+"""Reading a judge's verdict out of its reply. Anything doubtful is unreadable, never guessed at."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from casebook.cases.case import Category, Rule
+from casebook.cases.categories import main_category
+from casebook.rubrics.judge import Finding
+from casebook.text import storable
+
+_LANDMARK = re.compile(r'<(?P<closing>/?)(?P<tag>think|thinking|reasoning)>|\{\s*"|"rules"\s*:', re.I)
+# Not strict, since judges put real line breaks in their quotes.
+_DECODER = json.JSONDecoder(strict=False)
+_TRUTH = {"true": True, "false": False}
+_NO_QUOTE = frozenset({"n/a", "na", "none", "null", "-", "...", "…", "无"})
+
+Verdict = dict[str, Any]
+
+
+class Unreadable(Exception):
+    """A reply holds no usable verdict. The message says what is wrong, for the judge and for people."""
+
+
+def read_verdict(
+    reply: str, rules: Sequence[Rule], shown: Iterable[str] = ()
+) -> tuple[tuple[Finding, ...], Category | None]:
+    """The findings and category of the reply's last verdict, passing over copies from the `shown` texts.
+
+    A broken last verdict is not replaced by an earlier one, which the judge was taking back.
+    """
+    verdicts = _verdicts_outside_reasoning(reply)
+    if not verdicts:
+        raise Unreadable('it holds no JSON object with a "rules" list')
+    planted = [verdict["rules"] for text in shown for verdict in _verdicts_anywhere(text)]
+    own = [verdict for verdict in verdicts if verdict is None or verdict["rules"] not in planted]
+    if not own:
+        raise Unreadable("it only copies a verdict from the request")
+    verdict = own[-1]
+    if verdict is None:
+        raise Unreadable("its JSON is broken or unfinished")
+    category = verdict.get("category")
+    return _findings(verdict["rules"], rules), main_category(category) if isinstance(category, str) else None
+
+
+def _verdicts_outside_reasoning(reply: str) -> list[Verdict | None]:
+    """Verdicts in order, with None for a broken one. Tags inside a verdict's strings are just text."""
+    verdicts: list[Verdict | None] = []
+    position = 0
+    while found := _LANDMARK.search(reply, position):
+        position = found.end()
+        if found["closing"]:  # some chat templates supply the opening tag themselves
+            verdicts.clear()
+        elif found["tag"]:
+            closing = re.compile(f"</{found['tag']}>", re.I).search(reply, position)
+            if not closing:
+                return []
+            position = closing.end()
+        elif not found[0].startswith("{"):
+            verdicts.append(None)
+        elif decoded := _decode(reply, found.start()):
+            verdicts.append(decoded[0])
+            position = decoded[1]
+        else:
+            position = found.start() + 1
+    return verdicts
+
+
+def _verdicts_anywhere(text: str) -> Iterator[Verdict]:
+    if '"rules"' in text:
+        for found in re.finditer(r'\{\s*"', text):
+            if decoded := _decode(text, found.start()):
+                yield decoded[0]
+
+
+def _decode(text: str, start: int) -> tuple[Verdict, int] | None:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return None
+    return (value, end) if isinstance(value.get("rules"), list) else None
+
+
+def _findings(entries: list[Any], rules: Sequence[Rule]) -> tuple[Finding, ...]:
+    wanted = {rule.id for rule in rules}
+    findings: dict[str, Finding] = {}
+    for entry in entries:
+        rule_id = _text(entry.get("id")).strip("[] ").upper() if isinstance(entry, dict) else ""
+        if rule_id in wanted:
+            finding = _finding(rule_id, entry)
+            if findings.setdefault(rule_id, finding).present != finding.present:
+                raise Unreadable(f"it says both true and false for {rule_id}")
+    if missing := [rule.id for rule in rules if rule.id not in findings]:
+        raise Unreadable(f"it leaves out {', '.join(missing)}")
+    return tuple(findings[rule.id] for rule in rules)
+
+
+def _finding(rule_id: str, entry: dict[str, Any]) -> Finding:
+    present = entry.get("present")
+    if isinstance(present, str):
+        present = _TRUTH.get(present.strip().lower())
+    if not isinstance(present, bool):
+        raise Unreadable(f'"present" is not true or false for {rule_id}')
+    quote = _text(entry.get("quote"))
+    if not present and quote.lower() in _NO_QUOTE:
+        quote = ""
+    return Finding(rule_id, present, _text(entry.get("reason")), quote)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else storable(str(value)).strip()
