@@ -1,0 +1,54 @@
+"""What holds for a cell's text in every kind of spreadsheet."""
+
+from collections.abc import Iterable, Mapping
+
+from casebook.errors import Unwritable
+from casebook.sheets.protocol import MARK, Grid, Position, cell_name
+from casebook.text import storable
+
+CUT = "… [cut]"
+
+
+def units(text: str) -> int:
+    """A text's length as spreadsheets count it, in UTF-16 units."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def head(text: str, limit: int) -> str:
+    """At most `limit` UTF-16 units of a text, never ending in half a character."""
+    return text[:limit].encode("utf-16-le", "surrogatepass")[: limit * 2].decode("utf-16-le", "ignore")
+
+
+def fit(text: str, limit: int) -> str:
+    """The text, cut with a mark if it is over `limit` UTF-16 units."""
+    text = storable(text)
+    if len(text) * 2 <= limit or units(text) <= limit:
+        return text
+    return head(text, limit - len(CUT)) + CUT if limit > len(CUT) else head(text, limit)
+
+
+def first_mark(texts: Iterable[str]) -> str | None:
+    """The words of the first mark among a tab's top cells, taken in reading order."""
+    return next((found[1] for text in texts if (found := MARK.match(text))), None)
+
+
+def check_fill(place: str, then: Grid, now: Grid, cells: Mapping[Position, str]) -> None:
+    """Refuse to fill a tab that has changed since it was read, or a cell that holds something."""
+    if _filled(then) != _filled(now):
+        raise Unwritable(f"{place} was edited while casebook was working on it. Run the command again.")
+    for row, column in cells:
+        text = "".join(now.rows[row][column : column + 1]) if row < len(now.rows) else ""
+        if text.strip() or (row, column) in now.faulty:
+            raise Unwritable(
+                f"{place}, cell {cell_name(row, column)}: it is not blank, and casebook never writes over "
+                "a cell. Clear it, then run the command again."
+            )
+
+
+def _filled(grid: Grid) -> list[tuple[int, int, str]]:
+    return [
+        (row, column, text)
+        for row, texts in enumerate(grid.rows)
+        for column, text in enumerate(texts)
+        if text
+    ]
