@@ -1,0 +1,72 @@
+"""All the models and judges of one command, under one bound on requests and one cost cap."""
+
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Self
+
+from casebook.errors import CasebookError
+from casebook.models.budget import Budget
+from casebook.models.hosted import Commons, HostedModel, Route
+from casebook.models.model import Model, ModelSpec
+from casebook.models.routes import key_of, prepare
+from casebook.models.slots import Slots
+
+if TYPE_CHECKING:
+    from casebook.models.wire import Wire
+
+
+class ModelPool:
+    """Use it with `async with`. `timeout` bounds one request, in seconds."""
+
+    def __init__(self, concurrency: int, timeout: float, max_cost: float | None = None) -> None:
+        if concurrency < 1 or not timeout > 0:
+            raise CasebookError("--concurrency and --timeout must be above 0.")
+        self._commons = Commons(Slots(concurrency), Budget(max_cost), timeout)
+        self._models: list[tuple[ModelSpec, Model]] = []
+        self._wire: Wire | None = None
+        self._closing = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._closing.aclose()
+
+    @property
+    def spent(self) -> float:
+        """US dollars so far. Set it to count what an earlier command spent against the cap."""
+        return self._commons.budget.spent
+
+    @spent.setter
+    def spent(self, dollars: float) -> None:
+        self._commons.budget.spent = dollars
+
+    def open(self, spec: ModelSpec) -> Model:
+        """Makes no request. Raises `CasebookError` as `prepare` and `check_cap` do."""
+        spec = prepare(spec)
+        check_cap(spec, self._commons.budget.cap)
+        model = next((model for known, model in self._models if known == spec), None)
+        if model is None:
+            model = HostedModel(spec, self._route(spec), self._commons)
+            self._models.append((spec, model))
+        return model
+
+    def _route(self, spec: ModelSpec) -> Route:
+        from casebook.models.light import LightRoute
+        from casebook.models.wire import Wire
+
+        if key := key_of(spec):
+            self._commons.secrets.add(key)
+        if self._wire is None:
+            self._wire = Wire()
+            self._closing.push_async_callback(self._wire.close)
+        return LightRoute(spec, key, self._wire)
+
+
+def check_cap(spec: ModelSpec, max_cost: float | None) -> None:
+    """A cap cannot be kept for a prepared model whose price is unknown."""
+    if max_cost is not None and spec.price is None:
+        raise CasebookError(
+            f"--max-cost needs the price of {spec.name}, which casebook does not know. Give it in "
+            "casebook.toml, in US dollars per million tokens: under [models.NAME], write "
+            f'model = "{spec.model}" and price = {{input = 1.0, output = 4.0}}.'
+        )
