@@ -19,6 +19,8 @@ class ProgramResult(Struct, frozen=True, omit_defaults=True):
     memory_kb: int | None = None
     code: str = ""  # the program or the diff that was tested
     sandbox: str | None = None  # the back end, with its version or its image's digest
+    skipped: int = 0  # tests that were not run, and so are not among the passed
+    time_limit_ms: int | None = None  # the limit that applied, which a package may derive on the spot
 
     @property
     def accepted(self) -> bool:

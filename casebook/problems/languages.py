@@ -1,0 +1,102 @@
+"""The language table: how programs in each language are named, built and run."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+
+from casebook.errors import CasebookError
+from casebook.files import read_text
+from casebook.shipped import shipped
+
+TABLE = "sandbox/languages.toml"
+
+
+class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One table of languages.toml. In a command, `{main}` is the main file and `{sources}` all of them."""
+
+    name: str
+    source: str
+    run: tuple[str, ...]
+    title: str = ""
+    aliases: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()
+    entry_points: tuple[str, ...] = ()
+    compile: tuple[str, ...] = ()
+    artifacts: tuple[str, ...] = ()
+    precompile: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    out_of_memory: str = ""
+    looks_like: str = ""
+    stub: str = ""
+
+    def is_called(self, text: str) -> bool:
+        return _plain(text) in map(_plain, (self.name, self.title or self.name, *self.aliases))
+
+    def owns(self, file_name: str) -> bool:
+        return PurePosixPath(file_name).suffix in (PurePosixPath(self.source).suffix, *self.extensions)
+
+
+def load_languages(root: Path) -> Mapping[str, Language]:
+    """The shipped table, extended by the workspace's own."""
+    paths = [shipped(TABLE), root / TABLE]
+    return _parse(tuple((path, read_text(path)) for path in paths if path.is_file()))
+
+
+def find_language(languages: Mapping[str, Language], text: str) -> Language | None:
+    """The language with this name or alias, in any case and spacing."""
+    return languages.get(text) or next((one for one in languages.values() if one.is_called(text)), None)
+
+
+def require_language(languages: Mapping[str, Language], text: str) -> Language:
+    language = find_language(languages, text)
+    if language is None:
+        raise CasebookError(
+            f'The language "{text}" is not known. Write one of {", ".join(languages)}, or add it to {TABLE}.'
+        )
+    return language
+
+
+def language_of(languages: Mapping[str, Language], file_name: str) -> Language | None:
+    return next((language for language in languages.values() if language.owns(file_name)), None)
+
+
+def _plain(text: str) -> str:
+    return "".join(text.casefold().split())
+
+
+@lru_cache(maxsize=8)
+def _parse(files: tuple[tuple[Path, str], ...]) -> Mapping[str, Language]:
+    tables: dict[str, dict[str, Any]] = {}
+    languages = {}
+    for path, text in files:
+        try:
+            document = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise CasebookError(f"{path} is not valid TOML: {error}. Mend that line.") from error
+        if document.pop("version", 1) != 1:
+            raise CasebookError(f"{path} is for another version of casebook. Write version = 1 in it.")
+        for name, table in document.items():
+            if not isinstance(table, dict):
+                raise CasebookError(
+                    f"{path}: {name} belongs to no language. Put it under one, such as [cpp]."
+                )
+            tables[name] = {**tables.get(name, {}), **table, "name": name}
+            languages[name] = _language(tables[name], f"{path}, [{name}]")
+    return languages
+
+
+def _language(table: dict[str, Any], place: str) -> Language:
+    try:
+        language = msgspec.convert(table, Language)
+        re.compile(language.looks_like)
+        re.compile(language.out_of_memory)
+    except (msgspec.ValidationError, re.error) as error:
+        raise CasebookError(f"{place}: {error}. See the keys in docs/coding.md.") from error
+    if not language.run or not re.fullmatch(r"\w[\w.+-]*\.[\w+]+", language.source):
+        raise CasebookError(f"{place}: give `run` a command, and `source` a file name such as solution.js.")
+    return language
