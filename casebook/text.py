@@ -33,3 +33,8 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def digest(*parts: object) -> str:
     """A short hash of JSON-like values. Stored history depends on it, so it never changes."""
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
+
+
+def tidy_number(number: float | None) -> float | None:
+    """100 rather than 100.0, in JSON and in messages."""
+    return int(number) if number is not None and number == int(number) else number
