@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from casebook.errors import Unwritable
-from casebook.sheets.protocol import MARK, Grid, Position, cell_name
-from casebook.text import storable
+from msgspec.structs import astuple
+
+from casebook.errors import CasebookError, Unwritable
+from casebook.sheets.limits import Allowance
+from casebook.sheets.protocol import MARK, Grid, Position, Span, cell_name
+from casebook.text import excerpt, storable
 
 CUT = "… [cut]"
 
@@ -37,8 +40,7 @@ def check_fill(place: str, then: Grid, now: Grid, cells: Mapping[Position, str])
     if _filled(then) != _filled(now):
         raise Unwritable(f"{place} was edited while casebook was working on it. Run the command again.")
     for row, column in cells:
-        text = "".join(now.rows[row][column : column + 1]) if row < len(now.rows) else ""
-        if text.strip() or (row, column) in now.faulty:
+        if text_at(now, row, column).strip() or (row, column) in now.faulty:
             raise Unwritable(
                 f"{place}, cell {cell_name(row, column)}: it is not blank, and casebook never writes over "
                 "a cell. Clear it, then run the command again."
@@ -52,3 +54,35 @@ def _filled(grid: Grid) -> list[tuple[int, int, str]]:
         for column, text in enumerate(texts)
         if text
     ]
+
+
+def without_trailing_blanks(rows: list[list[str]]) -> list[list[str]]:
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    while rows and not rows[-1]:
+        rows.pop()
+    return rows
+
+
+def repeat_merged(grid: Grid, merges: Iterable[Span], allowance: Allowance) -> None:
+    """Repeat each merged cell down its rows, and drop whatever the merge hides."""
+    for top, left, bottom, right in map(astuple, merges):
+        text, fault = text_at(grid, top, left), grid.faulty.get((top, left))
+        for number, row in enumerate(grid.rows[top : bottom + 1], top):
+            allowance.count(max(len(row), left + 1), len(text))
+            row.extend([""] * (left + 1 - len(row)))
+            for column in range(left, min(right + 1, len(row))):
+                row[column] = ""
+                grid.faulty.pop((number, column), None)
+            row[left] = text
+            if fault:
+                grid.faulty[number, left] = fault
+
+
+def text_at(grid: Grid, row: int, column: int) -> str:
+    return grid.rows[row][column] if row < len(grid.rows) and column < len(grid.rows[row]) else ""
+
+
+def missing_tab(place: str, name: str, names: Iterable[str]) -> CasebookError:
+    return CasebookError(f'{place} has no tab "{name}". Its tabs are: {excerpt(", ".join(names), 300)}.')

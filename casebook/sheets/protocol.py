@@ -52,6 +52,7 @@ class Style(Struct, frozen=True):
     border: bool = False
     align: Literal["left", "center", "right"] = "left"
     percent: bool = False
+    text: bool = False  # what people type there stays as typed, such as `007`
 
 
 class Cell(Struct, frozen=True, gc=False):
@@ -103,6 +104,7 @@ class Tab(Struct):
     dropdowns: Sequence[Dropdown] = ()
     chart: Chart | None = None
     rewrite: bool = False
+    column_styles: Mapping[int, Style] = {}  # for the cells below the rows, in columns with a width
 
 
 class Spreadsheet(Protocol):

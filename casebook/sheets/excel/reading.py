@@ -1,0 +1,168 @@
+"""A tab's cells as the text that they show."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+
+from casebook.sheets import limits
+from casebook.sheets.cells import first_mark, repeat_merged, without_trailing_blanks
+from casebook.sheets.excel.archive import Damaged
+from casebook.sheets.excel.markup import decode_text
+from casebook.sheets.excel.ranges import column_of, parse_span, row_of
+from casebook.sheets.excel.strings import SharedStrings, rich_text
+from casebook.sheets.excel.styles import number_format_codes
+from casebook.sheets.excel.workbook import Sheet, Workbook
+from casebook.sheets.number_formats import general, iso_moment, shown
+from casebook.sheets.protocol import MARK_ROWS, Grid, TabInfo
+
+NO_STORED_VALUE = "a formula with no stored value"
+_TEXT_TYPES = ("s", "inlineStr", "str")
+# More XML than any one row needs: 16,384 cells, or the longest cell with every character escaped.
+_LARGEST_ROW = 64 * limits.MIB
+_MOST_TAGS_IN_A_ROW = 1_000_000
+
+
+class Reader:
+    def __init__(self, book: Workbook) -> None:
+        self._book = book
+        self._strings_part = book.package.linked(book.part, "sharedStrings")
+        self._strings = SharedStrings(book.archive, self._strings_part)
+        self._dates_from_1904 = book.dates_from_1904
+
+    def info(self, sheet: Sheet) -> TabInfo:
+        # An edit can change a shared text and leave the tab's own part as it was.
+        parts = [part for part in (sheet.part, self._strings_part) if part]
+        return TabInfo(
+            sheet.name, sheet.hidden, self.mark(sheet), "-".join(map(self._book.archive.checksum, parts))
+        )
+
+    def mark(self, sheet: Sheet) -> str | None:
+        return first_mark(self._top_texts(sheet.part)) if sheet.part else None
+
+    def grid(self, sheet: Sheet) -> Grid:
+        grid = Grid(sheet.name, [])
+        if not sheet.part:
+            return grid
+        self._book.archive.check_size(sheet.part)
+        allowance = limits.Allowance(f"{self._book.name}, tab {sheet.name}")
+        stream = _RowStream(self._book.archive.chunks(sheet.part))
+        for number, row in stream:
+            texts = self._texts(row, number, grid)
+            allowance.count_row(number, texts)
+            allowance.count(max(1, len(row)) - min(len(row), len(texts)))
+            if texts:
+                _place(grid.rows, number, texts)
+        merges = stream.document.iterfind("*/{*}mergeCells/{*}mergeCell")
+        repeat_merged(grid, (parse_span(merge.get("ref", "")) for merge in merges), allowance)
+        last_fault = max(grid.faulty, default=(-1, 0))[0]
+        without_trailing_blanks(grid.rows)
+        grid.rows.extend([] for _ in range(last_fault + 1 - len(grid.rows)))
+        return grid
+
+    def _top_texts(self, part: str) -> Iterator[str]:
+        for seen, (number, row) in enumerate(_RowStream(self._book.archive.chunks(part))):
+            if max(seen, number) >= MARK_ROWS:
+                return
+            yield from (self._text(cell) or "" for cell in row if cell.get("t") in _TEXT_TYPES)
+
+    def _texts(self, row: Element, number: int, grid: Grid) -> list[str]:
+        texts: list[str] = []
+        column = -1
+        for cell in row:
+            column = column_of(cell.get("r"), column)
+            if not len(cell):
+                continue
+            text = self._text(cell)
+            if text is None or cell.get("t") == "e":
+                grid.faulty[number, column] = text or NO_STORED_VALUE
+            elif not text:
+                continue
+            if column == len(texts):
+                texts.append(text or "")
+            else:
+                texts += [""] * (column + 1 - len(texts))
+                texts[column] = text or ""
+        return texts
+
+    def _text(self, cell: Element) -> str | None:
+        """None for a formula that was never worked out."""
+        kind, value, formula = cell.get("t"), None, False
+        for child in cell:
+            if child.tag.endswith("}v"):
+                value = child.text or ""
+            elif child.tag.endswith("}is"):
+                return rich_text(child)
+            elif child.tag.endswith("}f"):
+                formula = True
+        if not value:
+            return None if formula and (value is None or kind != "str") else ""
+        if kind == "s":
+            return self._strings[int(value)]
+        if kind == "b":
+            return "TRUE" if value.strip() in ("1", "true") else "FALSE"
+        if kind == "d":
+            return _iso_text(value)
+        return self._number(value, cell.get("s", "0")) if kind in (None, "n") else decode_text(value)
+
+    def _number(self, value: str, style: str) -> str:
+        code = self._codes.get(style, "General")
+        if code == "General" and value.isdecimal() and not value.startswith("0"):
+            return value  # An id of more than 15 digits keeps them all.
+        try:
+            number = float(value)
+        except ValueError:
+            return value
+        return general(number) if code == "General" else shown(number, code, self._dates_from_1904)
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        return number_format_codes(self._book)
+
+
+class _RowStream:
+    """Parses a sheet a chunk at a time and hands over its finished rows, so that they do not pile up."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        builder = TreeBuilder()
+        self.document = builder.start("document", {})
+        self._parser = XMLParser(target=builder)
+
+    def __iter__(self) -> Iterator[tuple[int, Element]]:
+        number = -1
+        for row in self._rows():
+            number = row_of(row.get("r"), number)
+            yield number, row
+
+    def _rows(self) -> Iterator[Element]:
+        data = None
+        size = tags = 0
+        for chunk in self._chunks:
+            if not len(self.document) and b"<!DOCTYPE" in chunk:
+                raise Damaged("it defines its own XML entities, which Excel does not allow")
+            self._parser.feed(chunk)
+            size, tags = size + len(chunk), tags + chunk.count(b"<")
+            data = self.document.find("*/{*}sheetData") if data is None else data
+            if data is not None and len(data) > 1:
+                yield from data[:-1]
+                del data[:-1]
+                size = tags = 0
+            if size > _LARGEST_ROW or tags > _MOST_TAGS_IN_A_ROW:
+                raise Damaged("a tab holds far more than cells could")
+        self._parser.close()
+        yield from self.document.iterfind("*/{*}sheetData/*")
+
+
+def _place(rows: list[list[str]], number: int, texts: list[str]) -> None:
+    if number < len(rows) and rows[number]:
+        raise Damaged(f"a tab has row {number + 1} twice")
+    rows.extend([] for _ in range(number + 1 - len(rows)))
+    rows[number] = texts
+
+
+def _iso_text(value: str) -> str:
+    try:
+        return iso_moment(datetime.fromisoformat(value).replace(tzinfo=None))
+    except ValueError:
+        return value

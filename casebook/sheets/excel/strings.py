@@ -1,0 +1,89 @@
+"""The table of text that all of a workbook's tabs share."""
+
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from casebook.sheets.excel.archive import Archive, Damaged
+from casebook.sheets.excel.markup import decode_text, escape, unescape
+
+_ROOT_TAG = re.compile(rb"<((?:[\w.-]+:)?)sst\b[^>]*>")
+_PLAIN = re.compile(r'\s*<si><t(?: xml:space="preserve")?>([^<\r]*)</t>')
+_OPAQUE = re.compile(rb"<!--.*?-->|<!\[CDATA\[(.*?)\]\]>", re.S)
+
+
+def rich_text(holder: ElementTree.Element) -> str:
+    """The text of a string with or without formatted runs, leaving out its pronunciation guide."""
+    parts = []
+    for child in holder:
+        if child.tag.endswith("}t"):
+            parts.append(child.text or "")
+        elif child.tag.endswith("}r"):
+            parts += [piece.text or "" for piece in child if piece.tag.endswith("}t")]
+    return decode_text("".join(parts))
+
+
+class SharedStrings:
+    """Once Excel has saved a workbook, this table holds every answer of every run.
+
+    So it is unpacked only as far as is needed, and cut into items without parsing those never asked for.
+    """
+
+    def __init__(self, archive: Archive, part: str | None) -> None:
+        self._batches = self._split(archive, part) if part else iter(())
+        self._items: list[bytes | str] = []
+        self._opening = self._closing = b""
+
+    def __getitem__(self, index: int) -> str:
+        while not 0 <= index < len(self._items):
+            batch = next(self._batches, None)
+            if batch is None:
+                raise Damaged("the text of a cell is missing")
+            self._items += batch
+        item = self._items[index]
+        if isinstance(item, bytes):
+            item = self._items[index] = self._parse(item)
+        return item
+
+    def _parse(self, item: bytes) -> str:
+        if plain := _PLAIN.fullmatch(item.decode()):
+            return decode_text(unescape(plain[1]))
+        return rich_text(ElementTree.fromstring(self._opening + item + self._closing)[-1])
+
+    def _split(self, archive: Archive, part: str) -> Iterator[list[bytes]]:
+        archive.check_size(part)
+        chunks = archive.chunks(part)
+        start = next(chunks, b"")
+        root = _ROOT_TAG.search(start)
+        if not root:
+            raise Damaged("its table of text cannot be read")
+        item, end = b"<%bsi>" % root[1], b"</%bsi>" % root[1]
+        self._opening, self._closing = root[0], b"%b</%bsst>" % (end, root[1])
+        unusual = re.compile(rb"si\s*/>|si\s+>")
+        empty, loose_end = rb"<%bsi\s*/>" % root[1], rb"</%bsi\s+>" % root[1]
+        pending, chunk = b"", start[root.end() :]
+        while True:
+            pending += chunk
+            if b"<!" in pending:
+                pending = _OPAQUE.sub(_as_plain_text, pending + b"".join(chunks))
+            if unusual.search(pending):
+                pending = re.sub(loose_end, end, re.sub(empty, item + end, pending))
+            *items, pending = pending.split(end)
+            yield items
+            # Reading as much again as is pending keeps one very long item from being scanned over and over.
+            chunk = _at_least(len(pending), chunks)
+            if not chunk:
+                return
+
+
+def _as_plain_text(found: re.Match[bytes]) -> bytes:
+    return escape((found[1] or b"").decode()).encode()
+
+
+def _at_least(size: int, chunks: Iterator[bytes]) -> bytes:
+    taken = bytearray()
+    for chunk in chunks:
+        taken += chunk
+        if len(taken) > size:
+            break
+    return bytes(taken)

@@ -1,0 +1,164 @@
+"""The workbook part: which tabs there are, and the settings that they share."""
+
+import io
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
+
+from msgspec import Struct
+
+from casebook.errors import CasebookError, Unwritable
+from casebook.sheets.cells import missing_tab
+from casebook.sheets.excel.archive import Archive, Damaged
+from casebook.sheets.excel.markup import DECLARATION, Element, decode_text, encode_text, quoted
+from casebook.sheets.excel.package import CONTENT_TYPES, OFFICE_TYPE, PACKAGE_NAMESPACE, ROOT, Package
+from casebook.sheets.excel.ranges import formula_reference
+from casebook.sheets.protocol import Span
+from casebook.text import excerpt, printable
+
+# The children that may follow the list of sheets, in the order that the schema fixes.
+_ORDER = (
+    *("sheets", "functionGroups", "externalReferences", "definedNames", "calcPr", "oleSize"),
+    *("customWorkbookViews", "pivotCaches", "smartTagPr", "smartTagTypes", "webPublishing"),
+    *("fileRecoveryPr", "webPublishObjects", "extLst"),
+)
+_FILTER_NAME = "_xlnm._FilterDatabase"
+# What the zip and XML libraries raise on bytes that are not what they should be.
+_SIGNS_OF_DAMAGE = (
+    *(Damaged, zipfile.BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError),
+    *(ParseError, ExpatError, ValueError, LookupError, OverflowError),
+)
+
+
+class Sheet(Struct, frozen=True):
+    name: str
+    index: int
+    part: str | None  # None for a tab with no cells, such as a chart of its own
+    hidden: bool = False
+
+
+class Workbook:
+    def __init__(self, stream: BinaryIO, name: str) -> None:
+        self.name = name
+        self.archive = Archive(stream, name)
+        if "_rels/.rels" not in self.archive:
+            raise Damaged("it is a zip file with no workbook in it")
+        self.package = Package(self.archive)
+        self.part = self.package.linked(ROOT, "officeDocument") or ""
+        if self.part.endswith(".bin"):
+            raise CasebookError(f"{name} is a binary workbook (.xlsb). Save it as .xlsx.")
+        self._root = self.package.read(self.part) if self.part else Element("", "", "", "")
+        if self._root.name != "workbook":
+            raise Damaged("it holds another kind of document")
+        links = {link.id: link for link in self.package.links(self.part)}
+        self.sheets: list[Sheet] = []
+        for index, element in enumerate(self._root.find("sheets", "sheet")):
+            link = links.get(link_id(element))
+            part = link.part if link and link.kind == "worksheet" else None
+            hidden = element.get("state", "visible") != "visible"
+            self.sheets.append(Sheet(decode_text(element.get("name")), index, part, hidden))
+
+    @property
+    def dates_from_1904(self) -> bool:
+        return any(settings.is_set("date1904") for settings in self._root.children("workbookPr"))
+
+    def sheet(self, name: str) -> Sheet:
+        for sheet in self.sheets:
+            if sheet.name == name:
+                return sheet
+        raise missing_tab(self.name, name, (sheet.name for sheet in self.sheets))
+
+    def refuse_if_sealed(self) -> None:
+        if self.package.linked(ROOT, "origin"):
+            raise Unwritable(
+                f"{self.name} is digitally signed, and a change would void that. Work on an unsigned copy."
+            )
+        for sharing in self._root.children("fileSharing"):
+            if sharing.get("reservationPassword") or sharing.get("hashValue"):
+                raise Unwritable(
+                    f"{self.name} needs a password to modify. Remove it in Excel, under Save As > Tools > "
+                    "General Options."
+                )
+
+    def add_sheet(self, name: str) -> Sheet:
+        """List a tab last, and choose its part, which the caller then writes."""
+        if any(lock.is_set("lockStructure") for lock in self._root.children("workbookProtection")):
+            raise Unwritable(
+                f"{self.name} has its structure locked, so no tab can be added. In Excel, turn off "
+                "Review > Protect Workbook, then save and close it."
+            )
+        pattern = "xl/worksheets/sheet{}.xml"
+        link = self.package.attach(self.part, "worksheet", pattern, "spreadsheetml.worksheet")
+        sheets = self.package.edit(self.part).ensure("sheets", _ORDER)
+        number = 1 + max((int(sheet.get("sheetId", "0")) for sheet in sheets.children()), default=0)
+        element = sheets.add(f'<sheet name={quoted(encode_text(name))} sheetId="{number}" r:id="{link.id}"/>')
+        if self._root.get("xmlns:r") != self.package.link_namespace:
+            element.set("xmlns:r", self.package.link_namespace)
+        self.sheets.append(Sheet(name, len(self.sheets), link.part))
+        return self.sheets[-1]
+
+    def set_filter(self, sheet: Sheet, span: Span | None) -> None:
+        """Excel keeps a hidden name for each tab's filter, and sorts wrongly if the two disagree."""
+        root = self.package.edit(self.part)
+        for names in root.children("definedNames"):
+            for name in names.children():
+                if (name.get("name"), name.get("localSheetId")) == (_FILTER_NAME, str(sheet.index)):
+                    names.remove(name)
+            if not names.children() and not span:
+                root.remove(names)
+        if span:
+            xml = f'<definedName name="{_FILTER_NAME}" localSheetId="{sheet.index}" hidden="1"/>'
+            root.ensure("definedNames", _ORDER).add(xml).text = formula_reference(sheet.name, span)
+
+    def recalculate_on_opening(self) -> None:
+        self.package.edit(self.part).ensure("calcPr", _ORDER).set("fullCalcOnLoad", 1)
+
+    def drop_calculation_order(self) -> None:
+        """Excel rebuilds this list of formula cells, but calls the file corrupt if it names a lost one."""
+        links = self.package.links(self.part)
+        self.package.detach(self.part, [link for link in links if link.kind == "calcChain"])
+
+
+def link_id(element: Element) -> str:
+    return next((value for name, value in element.attributes.items() if name.endswith(":id")), "")
+
+
+@contextmanager
+def opened(stream: BinaryIO, name: str) -> Iterator[Workbook]:
+    """The workbook in a stream. Damage that shows at any point while it is in use gets one clear message."""
+    with stream:
+        try:
+            yield Workbook(stream, name)
+        except _SIGNS_OF_DAMAGE as error:
+            cause = str(error) if isinstance(error, Damaged) else "it is cut short or garbled"
+            raise CasebookError(
+                f"{name} is damaged or is not an Excel workbook: {printable(excerpt(cause, 120))}. Open it "
+                "in Excel or LibreOffice and save it again as .xlsx, or go back to an earlier copy."
+            ) from error
+
+
+def blank_workbook(macros: bool) -> BinaryIO:
+    """A workbook with no tabs yet. Excel insists that its content type agrees with its extension."""
+    main = "application/vnd.ms-excel.sheet.macroEnabled" if macros else f"{OFFICE_TYPE}.spreadsheetml.sheet"
+    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    parts = {
+        CONTENT_TYPES: f'<Types xmlns="{PACKAGE_NAMESPACE}/content-types">'
+        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+        '<Default Extension="xml" ContentType="application/xml"/>'
+        f'<Override PartName="/xl/workbook.xml" ContentType="{main}.main+xml"/></Types>',
+        "_rels/.rels": f'<Relationships xmlns="{PACKAGE_NAMESPACE}/relationships">'
+        f'<Relationship Id="rId1" Type="{links}/officeDocument" Target="xl/workbook.xml"/></Relationships>',
+        "xl/workbook.xml": '<workbook xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" '
+        f'xmlns:r="{links}"><bookViews><workbookView windowWidth="28800" windowHeight="16000"/></bookViews>'
+        "<sheets/></workbook>",
+    }
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for part, xml in parts.items():
+            archive.writestr(part, DECLARATION + xml)
+    return stream

@@ -1,0 +1,156 @@
+"""Changing a user's file so that, whatever goes wrong, it is either as it was or wholly changed."""
+
+import errno
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from casebook.errors import CasebookError, Unwritable
+from casebook.files import replacing
+from casebook.sheets.locks import exclusive, refuse_if_open
+from casebook.text import digest
+
+BACKUPS_KEPT = 5
+
+
+class Change:
+    """One change to a file. Make it after taking the lock and before reading the file."""
+
+    def __init__(self, path: Path, backups: Path | None) -> None:
+        self._path = path
+        self._target = Path(os.path.realpath(path))
+        self._backups = backups
+        self._version = _version(self._target)
+        # The lock makes a fixed name safe, and so the next change clears what a killed one left.
+        stem = f".casebook-{digest(os.fsencode(self._target.name))}"
+        self._temporary = self._target.with_name(f"{stem}.tmp")
+        self._original = self._target.with_name(f"{stem}.link")
+
+    def save(self, write: Callable[[BinaryIO], object], check: Callable[[Path], None]) -> None:
+        """Write a temporary file, have `check` read it back, and only then put it in the file's place."""
+        _refuse_if_read_only(self._path, self._target)
+        refuse_if_open(self._path)
+        self._clear()
+        try:
+            with self._temporary.open("xb") as stream:
+                if self._version:
+                    _copy_permissions(self._target, self._temporary)
+                write(stream)
+                _flush(stream)
+            check(self._temporary)
+            if self._version and self._backups:
+                _back_up(self._target, self._backups)
+            if _version(self._target) != self._version:
+                raise Unwritable(f"{self._path} was saved by another program just now. Try again.")
+            if self._version and self._target.stat().st_nlink > 1:
+                self._replace_keeping_links()
+            else:
+                os.replace(self._temporary, self._target)
+        finally:
+            self._clear()
+
+    def _replace_keeping_links(self) -> None:
+        """Hard links share the old file, so that must be overwritten, which cannot be done in one step.
+
+        Meanwhile the whole new copy stands in under the name that we were given.
+        """
+        os.link(self._target, self._original)
+        content = self._temporary.read_bytes()
+        with self._original.open("r+b", buffering=0) as stream:
+            size = stream.seek(0, os.SEEK_END)
+            try:
+                _write_all(stream, content[size:])  # A full disk shows here, while it can still be undone.
+                os.replace(self._temporary, self._target)
+            except BaseException:
+                stream.truncate(size)
+                raise
+            try:
+                stream.seek(0)
+                _write_all(stream, content)
+            except KeyboardInterrupt:
+                stream.seek(0)
+                _write_all(stream, content)
+                raise
+            finally:
+                if stream.tell() == len(content):
+                    stream.truncate()
+                    _flush(stream)
+                    os.replace(self._original, self._target)
+
+    def _clear(self) -> None:
+        self._temporary.unlink(missing_ok=True)
+        self._original.unlink(missing_ok=True)
+
+
+@contextmanager
+def changing(path: Path, backups: Path | None) -> Iterator[Change]:
+    """Hold the lock on a file while it is read and saved. Whatever goes wrong becomes `Unwritable`."""
+    target = Path(os.path.realpath(path))
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with exclusive(target):
+            yield Change(path, backups)
+    except CasebookError as error:
+        raise Unwritable(str(error)) from error
+    except OSError as error:
+        raise Unwritable(f"{path} cannot be saved: {_cause_and_fix(error)}") from error
+
+
+def _cause_and_fix(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "the disk is full, or its quota is used up. Free some space."
+    where = f" ({error.filename})" if error.filename else ""
+    return f"{error.strerror}{where}. Close any program that has it open, and check that you may write there."
+
+
+def _version(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _refuse_if_read_only(path: Path, target: Path) -> None:
+    for place, subject in ((target, f"{path} is"), (target.parent, f"{path} is in a folder that is")):
+        # The system lets an administrator write anywhere, but the owner's wish still counts.
+        if place.exists() and not (place.stat().st_mode & 0o222 and os.access(place, os.W_OK)):
+            raise Unwritable(f"{subject} read-only. Allow writing to it, or work on a copy elsewhere.")
+
+
+def _copy_permissions(source: Path, copy: Path) -> None:
+    if sys.platform != "win32":
+        status = source.stat()
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):  # Only an administrator may give a file away.
+                os.chown(copy, owner, group)
+    with suppress(PermissionError):  # Some drives have no permissions to set.
+        shutil.copystat(source, copy)
+
+
+def _back_up(target: Path, folder: Path) -> None:
+    moment = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")
+    with replacing(folder / f"{target.stem}.{moment}{target.suffix}") as copy, target.open("rb") as source:
+        with suppress(PermissionError):
+            shutil.copymode(target, copy.name)
+        shutil.copyfileobj(source, copy)
+    ours = re.compile(rf"{re.escape(target.stem)}\.\d{{8}}-\d{{6}}-\d{{6}}{re.escape(target.suffix)}")
+    for old in sorted(path for path in folder.iterdir() if ours.fullmatch(path.name))[:-BACKUPS_KEPT]:
+        old.unlink(missing_ok=True)
+
+
+def _write_all(stream: BinaryIO, content: bytes) -> None:
+    rest = memoryview(content)
+    while rest:
+        rest = rest[stream.write(rest) :]
+
+
+def _flush(stream: BinaryIO) -> None:
+    stream.flush()
+    os.fsync(stream.fileno())
