@@ -12,7 +12,7 @@ from casebook.models.replies import Completion
 from casebook.prompts import Message, Prompt, Sampling, ToolCall
 
 # The server gave up part of the way through, so the text is not the model's answer.
-_ABANDONED = ("error", "abort", "insufficient_system_resource")
+ABANDONED = ("error", "abort", "insufficient_system_resource", "malformed_function_call")
 
 
 class _Function(Struct):
@@ -107,7 +107,7 @@ def completion_of(data: Any) -> Completion:
     content, thinking = _text_and_thinking(message.content)
     content = content or message.refusal or ""
     said_nothing = not (content or message.tool_calls or choice.finish_reason) and message.content is None
-    if choice.finish_reason in _ABANDONED or said_nothing:
+    if choice.finish_reason in ABANDONED or said_nothing:
         raise Failure(Kind.BROKEN, "a reply that the server did not finish")
     reasoning = message.reasoning_content or message.reasoning
     return Completion(

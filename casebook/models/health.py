@@ -7,7 +7,7 @@ from collections import deque
 
 from casebook.errors import Outage
 from casebook.models.failures import Failure, Kind
-from casebook.retries import backoff
+from casebook.models.retries import backoff
 
 _FAILURES_BEFORE_CARE = 4
 _TRIALS = 10  # over about a minute, which is how long most rate limits last

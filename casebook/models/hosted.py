@@ -12,14 +12,14 @@ from casebook.models.health import Health
 from casebook.models.model import ModelSpec
 from casebook.models.prices import is_free
 from casebook.models.replies import Completion, reply_of
+from casebook.models.retries import backoff
 from casebook.models.routes import KEY_OPTIONS
 from casebook.models.secrets import Secrets
 from casebook.models.slots import Slots
 from casebook.prompts import Prompt, Reply, Sampling, Usage
-from casebook.retries import backoff
 from casebook.text import counted, excerpt, printable
 
-# A call is given up when its failures add up to this. A hang is dear, and a rate limit is no fault of the call.
+# A call is given up when its failures add up to this. A hang is dear, and a rate limit is not its fault.
 _PATIENCE = 30
 _STRAIN = {Kind.BROKEN: 3, Kind.UNREACHABLE: 3, Kind.HUNG: 6, Kind.LIMITED: 1}
 _LONGEST_RETRY_AFTER = 120
@@ -124,8 +124,7 @@ class HostedModel:
             self._health.note_answer()
         finally:
             self._commons.slots.release(self._lane)
-        latency = round((time.perf_counter() - started) * 1000)
-        return reply_of(self._commons.secrets.clean_completion(outcome), self.name, self._spec.price, latency)
+        return reply_of(self._commons.secrets.clean_completion(outcome), self.name, self._spec.price, started)
 
     async def _send(self, call: _Call) -> Completion | Failure:
         """A failure is returned, so that no `Fault` is chained to text that may hold a key."""
@@ -143,9 +142,8 @@ class HostedModel:
     def _give_up_if_hopeless(self, failure: Failure, call: _Call, was_trial: bool) -> None:
         if failure.kind is Kind.REQUEST:
             raise Fault(f"{self.name} could not answer this request: {self._cause(failure)}")
-        if failure.kind not in _STRAIN or (failure.retry_after or 0) > _LONGEST_RETRY_AFTER:
-            self._stop(failure)
-        elif self._health.note_failure(failure, call, was_trial, call.attempts):
+        will_last = failure.kind not in _STRAIN or (failure.retry_after or 0) > _LONGEST_RETRY_AFTER
+        if will_last or self._health.note_failure(failure, call, was_trial, call.attempts):
             self._stop(failure)
         self._health.check()
         call.strain += _STRAIN[failure.kind]

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Self
 
 from casebook.errors import CasebookError
 from casebook.models.budget import Budget
-from casebook.models.hosted import Commons, HostedModel, Route
+from casebook.models.hosted import Commons, HostedModel
 from casebook.models.model import Model, ModelSpec
 from casebook.models.routes import key_of, prepare
 from casebook.models.slots import Slots
 
 if TYPE_CHECKING:
+    from casebook.models.local import LocalWorker
     from casebook.models.wire import Wire
 
 
@@ -20,9 +21,11 @@ class ModelPool:
     def __init__(self, concurrency: int, timeout: float, max_cost: float | None = None) -> None:
         if concurrency < 1 or not timeout > 0:
             raise CasebookError("--concurrency and --timeout must be above 0.")
+        self._concurrency = concurrency
         self._commons = Commons(Slots(concurrency), Budget(max_cost), timeout)
         self._models: list[tuple[ModelSpec, Model]] = []
         self._wire: Wire | None = None
+        self._worker: LocalWorker | None = None
         self._closing = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -46,12 +49,19 @@ class ModelPool:
         check_cap(spec, self._commons.budget.cap)
         model = next((model for known, model in self._models if known == spec), None)
         if model is None:
-            model = HostedModel(spec, self._route(spec), self._commons)
+            model = self._local(spec) if spec.model.startswith("local/") else self._hosted(spec)
             self._models.append((spec, model))
         return model
 
-    def _route(self, spec: ModelSpec) -> Route:
-        from casebook.models.light import LightRoute
+    def _local(self, spec: ModelSpec) -> Model:
+        from casebook.models.local import LocalModel, LocalWorker
+
+        if self._worker is None:
+            self._worker = LocalWorker(self._concurrency)
+            self._closing.callback(self._worker.close)
+        return LocalModel(spec, self._worker)
+
+    def _hosted(self, spec: ModelSpec) -> Model:
         from casebook.models.wire import Wire
 
         if key := key_of(spec):
@@ -59,7 +69,13 @@ class ModelPool:
         if self._wire is None:
             self._wire = Wire()
             self._closing.push_async_callback(self._wire.close)
-        return LightRoute(spec, key, self._wire)
+        if spec.model.startswith("openai/"):
+            from casebook.models.light import LightRoute
+
+            return HostedModel(spec, LightRoute(spec, key, self._wire), self._commons)
+        from casebook.models.bridged import BridgedRoute
+
+        return HostedModel(spec, BridgedRoute(spec, key, self._wire), self._commons)
 
 
 def check_cap(spec: ModelSpec, max_cost: float | None) -> None:

@@ -1,6 +1,7 @@
 """From what a provider sent to a `Reply`: reasoning set apart, and blocks told from answers."""
 
 import re
+import time
 
 from msgspec import Struct
 
@@ -12,7 +13,7 @@ from casebook.prompts import Reply, ToolCall, Usage
 _OPENING = re.compile(r"\s*<(think|thinking|reasoning)>", re.I)
 # Some chat templates end the prompt with the opening tag, so the reply holds only the closing one.
 _LONE_CLOSING = re.compile(r"^</think>|</think>[ \t]*\r?$", re.M)
-_CUT_OFF = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
+CUT_OFF = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
 
 
 class Completion(Struct, frozen=True):
@@ -49,7 +50,9 @@ def split_reasoning(raw: str) -> tuple[str, str, bool]:
     return raw, "", False
 
 
-def reply_of(completion: Completion, name: str, price: Price | None, latency_ms: int) -> Reply:
+def reply_of(completion: Completion, name: str, price: Price | None, started: float) -> Reply:
+    """`started` is when the request was made, by `time.perf_counter`."""
+    latency_ms = round((time.perf_counter() - started) * 1000)
     tokens = completion.input_tokens, completion.output_tokens, completion.cached_tokens
     usage = Usage(*tokens, cost_of(price, *tokens, completion.cache_write_tokens), latency_ms)
     text, reasoning, unclosed = split_reasoning(completion.content)
@@ -60,7 +63,7 @@ def reply_of(completion: Completion, name: str, price: Price | None, latency_ms:
         raw=completion.content,
         reasoning="\n\n".join(filter(None, [completion.reasoning, reasoning])),
         finish_reason=completion.finish_reason,
-        cut_off=unclosed or (completion.finish_reason or "").lower() in _CUT_OFF,
+        cut_off=unclosed or (completion.finish_reason or "").lower() in CUT_OFF,
         usage=usage,
         tool_calls=completion.tool_calls,
         served_model=completion.served_model,

@@ -1,4 +1,4 @@
-"""How long to wait before asking an outside service again."""
+"""How long to wait before asking a provider again."""
 
 import os
 import random

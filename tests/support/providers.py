@@ -1,0 +1,213 @@
+"""A loopback server that speaks OpenAI's, Anthropic's, Gemini's and Ollama's protocols, and can misbehave."""
+
+import json
+import socket
+import struct
+import sys
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Say:
+    """An answer, which is put into the protocol of whoever asks."""
+
+    text: str | None = "Hello."
+    ending: str = "stop"  # or `length`, `blocked`
+    reasoning: str | None = None
+    tool: tuple[str, dict] | None = None
+    tokens: tuple[int, int] | None = (10, 5)
+    cached: int = 0
+    delay: float = 0
+
+
+@dataclass
+class Raw:
+    """Exactly this status and body. `length` is the Content-Length to claim."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+    length: int | None = None
+
+
+RESET = "reset"
+HANG = "hang"
+HTML = Raw(200, "<html><title>Bad gateway</title></html>", {"Content-Type": "text/html"})
+HALF_SENT = Raw(200, '{"choices": [{"message": {"content": "Hel', length=500)
+HALF_JSON = Raw(200, '{"choices": [{"message": {"content": "Hel')
+
+
+def error(status, message="Something went wrong.", code=None, **headers):
+    names = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Raw(status, {"error": {"message": message, "code": code}}, names)
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict
+    body: dict
+    time: float
+
+    @property
+    def text(self):
+        """All that went over the wire."""
+        return json.dumps([self.path, self.headers, self.body], ensure_ascii=False)
+
+
+def _openai(say):
+    message = {"role": "assistant", "content": say.text, "reasoning_content": say.reasoning}
+    ending = "content_filter" if say.ending == "blocked" else say.ending
+    if say.tool:
+        function = {"name": say.tool[0], "arguments": json.dumps(say.tool[1])}
+        message["tool_calls"] = [{"id": "call_a", "type": "function", "function": function}]
+        ending = "tool_calls"
+    choice = {"index": 0, "message": message, "finish_reason": ending}
+    reply = {"id": "1", "object": "chat.completion", "created": 1, "model": "served", "choices": [choice]}
+    if say.tokens:
+        reply["usage"] = {
+            "prompt_tokens": say.tokens[0],
+            "completion_tokens": say.tokens[1],
+            "total_tokens": sum(say.tokens),
+            "prompt_tokens_details": {"cached_tokens": say.cached},
+        }
+    return reply
+
+
+def _anthropic(say):
+    content = [{"type": "thinking", "thinking": say.reasoning, "signature": "s"}] if say.reasoning else []
+    content += [{"type": "text", "text": say.text}] if say.text else []
+    ending = {"stop": "end_turn", "length": "max_tokens", "blocked": "refusal"}.get(say.ending, say.ending)
+    if say.tool:
+        content.append({"type": "tool_use", "id": "toolu_a", "name": say.tool[0], "input": say.tool[1]})
+        ending = "tool_use"
+    usage = {}
+    if say.tokens:  # Anthropic counts cached tokens apart from the other input.
+        given, written = say.tokens
+        usage = {
+            "input_tokens": given - say.cached,
+            "cache_read_input_tokens": say.cached,
+            "output_tokens": written,
+        }
+    reply = {"id": "msg_1", "type": "message", "role": "assistant", "model": "served"}
+    return reply | {"content": content, "stop_reason": ending, "usage": usage}
+
+
+def _gemini(say):
+    parts = [{"text": say.reasoning, "thought": True}] if say.reasoning else []
+    parts += [{"text": say.text}] if say.text else []
+    parts += [{"functionCall": {"name": say.tool[0], "args": say.tool[1]}}] if say.tool else []
+    ending = {"stop": "STOP", "length": "MAX_TOKENS", "blocked": "SAFETY"}.get(say.ending, say.ending)
+    candidate = {"finishReason": ending} | ({"content": {"role": "model", "parts": parts}} if parts else {})
+    usage = {}
+    if say.tokens:
+        usage = {
+            "promptTokenCount": say.tokens[0],
+            "candidatesTokenCount": say.tokens[1],
+            "totalTokenCount": sum(say.tokens),
+            "cachedContentTokenCount": say.cached,
+        }
+    return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": "served"}
+
+
+def _ollama(say):
+    message = {"role": "assistant", "content": say.text or ""}
+    message |= {"thinking": say.reasoning} if say.reasoning else {}
+    if say.tool:
+        message["tool_calls"] = [{"function": {"name": say.tool[0], "arguments": say.tool[1]}}]
+    counts = {"prompt_eval_count": say.tokens[0], "eval_count": say.tokens[1]} if say.tokens else {}
+    return {"model": "served", "message": message, "done": True, "done_reason": say.ending} | counts
+
+
+# By the end of the path: how to answer, and the fields that the provider requires.
+_PROTOCOLS = {
+    "/chat/completions": (_openai, {"messages"}),
+    "/v1/messages": (_anthropic, {"model", "messages", "max_tokens"}),
+    ":generateContent": (_gemini, {"contents"}),
+    "/api/chat": (_ollama, {"model", "messages"}),
+}
+
+
+class ProviderServer(ThreadingHTTPServer):
+    """Replies come from `script` while it lasts, then from `respond(request)`."""
+
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script = deque()
+        self.respond = lambda request: Say()
+        self.requests = []
+        self.in_flight = self.most_in_flight = 0
+        self.lock = threading.Lock()
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(self.path, headers, body, time.monotonic())
+        with server.lock:
+            server.requests.append(request)
+            server.in_flight += 1
+            server.most_in_flight = max(server.most_in_flight, server.in_flight)
+            action = self._action(request)
+        server.closing.wait(60 if action == HANG else getattr(action, "delay", 0))
+        with server.lock:
+            server.in_flight -= 1
+        if action in (RESET, HANG):
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.connection.close()
+            self.close_connection = True
+        else:
+            self._send(Raw(200, self._protocol()[0](action)) if isinstance(action, Say) else action)
+
+    do_GET = do_POST
+
+    def _protocol(self):
+        path = self.path.partition("?")[0]
+        return next((found for end, found in _PROTOCOLS.items() if path.endswith(end)), None)
+
+    def _action(self, request):
+        if not self._protocol():
+            return error(404, "No such path.")
+        if missing := self._protocol()[1] - request.body.keys():
+            return error(400, f"Missing: {missing}")
+        return self.server.script.popleft() if self.server.script else self.server.respond(request)
+
+    def _send(self, raw):
+        body = raw.body if isinstance(raw.body, str | bytes) else json.dumps(raw.body)
+        body = body.encode() if isinstance(body, str) else body
+        self.send_response(raw.status)
+        headers = {"Content-Type": "application/json", "Content-Length": raw.length or len(body)}
+        for name, value in (headers | raw.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+        self.close_connection = raw.length is not None
