@@ -75,7 +75,6 @@ class Manifest(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     tests: Tests
     title: str = ""
     show: tuple[str, ...] = ()  # patterns of the files that a model without tools is shown first
-    executable: tuple[str, ...] = ()
     environment: Environment = Environment()
 
 

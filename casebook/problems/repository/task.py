@@ -59,9 +59,7 @@ def load_task(path: Path) -> Task:
     if not statement:
         raise CasebookError(f"{path} has no issue. Write what is wrong, or what is wanted, in {ISSUE}.")
     hidden = read_folder(_part(path, HIDDEN))
-    settings = msgspec.to_builtins(
-        (manifest.tests, manifest.environment, manifest.executable), order="sorted"
-    )
+    settings = msgspec.to_builtins((manifest.tests, manifest.environment), order="sorted")
     task_hash = digest(settings, _snapshot_hash(path), _tree_hash(hidden))
     return Task(path, manifest, statement, hidden, _reference(_part(path, REFERENCE)), task_hash)
 
