@@ -1,0 +1,163 @@
+"""Boxes that are Docker containers. Nothing here assumes that casebook itself runs on Linux."""
+
+import socket
+import struct
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.types import LogConfig, Mount
+
+from casebook.errors import Fault
+from casebook.sandbox import engine
+from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
+from casebook.sandbox.layout import WORK, WRITABLE, bindings, workspace_sightings
+from casebook.sandbox.link import SILENCE_SECONDS, stopped
+from casebook.sandbox.protocol import BoxSpec
+from casebook.sandbox.supervised import Launch, spare_user
+
+LABEL = "casebook.sandbox"
+
+# Docker sends a container's two output streams as one: a stream's number, a length, and the bytes.
+_STREAM_HEADER = struct.Struct("!BxxxL")
+_STDOUT = 1
+# A backstop. The supervisor gives each command its own limit.
+_MOST_PROCESSES = 8192
+
+
+class Containers:
+    def __init__(self, root: Path, image: str | None) -> None:
+        self._root = root.resolve()
+        self._client = engine.connect()
+        try:
+            version = engine.version_of(self._client)
+            self._image = (
+                engine.ready_image(self._client, image) if image else engine.built_image(self._client, root)
+            )
+        except BaseException:
+            self._client.close()
+            raise
+        self.description = f"{version}, image {self._image}"
+
+    def launch(self, spec: BoxSpec) -> Launch:
+        api = self._client.api
+        image = engine.ready_image(self._client, spec.image) if spec.image else self._image
+        host_config = self._host_config(spec)
+        with engine.engine_calls("start a container"):
+            container = api.create_container(
+                image,
+                entrypoint=["python3"],
+                command=list(PYTHON_ARGUMENTS),
+                # Attached, so the supervisor's input closes when casebook goes, however it goes.
+                stdin_open=True,
+                detach=False,
+                user="0:0",
+                working_dir="/",
+                hostname=None if spec.network else "box",
+                labels=[LABEL],
+                healthcheck={"test": ["NONE"]},
+                host_config=host_config,
+                use_config_proxy=False,
+            )["Id"]
+            link = ContainerLink(self._client, container)
+            try:
+                link.attach()
+                api.start(container)
+            except BaseException:
+                link.close()
+                raise
+        return Launch(link, spare_user())
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _host_config(self, spec: BoxSpec) -> Any:
+        bound = bindings(spec.mounts, self._root)
+        folders = {
+            folder: f"exec,size={spec.disk_mb}m,mode={'755' if folder == WORK else '1777'}"
+            for folder in WRITABLE
+        }
+        return self._client.api.create_host_config(
+            auto_remove=True,
+            init=False,
+            read_only=True,
+            network_mode="host" if spec.network else "none",
+            ipc_mode="none",
+            cap_drop=["ALL"],
+            cap_add=["SETUID", "SETGID", "CHOWN"],
+            security_opt=["no-new-privileges"],
+            pids_limit=_MOST_PROCESSES,
+            tmpfs=folders | dict.fromkeys(workspace_sightings(bound, self._root), "ro"),
+            mounts=[
+                Mount(inside, str(source), type="bind", read_only=True) for inside, source in bound.items()
+            ],
+            log_config=LogConfig(type=LogConfig.types.NONE),
+        )
+
+
+class ContainerLink:
+    def __init__(self, client: docker.DockerClient, container: str) -> None:
+        self._client = client
+        self._container = container
+        self._attachment: Any = None
+        self._socket: Any = None
+        self._received = bytearray()
+        self._errors = b""
+        self._closed = False
+
+    def attach(self) -> None:
+        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+        self._attachment = self._client.api.attach_socket(self._container, params=streams)
+        # A plain socket comes wrapped for reading. A TLS socket, a Windows pipe and an SSH channel come bare.
+        self._socket = getattr(self._attachment, "_sock", self._attachment)
+        self._socket.settimeout(SILENCE_SECONDS)
+
+    def send(self, data: bytes) -> None:
+        self._use("sendall", data)
+
+    def receive(self) -> bytes:
+        while True:
+            if len(self._received) >= _STREAM_HEADER.size:
+                stream, length = _STREAM_HEADER.unpack_from(self._received)
+                end = _STREAM_HEADER.size + length
+                if len(self._received) >= end:
+                    payload = bytes(self._received[_STREAM_HEADER.size : end])
+                    del self._received[:end]
+                    if stream == _STDOUT and payload:
+                        return payload
+                    self._errors += payload
+                    continue
+            chunk = self._use("recv", 2**18)
+            if not chunk:
+                return b""
+            self._received += chunk
+
+    def fault(self, symptom: str) -> Fault:
+        if not self._closed:
+            try:
+                with engine.engine_calls("finish running a program"):
+                    self._client.ping()
+            except Fault as outage:
+                return outage
+        return stopped(self._errors, symptom)
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        if self._socket is not None:
+            with suppress(OSError):
+                self._use("shutdown", socket.SHUT_RDWR)
+            with suppress(OSError):
+                self._attachment.close()
+                self._use("close")
+        with suppress(Fault), engine.engine_calls("remove a container"):
+            self._client.api.remove_container(self._container, v=True, force=True)
+
+    def _use(self, method: str, *arguments: object) -> Any:
+        try:
+            return getattr(self._socket, method)(*arguments)
+        except Exception as error:
+            # A Windows pipe's errors are not OSErrors.
+            raise OSError(str(error)) from error
