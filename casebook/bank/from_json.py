@@ -1,0 +1,91 @@
+"""The cases of a JSON bank."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from casebook.bank.coding_cells import check_asserts
+from casebook.bank.contents import Bank
+from casebook.bank.gathering import MAX_CASES, Entry, Gatherer
+from casebook.bank.headers import closest_column, column_of, looks_like_rules, squeezed
+from casebook.cases.jsonform import HISTORY_KEYS, KNOWN_KEYS, from_json
+from casebook.errors import CasebookError
+from casebook.files import read_text
+from casebook.text import excerpt, storable
+
+
+def read_json_bank(path: Path, gatherer: Gatherer) -> None:
+    bank = gatherer.bank
+    entries, sources = [], []
+    unknown: dict[str, str] = {}
+    for number, data in enumerate(_items(path), 1):
+        place = f"{bank.name}, case {number}"
+        try:
+            entries.append(_entry(data, place, gatherer))
+        except CasebookError as error:
+            bank.errors += error.problems
+            continue
+        sources.append(data)
+        for key in data.keys() - KNOWN_KEYS:
+            unknown.setdefault(key, place)
+    _warn_of_unknown_keys(unknown, bank)
+    gatherer.gather(entries)
+    for entry, data in zip(entries, sources, strict=True):
+        if any(data.get(key) for key in HISTORY_KEYS):
+            bank.brought[entry.case.id] = {key: data.get(key) or [] for key in HISTORY_KEYS}
+
+
+def _entry(data: Any, place: str, gatherer: Gatherer) -> Entry:
+    case = from_json(data, place)
+    if case.coding and case.coding.asserts:
+        try:
+            check_asserts(case.coding.asserts)
+        except CasebookError as error:
+            raise CasebookError(f"{place}, coding.asserts: {error}") from None
+    case = gatherer.complete_coding(case, lambda key: f"{place}, coding.{key}")
+    return Entry(case, place, None if data.get("id") in (None, "") else place)
+
+
+def _items(path: Path) -> list[Any]:
+    found = _decode(read_text(path), path.name)
+    if isinstance(found, dict):
+        found = [found] if "input" in found else found.get("cases")
+    if not isinstance(found, list):
+        raise CasebookError(
+            f"{path.name} is not a list of cases. If another tool wrote it, "
+            f"bring it in with: casebook import {path.name} --into bank.xlsx"
+        )
+    if len(found) > MAX_CASES:
+        raise CasebookError(f"{path.name} has more than {MAX_CASES:,} cases. Split it into several banks.")
+    return found
+
+
+def _decode(text: str, name: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.MsgspecError, RecursionError):
+        pass
+    # The slower parser names the line, and accepts the lone surrogates and NaN that Python's own JSON has.
+    try:
+        found = json.loads(text, strict=False, parse_constant=lambda _: None)
+        return msgspec.json.decode(storable(json.dumps(found, ensure_ascii=False)))
+    except json.JSONDecodeError as error:
+        raise CasebookError(
+            f"{name}, line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
+            "A bank is one list of cases: [{…}, {…}]. Look there for a missing or extra comma, quote or bracket."
+        ) from None
+    except (ValueError, RecursionError):
+        raise CasebookError(f"{name} nests too deeply or has too large a number. Mend the file.") from None
+
+
+def _warn_of_unknown_keys(unknown: dict[str, str], bank: Bank) -> None:
+    for key, place in sorted(unknown.items()):
+        if column_of(key) or closest_column(key) or looks_like_rules(key) or squeezed(key).startswith("eval"):
+            warning = (
+                f'{place}: "{excerpt(key, 40)}" means nothing at this level, so it is only kept as metadata. '
+                'Rules go inside "evaluation" and prompts inside "input"; see cases/case.schema.json.'
+            )
+            bank.warnings.append(warning)
+            bank.unread.setdefault(squeezed(key), []).append(warning)

@@ -1,0 +1,42 @@
+"""Reading a bank, wherever it is kept."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from casebook.bank.contents import Bank
+from casebook.bank.from_json import read_json_bank
+from casebook.bank.from_sheets import SheetReader
+from casebook.bank.gathering import Gatherer, Languages
+from casebook.sheets.protocol import Spreadsheet
+
+
+def read_bank(
+    source: Spreadsheet | Path,
+    *,
+    root: Path,
+    tabs: Sequence[str] = (),
+    mapping: Mapping[str, str] = {},
+    languages: Languages | None = None,
+) -> Bank:
+    """Read a spreadsheet, or the JSON bank at a path, in the workspace `root`.
+
+    Problems in the rows are all listed in `errors`. A file that cannot be read at all, or a tab or
+    column in `tabs` or `mapping` that does not exist, raises `CasebookError`.
+    """
+    bank = Bank(source.name)
+    gatherer = Gatherer(bank, root, languages)
+    if isinstance(source, Path):
+        read_json_bank(source, gatherer)
+    else:
+        SheetReader(source, gatherer, mapping).read(tabs)
+    if not bank.errors and not any(case.enabled for case in bank.cases):
+        bank.errors.append(f"{bank.name} has nothing to run. {_how_to_start(bank)}")
+    return bank
+
+
+def _how_to_start(bank: Bank) -> str:
+    if bank.cases:
+        return "Every case is disabled. Write yes under enabled for at least one."
+    if bank.drafts:
+        return "Every case is a draft. Give at least one an expected answer, a rule or tests."
+    return 'Put the headers "question" and "expected" on a visible tab, with a case under them.'

@@ -1,0 +1,248 @@
+"""A case as the JSON object that cases/case.schema.json describes, and back."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from casebook.cases import values
+from casebook.cases.case import Case, CodeTest, Coding, Rule
+from casebook.cases.ids import derived_id, parse_id
+from casebook.cases.rule_text import check_rules, make_rule, split_weight
+from casebook.errors import CasebookError
+from casebook.prompts import Message
+from casebook.text import excerpt
+
+FORMAT = 1
+HISTORY_KEYS = ("execution_history", "reviews")
+
+T = TypeVar("T")
+_Limit = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class _Turn(Struct):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class _Input(Struct, forbid_unknown_fields=True):
+    user_input: str | None = None
+    system_prompt: str | None = None
+    conversation: list[_Turn] | None = None
+
+
+class _SharedRule(Struct, forbid_unknown_fields=True):
+    id: Annotated[str, Meta(pattern="^[IN][1-9][0-9]*$")]
+    text: str
+    source: Annotated[str, Meta(min_length=1)]
+    weight: float | None = None
+
+
+class _Evaluation(Struct, forbid_unknown_fields=True):
+    must_include: list[str] | None = None
+    must_not_include: list[str] | None = None
+    score_weights: dict[str, float] | list[float] | None = None
+    pass_score: float | str | None = None
+    shared_rules: list[_SharedRule] = []
+
+
+class _Coding(Struct, forbid_unknown_fields=True):
+    language: str = "python"
+    tests: tuple[CodeTest, ...] = ()
+    asserts: str = ""
+    problem: str | None = None
+    problem_hash: str | None = None
+    repository: bool = False
+    time_limit_ms: _Limit | None = None
+    memory_limit_mb: _Limit | None = None
+    tolerance: Annotated[float, Meta(ge=0)] | None = None
+
+
+class _Form(Struct):
+    input: _Input
+    format: Annotated[int, Meta(ge=1)] = FORMAT
+    id: str | int | None = None
+    expected: str | None = None
+    evaluation: _Evaluation | None = None
+    coding: _Coding | None = None
+    failure_category: str | None = None
+    domain: str | None = None
+    tags: tuple[str, ...] | None = None
+    difficulty: str | int | None = None
+    enabled: bool | None = None
+    private: bool | None = None
+    published_at: str | None = None
+    bad_answer: str | None = None
+    parent: str | None = None
+    metadata: dict[str, Any] | None = None
+    execution_history: list[dict[str, Any]] | None = None
+    reviews: list[dict[str, Any]] | None = None
+
+
+KNOWN_KEYS = frozenset(_Form.__struct_fields__)
+
+
+def to_json(case: Case) -> dict[str, Any]:
+    """The case without its history. Keys beyond the core ones appear only when they hold something."""
+    question: dict[str, Any] = {"system_prompt": case.system_prompt}
+    if case.conversation:
+        question["conversation"] = [{"role": t.role, "content": t.content} for t in case.conversation]
+    question["user_input"] = case.user_input
+    optional = {
+        "coding": case.coding and {"language": case.coding.language, **_coding_json(case.coding)},
+        "failure_category": case.failure_category,
+        "tags": list(case.tags) or None,
+        "difficulty": case.difficulty,
+        "enabled": None if case.enabled else False,
+        "private": case.private,
+        "published_at": case.published_at and case.published_at.isoformat(),
+        "bad_answer": case.bad_answer or None,
+        "parent": case.parent,
+        "metadata": dict(case.metadata) or None,
+    }
+    return {
+        "format": FORMAT,
+        "id": case.id,
+        "domain": case.domain,
+        "input": question,
+        "expected": case.expected,
+        "evaluation": _evaluation_json(case),
+        **{key: value for key, value in optional.items() if value is not None},
+    }
+
+
+def _coding_json(coding: Coding) -> dict[str, Any]:
+    fields: dict[str, Any] = msgspec.to_builtins(coding)
+    return fields | {"tests": list(fields["tests"])} if coding.tests else fields
+
+
+def _evaluation_json(case: Case) -> dict[str, Any]:
+    rules = case.must_include + case.must_not_include
+    own = [rule for rule in rules if rule.source is None]
+    score = case.pass_score
+    evaluation = {
+        "must_include": [rule.text for rule in own if not rule.forbids],
+        "must_not_include": [rule.text for rule in own if rule.forbids],
+        "score_weights": {
+            rule.id: 1 if rule.weight is None else values.tidy_number(rule.weight)
+            for rule in own
+            if rule.weight is not None or not rule.forbids
+        },
+        "pass_score": values.format_pass_score(score) if 0 < score <= 1 else values.tidy_number(score),
+    }
+    if len(own) < len(rules):
+        evaluation["shared_rules"] = [msgspec.to_builtins(rule) for rule in rules if rule.source is not None]
+    return evaluation
+
+
+def from_json(data: object, place: str) -> Case:
+    """Read one case. A key that casebook does not know is kept as metadata."""
+    if not isinstance(data, dict):
+        raise CasebookError(f'{place} is not a case. Write {{"input": {{"user_input": "…"}}, …}}.')
+    version = data.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise CasebookError(
+            f"{place} is in format {version}, and this casebook reads up to {FORMAT}. Upgrade casebook."
+        )
+    try:
+        form = msgspec.convert(data, _Form)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("`$.", "`").replace(" - at ", " at ")
+        raise CasebookError(
+            f"{place}: {cause}. cases/case.schema.json shows how a case is written."
+        ) from None
+    others = {key: value for key, value in data.items() if key not in KNOWN_KEYS}
+    return _Reading(form, place).case(others)
+
+
+class _Reading:
+    """Gathers all of one case's problems before it gives up."""
+
+    def __init__(self, form: _Form, place: str) -> None:
+        self.form = form
+        self.place = place
+        self.problems: list[str] = []
+
+    def case(self, others: dict[str, Any]) -> Case:
+        form = self.form
+        evaluation = form.evaluation or _Evaluation()
+        question = form.input.user_input or ""
+        problem = form.coding.problem if form.coding else None
+        if not question.strip() and not problem:
+            self.problems.append(f"{self.place}: input.user_input is blank. Write the question there.")
+        conversation = tuple(Message(turn.role, turn.content) for turn in form.input.conversation or ())
+        must_include, must_not_include = self.rules(evaluation)
+        pass_score = self.parse("evaluation.pass_score", evaluation.pass_score, values.parse_pass_score)
+        case = Case(
+            id=self.parse("id", form.id, parse_id) or derived_id(question or problem or "", conversation),
+            user_input=question,
+            system_prompt=form.input.system_prompt or "",
+            conversation=conversation,
+            expected=form.expected if form.expected and not form.expected.isspace() else "",
+            must_include=must_include,
+            must_not_include=must_not_include,
+            pass_score=100 if pass_score is None else pass_score,
+            coding=form.coding and Coding(**msgspec.structs.asdict(form.coding)),
+            failure_category=self.parse(
+                "failure_category", form.failure_category, values.parse_failure_category
+            ),
+            domain=form.domain or None,
+            tags=form.tags or (),
+            difficulty=self.parse("difficulty", form.difficulty, str),
+            enabled=form.enabled is not False,
+            private=form.private,
+            published_at=self.parse("published_at", form.published_at, values.parse_date),
+            bad_answer=form.bad_answer or "",
+            parent=form.parent or None,
+            metadata={
+                key: value if isinstance(value, str) else msgspec.json.encode(value).decode()
+                for key, value in (others | (form.metadata or {})).items()
+                if value is not None
+            },
+        )
+        if self.problems:
+            raise CasebookError(*self.problems)
+        return case
+
+    def parse(self, key: str, value: str | float | None, parser: Callable[[str], T]) -> T | None:
+        if value is None or value == "":
+            return None
+        try:
+            return parser(str(value))
+        except CasebookError as error:
+            self.problems.append(f'{self.place}: {key} is "{excerpt(str(value))}". {error}')
+            return None
+
+    def rules(self, evaluation: _Evaluation) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
+        given = evaluation.score_weights or {}
+        weights = dict(given) if isinstance(given, dict) else {f"I{n}": w for n, w in enumerate(given, 1)}
+        shared = evaluation.shared_rules
+        must_include = self.side("must_include", "I", evaluation.must_include or [], weights, shared)
+        must_not = self.side("must_not_include", "N", evaluation.must_not_include or [], weights, shared)
+        if self.form.expected and not any(rule.weight for rule in must_not):
+            weights.pop("I1", None)  # agreeing with `expected` is I1, and alone its weight changes nothing
+        if weights:
+            self.problems.append(
+                f'{self.place}: evaluation.score_weights has "{excerpt(next(iter(weights)))}", which is not '
+                "one of its rules. Name the must_include rules I1, I2… and the must_not_include rules N1, N2…"
+            )
+        return must_include, must_not
+
+    def side(
+        self, key: str, letter: str, texts: list[str], weights: dict[str, float], shared: list[_SharedRule]
+    ) -> tuple[Rule, ...]:
+        """One side's rules, whose weights are taken out of `weights`."""
+        ids = [f"{letter}{number}" for number in range(1, len(texts) + 1)]
+        given = [weights.pop(rule_id, None) for rule_id in ids]
+        try:
+            rules = [
+                make_rule(rule_id, *(split_weight(text) if weight is None else (text, weight)))
+                for rule_id, text, weight in zip(ids, texts, given, strict=True)
+            ]
+            check_rules(rules)
+            rules += [make_rule(r.id, r.text, r.weight, r.source) for r in shared if r.id[0] == letter]
+        except CasebookError as error:
+            self.problems.append(f"{self.place}, evaluation.{key}: {error}")
+            return ()
+        return tuple(rules)

@@ -1,0 +1,100 @@
+"""The text of one rule: its weight, and the prefixes that code decides."""
+
+import re
+from collections.abc import Iterable
+
+from casebook.cases.case import Rule
+from casebook.cases.values import parse_count, parse_decimal, plain
+from casebook.errors import CasebookError
+from casebook.text import excerpt
+
+MAX_RULES = 200
+MAX_WEIGHT = 1_000_000
+MAX_PATTERN = 2_000
+_MAX_REPEATS = 100_000
+
+_WEIGHT = re.compile(r"[(（]\s*(?:weight|权重)\s*[:=：]?\s*([-+−]?[\d.,．，]{1,24})\s*[)）][.。]?$", re.I)
+_PREFIX = re.compile(r"(literal|regex|max[ _-]?(?:words|chars))")
+_WEIGHT_FIX = "Write each weight as a number from 0 to 1000000, such as 3."
+
+
+def split_weight(line: str) -> tuple[str, float | None]:
+    """`Names the fee (weight 3)` as its text and its weight."""
+    found = _WEIGHT.search(line) if ")" in line[-2:] or "）" in line[-2:] else None
+    if not found:
+        return line, None
+    return line[: found.start()].rstrip(), parse_weight(found[1])
+
+
+def parse_weight(text: str) -> float:
+    return parse_decimal(text, _WEIGHT_FIX)
+
+
+def make_rule(rule_id: str, text: str, weight: float | None = None, source: str | None = None) -> Rule:
+    """A rule on one line, checked, and in the one spelling that its hash depends on."""
+    text = " ".join(filter(None, map(str.strip, text.splitlines())))
+    if not text:
+        raise CasebookError("A rule has no words. Say what the answer must do, or remove the rule.")
+    forbids = rule_id.startswith("N")
+    if weight is not None:
+        weight = abs(weight) if forbids else weight  # HealthBench writes a deduction as negative points
+        if not 0 <= weight <= MAX_WEIGHT:
+            raise CasebookError(_WEIGHT_FIX)
+    return Rule(rule_id, _normalised(text), None if weight == 1 and not forbids else weight, source)
+
+
+def check_rules(rules: Iterable[Rule]) -> None:
+    """Refuse one side's rules if no score could be worked out from them."""
+    weights = [1 if rule.forbids else rule.weight for rule in rules]
+    if len(weights) > MAX_RULES:
+        raise CasebookError(f"There are {len(weights)} rules, and the limit is {MAX_RULES}. Split the case.")
+    if weights and all(weight == 0 for weight in weights):
+        raise CasebookError("Every weight is 0, so no answer could score. Give one rule a weight above 0.")
+
+
+def _normalised(text: str) -> str:
+    colon = re.search("[:：]", text[:16])
+    name = plain(text[: colon.start()]) if colon else ""
+    if not colon or not _PREFIX.fullmatch(name):
+        return text
+    prefix = re.sub("max[ _-]?", "max_", name)
+    argument = text[colon.end() :]
+    value = argument.strip()
+    if not value:
+        raise CasebookError(f'The rule "{text}" has nothing after its colon. Finish it, or remove it.')
+    if prefix == "regex":
+        _check_pattern(value)
+    elif prefix != "literal":
+        fix = f'The rule "{excerpt(text)}" needs a whole number, such as "{prefix}: 50".'
+        count = parse_count(re.sub(r"(?:words?|char(?:acter)?s?|个?[字词]符?)?[.。]?$", "", value), fix)
+        argument = argument.replace(value, str(count))
+    return f"{prefix}:{argument}"
+
+
+def _check_pattern(pattern: str) -> None:
+    import regex
+
+    start = f'The rule "regex: {excerpt(pattern)}"'
+    if len(pattern) > MAX_PATTERN or _unrolled_size(pattern) > _MAX_REPEATS:
+        raise CasebookError(f"{start} is too large to run. Shorten it, or lower the numbers in its braces.")
+    try:
+        regex.compile(pattern)
+    except Exception as error:  # besides regex.error, it lets KeyError, RecursionError and others through
+        raise CasebookError(
+            f'{start} is not a valid pattern ({error}). Mend it, or use "literal:" to look for exact text.'
+        ) from None
+
+
+def _unrolled_size(pattern: str) -> int:
+    """A bound on the copies made in compiling, which has no time-out: `(a{999}){999}` takes a million."""
+    sizes, last = [0], 1
+    for token in re.finditer(r"\\.|\[(?:\\.|[^\]\\])+\]|\{\s*([0-9]+)[^{}()]*\}|.", pattern):
+        if token[1]:
+            sizes[-1] += last * int(token[1])
+            last *= max(int(token[1]), 1)
+        elif token[0] == "(":
+            sizes.append(0)
+        else:
+            last = max(sizes.pop(), 1) if token[0] == ")" and len(sizes) > 1 else 1
+            sizes[-1] += last
+    return sum(sizes)
