@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 import re
 import stat
 import time
@@ -133,8 +134,8 @@ class _Archive(Contents):
         entries = {self._safe_name(entry): entry for entry in self._zip.infolist()}
         kept = [n for n in entries if not n.endswith("/") and not any(map(_is_litter, n.split("/")))]
         # Zipping a folder puts its name before every path.
-        shared = os.path.commonprefix(kept)
-        self._entries = {name[shared.rfind("/") + 1 :]: entries[name] for name in kept}
+        shared = posixpath.commonpath([posixpath.dirname(name) for name in kept] or [""])
+        self._entries = {name.removeprefix(f"{shared}/"): entries[name] for name in kept}
         self.sizes = {name: entry.file_size for name, entry in self._entries.items()}
 
     def _refuse_explosion(self, entries: list[zipfile.ZipInfo]) -> None:

@@ -1,0 +1,149 @@
+"""One built program against one problem's tests."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from casebook.errors import Fault
+from casebook.problems.asserts import AssertPlan
+from casebook.problems.plain import parse_call
+from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Problem, Test
+from casebook.programs import comparing
+from casebook.programs.building import Program
+from casebook.programs.checking import ReadyChecker, judging_limits
+from casebook.programs.outcomes import Outcome, ending, outcome, tail
+from casebook.programs.result import Verdict
+from casebook.sandbox.protocol import Box, Command, Limits, Sandbox
+
+_LEFT_EARLY: tuple[Verdict, str] = ("RE", "The program ended before it had answered the test.")
+_ASSERT_VERDICTS: dict[str, Verdict] = {"passed": "AC", "wrong": "WA", "crashed": "RE"}
+_TIMEOUTS_BEFORE_GIVING_UP = 3
+
+
+@cache
+def drivers() -> dict[str, bytes]:
+    """The `inside` package, under the name that it has in a box."""
+    folder = Path(__file__).parent / "inside"
+    return {f"_casebook/{path.name}": path.read_bytes() for path in folder.glob("*.py")}
+
+
+def needs_driver(problem: Problem, program: Program) -> bool:
+    calls = problem.asserts or problem.function or problem.livecodebench
+    return bool(calls) and program.language.owns("a.py")
+
+
+class Trial(msgspec.Struct, frozen=True):
+    sandbox: Sandbox
+    box: Box
+    program: Program
+    problem: Problem
+    checkers: Sequence[ReadyChecker]
+
+    def run_tests(self, tests: Sequence[Test]) -> Iterator[Outcome]:
+        """Goes on after a failure, for the count of tests passed, until that has become too slow."""
+        timeouts = 0
+        for test in tests:
+            found = self._interact(test) if self.problem.interactive else self._run(test)
+            yield found
+            timeouts += found.verdict == "TLE"
+            if timeouts == _TIMEOUTS_BEFORE_GIVING_UP:
+                return
+
+    def run_asserts(self, plan: AssertPlan) -> list[Outcome]:
+        """The tests run in a second box, so the program sees their arguments and never what they expect."""
+        language, limits = self.program.language, self._limits(None)
+        serving = Command(self._driven("serve"), limits, env=language.env, scratch=True)
+        checking = Command(self._driver("check"), judging_limits(limits), env=language.env)
+        with self.sandbox.box() as box:
+            box.write({**drivers(), "plan.json": msgspec.json.encode(plan)})
+            dialogue = self.sandbox.converse((self.box, serving), (box, checking))
+            report = box.read("report.json")
+        ran, tests = dialogue.first, dialogue.second
+        if report is None or tests.exit_code:
+            raise Fault(
+                f"The assert tests could not run to their end. Mend them.\n{tail(tests.stderr)}".strip()
+            )
+        if ran.exceeded == "wall" and tests.cpu_ms > limits.wall_ms / 2:
+            raise Fault("The assert tests themselves use up the time. Raise time_limit_ms.")
+        failure = ending(ran, limits, language)
+        results = msgspec.json.decode(report, type=list[tuple[str, str]])
+        if failure and all(kind == "passed" for kind, _ in results):
+            results[-1] = ("gone", "")
+        outcomes = []
+        for number, (kind, text) in enumerate(results, 1):
+            if kind == "broken":
+                raise Fault(
+                    f"The assert tests fail by themselves, whatever the program does. Mend them.\n{text}"
+                )
+            verdict, message = (failure or _LEFT_EARLY) if kind == "gone" else (_ASSERT_VERDICTS[kind], "")
+            outcomes.append(outcome(str(number), ran, (verdict, f"{text}\n{message}".strip())))
+        return outcomes
+
+    def _run(self, test: Test) -> Outcome:
+        given = self.problem.data(test.input)
+        command = self._command(test, given)
+        ran = self.box.run(command)
+        failure = ending(ran, command.limits, self.program.language) or self._mistake(test, ran.stdout)
+        if failure:
+            failure = failure[0], f"{comparing.labelled('Input', given)}\n{failure[1]}"
+        return outcome(test.name, ran, failure)
+
+    def _mistake(self, test: Test, output: bytes) -> tuple[Verdict, str] | None:
+        problem = self.problem
+        if problem.function:
+            if (value := comparing.returned(output)) is None:
+                return _LEFT_EARLY
+            _, expected = parse_call(problem, test)
+            why = comparing.value_difference(
+                value[0], expected, test.comparison, livecodebench=self._by_upstream_rules(test)
+            )
+        elif self.checkers:
+            objections = (
+                checker.check(problem, test, output, self._limits(test)) for checker in self.checkers
+            )
+            why = next(filter(None, objections), None)
+            why = why and f"{comparing.labelled('Printed', output)}\n{why}"
+        elif self._by_upstream_rules(test):
+            why = comparing.line_difference(output, problem.data(test.answer))
+        else:
+            why = comparing.token_difference(output, problem.data(test.answer), test.comparison)
+        return ("WA", why) if why else None
+
+    def _by_upstream_rules(self, test: Test) -> bool:
+        return self.problem.livecodebench and test.comparison.absolute is None
+
+    def _interact(self, test: Test) -> Outcome:
+        interactor, command = self.checkers[0], self._command(test, b"")
+        asking = interactor.interaction(self.problem, test, command.limits)
+        dialogue = self.sandbox.converse((self.box, command), (interactor.box, asking))
+        failure = ending(dialogue.first, command.limits, self.program.language)
+        # Once the interactor has ended without accepting, what becomes of the program is only a consequence.
+        if failure is None or dialogue.second_ended_first:
+            why = interactor.objection(dialogue.second, test)
+            failure = ("WA", why) if why else failure
+        return outcome(test.name, dialogue.first, failure)
+
+    def _command(self, test: Test, given: bytes) -> Command:
+        language = self.program.language
+        if self.problem.function:
+            argv = self._driven("call")
+        elif self.problem.livecodebench and needs_driver(self.problem, self.program):
+            argv = self._driven("script")
+        else:
+            argv = [*self.program.argv(language.run), *test.arguments]
+        return Command(argv, self._limits(test), given, language.env, scratch=True)
+
+    def _driver(self, module: str) -> list[str]:
+        interpreter = [word for word in self.program.language.run if "{" not in word]
+        return [*interpreter, "-m", f"_casebook.{module}"]
+
+    def _driven(self, mode: str) -> list[str]:
+        rules = "livecodebench" if self.problem.livecodebench else "casebook"
+        return [*self._driver("serve"), mode, self.program.main, self.problem.function or "-", rules]
+
+    def _limits(self, test: Test | None) -> Limits:
+        cpu_ms = (test and test.time_ms) or self.problem.time_ms or DEFAULT_TIME_MS
+        memory_mb = (test and test.memory_mb) or self.problem.memory_mb or DEFAULT_MEMORY_MB
+        return Limits(cpu_ms, max(3 * cpu_ms, 1000), memory_mb, output_bytes=self.problem.output_mb * 2**20)
