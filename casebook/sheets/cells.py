@@ -10,6 +10,7 @@ from casebook.sheets.protocol import MARK, Grid, Position, Span, cell_name
 from casebook.text import excerpt, storable
 
 CUT = "… [cut]"
+NO_STORED_VALUE = "a formula with no stored value"
 
 
 def units(text: str) -> int:

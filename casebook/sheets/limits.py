@@ -27,7 +27,7 @@ def check_unpacked(name: str, packed: int, unpacked: int, limit: int = UNPACKED_
 
 
 class Allowance:
-    """Counts a tab's cells as they are read, so that one past the limits is refused before it fills memory."""
+    """Counts a tab's cells as they are read, to refuse one past the limits before it fills memory."""
 
     def __init__(self, place: str) -> None:
         self._place = place

@@ -10,6 +10,15 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+# Formats that a workbook may use without spelling them out. Dates vary by country, and all read alike here.
+BUILT_IN = (
+    {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"}
+    | {12: "# ?/?", 13: "# ??/??", 22: "y-m-d h:m", 46: "[h]:mm:ss", 48: "##0.0E+0"}
+    | dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)")
+    | dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)")
+    | dict.fromkeys((14, 15, 16, 17, 27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58), "y-m-d")
+    | dict.fromkeys((18, 19, 20, 21, 32, 33, 34, 35, 45, 47, 55, 56), "h:m:s")
+)
 _TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]?|[\\_*].|general|am/pm|a/p|e[+-]|.', re.I | re.S)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d+(?:\.\d+)?)\]")
 _ELAPSED = re.compile(r"\[(?:h+|m+|s+)\]", re.I)
@@ -51,11 +60,19 @@ def shown(number: float, code: str, dates_from_1904: bool = False) -> str:
     return ("-" if signed and number < 0 else "") + text if text else general(number)
 
 
-def iso_moment(moment: datetime) -> str:
+def iso_text(stored: str) -> str:
+    """A date that is stored as ISO 8601, in the same spelling as one that is stored as a number."""
+    try:
+        return _iso_moment(datetime.fromisoformat(stored).replace(tzinfo=None))
+    except ValueError:
+        return stored
+
+
+def _iso_moment(moment: datetime) -> str:
     return moment.isoformat(timespec="seconds").removesuffix("T00:00:00")
 
 
-def duration(seconds: int) -> str:
+def _duration(seconds: int) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
@@ -95,11 +112,11 @@ def _moment(number: float, section: _Section, dates_from_1904: bool) -> str:
         return general(number)
     seconds = round(number * _DAY)
     if not section.date:
-        return duration(seconds if section.elapsed else seconds % _DAY)
+        return _duration(seconds if section.elapsed else seconds % _DAY)
     # Excel counts a 29 February 1900, which never was.
     epoch = datetime(1904, 1, 1) if dates_from_1904 else datetime(1899, 12, 30 if number >= 60 else 31)
     moment = epoch + timedelta(seconds=seconds)
-    return iso_moment(moment) if section.time else moment.date().isoformat()
+    return _iso_moment(moment) if section.time else moment.date().isoformat()
 
 
 def _number(number: float, tokens: list[str]) -> str:

@@ -52,7 +52,6 @@ class Style(Struct, frozen=True):
     border: bool = False
     align: Literal["left", "center", "right"] = "left"
     percent: bool = False
-    text: bool = False  # what people type there stays as typed, such as `007`
 
 
 class Cell(Struct, frozen=True, gc=False):

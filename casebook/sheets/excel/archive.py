@@ -4,10 +4,14 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import BinaryIO
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 from casebook.errors import CasebookError
 from casebook.sheets import limits
+from casebook.text import excerpt, printable
 
 _LOCAL_HEADER = struct.Struct("<4s5H3L2H")
 _DIRECTORY_ENTRY = struct.Struct("<4s6H3L5H2L")
@@ -22,6 +26,30 @@ _LARGEST_CHUNK = 2**18
 
 class Damaged(Exception):
     """The file is not laid out as a workbook must be."""
+
+
+# What the zip and XML libraries raise on bytes that are not what they should be.
+_SIGNS_OF_DAMAGE = (
+    *(Damaged, zipfile.BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError),
+    *(ParseError, ExpatError, ValueError, LookupError, OverflowError, RecursionError),
+)
+
+
+@contextmanager
+def reporting_damage(name: str) -> Iterator[None]:
+    """Parts are read only when they are needed, so damage can show at any point. It gets one message."""
+    try:
+        yield
+    except _SIGNS_OF_DAMAGE as error:
+        cause = (
+            printable(excerpt(str(error), 120))
+            if isinstance(error, Damaged)
+            else "it is cut short or garbled"
+        )
+        raise CasebookError(
+            f"{name} is damaged or is not a workbook: {cause}. Open it in Excel or LibreOffice and save it "
+            "again as .xlsx, or go back to an earlier copy."
+        ) from error
 
 
 class Archive:

@@ -85,8 +85,9 @@ def _drawing(package: Package, chart: Chart, chart_id: str) -> str:
         f"<xdr:row>{row}</xdr:row><xdr:rowOff>0</xdr:rowOff></xdr:{name}>"
         for name, row, column in (("from", place.top, place.left), ("to", place.bottom + 1, place.right + 1))
     )
+    namespace = package.namespace("drawingml", "spreadsheetDrawing")
     return (
-        f'<xdr:wsDr xmlns:xdr="{package.namespace("drawingml", "spreadsheetDrawing")}" {_namespaces(package)}>'
+        f'<xdr:wsDr xmlns:xdr="{namespace}" {_namespaces(package)}>'
         f'<xdr:twoCellAnchor editAs="oneCell">{corners}<xdr:graphicFrame macro=""><xdr:nvGraphicFramePr>'
         '<xdr:cNvPr id="2" name="Chart 1"/><xdr:cNvGraphicFramePr/></xdr:nvGraphicFramePr>'
         '<xdr:xfrm><a:off x="0" y="0"/><a:ext cx="0" cy="0"/></xdr:xfrm>'

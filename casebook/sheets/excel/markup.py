@@ -68,7 +68,7 @@ def check_well_formed(chunks: Iterable[bytes]) -> None:
 
 
 class Element:
-    """Children are found only when they are asked for, so a large sheet costs little where it is left alone."""
+    """Children are found only when they are asked for, so what is left alone costs little."""
 
     __slots__ = ("_content", "_end", "_inner", "_start", "tag")
 

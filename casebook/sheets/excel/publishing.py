@@ -15,7 +15,7 @@ from casebook.sheets.names import unique_name
 from casebook.sheets.protocol import Tab
 
 # All that a rewritten tab may link to. Other tabs can depend on anything else, such as a pivot table, and
-# a comment is somebody's work, so a tab that has gained one is left to the user and a fresh one is added.
+# a comment or a second chart is somebody's work. A tab that has gained one is left, and a fresh one added.
 _DISPOSABLE = {"drawing", "printerSettings", "hyperlink"}
 
 
@@ -45,7 +45,11 @@ class Publisher:
         return sheet
 
     def _is_disposable(self, sheet: Sheet) -> bool:
-        return all(link.kind in _DISPOSABLE for link in self._book.package.links(sheet.part or ""))
+        package = self._book.package
+        links = package.links(sheet.part or "")
+        drawings = (package.read(link.part) for link in links if link.kind == "drawing")
+        only_our_chart = all(len(drawing.children()) <= 1 for drawing in drawings)
+        return only_our_chart and all(link.kind in _DISPOSABLE for link in links)
 
     def _clear(self, sheet: Sheet) -> Identity:
         """The tab keeps its name, number and part, so whatever points to it still does."""

@@ -1,22 +1,20 @@
 """A tab's cells as the text that they show."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cached_property
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
 from casebook.sheets import limits
-from casebook.sheets.cells import first_mark, repeat_merged, without_trailing_blanks
+from casebook.sheets.cells import NO_STORED_VALUE, first_mark, repeat_merged, without_trailing_blanks
 from casebook.sheets.excel.archive import Damaged
 from casebook.sheets.excel.markup import decode_text
 from casebook.sheets.excel.ranges import column_of, parse_span, row_of
 from casebook.sheets.excel.strings import SharedStrings, rich_text
 from casebook.sheets.excel.styles import number_format_codes
 from casebook.sheets.excel.workbook import Sheet, Workbook
-from casebook.sheets.number_formats import general, iso_moment, shown
+from casebook.sheets.number_formats import iso_text, shown
 from casebook.sheets.protocol import MARK_ROWS, Grid, TabInfo
 
-NO_STORED_VALUE = "a formula with no stored value"
 _TEXT_TYPES = ("s", "inlineStr", "str")
 # More XML than any one row needs: 16,384 cells, or the longest cell with every character escaped.
 _LARGEST_ROW = 64 * limits.MIB
@@ -102,7 +100,7 @@ class Reader:
         if kind == "b":
             return "TRUE" if value.strip() in ("1", "true") else "FALSE"
         if kind == "d":
-            return _iso_text(value)
+            return iso_text(value)
         return self._number(value, cell.get("s", "0")) if kind in (None, "n") else decode_text(value)
 
     def _number(self, value: str, style: str) -> str:
@@ -113,7 +111,7 @@ class Reader:
             number = float(value)
         except ValueError:
             return value
-        return general(number) if code == "General" else shown(number, code, self._dates_from_1904)
+        return shown(number, code, self._dates_from_1904)
 
     @cached_property
     def _codes(self) -> dict[str, str]:
@@ -159,10 +157,3 @@ def _place(rows: list[list[str]], number: int, texts: list[str]) -> None:
         raise Damaged(f"a tab has row {number + 1} twice")
     rows.extend([] for _ in range(number + 1 - len(rows)))
     rows[number] = texts
-
-
-def _iso_text(value: str) -> str:
-    try:
-        return iso_moment(datetime.fromisoformat(value).replace(tzinfo=None))
-    except ValueError:
-        return value

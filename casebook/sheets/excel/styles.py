@@ -2,6 +2,7 @@
 
 from casebook.sheets.excel.markup import Element, quoted
 from casebook.sheets.excel.workbook import Workbook
+from casebook.sheets.number_formats import BUILT_IN
 from casebook.sheets.protocol import Style
 
 _ORDER = (
@@ -18,16 +19,7 @@ _FIRST_ENTRIES = {
     "cellStyles": ['<cellStyle name="Normal" xfId="0" builtinId="0"/>'],
 }
 _BORDER_COLOR = "FFD0D5DD"
-_PERCENT, _TEXT = 9, 49
-# Formats that a workbook may use without spelling them out. Dates vary by country, and all read alike here.
-_BUILT_IN = {
-    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"},
-    **{12: "# ?/?", 13: "# ??/??", 22: "y-m-d h:m", 46: "[h]:mm:ss", 48: "##0.0E+0"},
-    **dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)"),
-    **dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
-    **dict.fromkeys((14, 15, 16, 17, 27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58), "y-m-d"),
-    **dict.fromkeys((18, 19, 20, 21, 32, 33, 34, 35, 45, 47, 55, 56), "h:m:s"),
-}
+_PERCENT = 9
 
 
 def number_format_codes(book: Workbook) -> dict[str, str]:
@@ -36,7 +28,7 @@ def number_format_codes(book: Workbook) -> dict[str, str]:
     if not part:
         return {}
     root = book.package.read(part)
-    codes = {str(number): code for number, code in _BUILT_IN.items()}
+    codes = {str(number): code for number, code in BUILT_IN.items()}
     codes |= {entry.get("numFmtId"): entry.get("formatCode") for entry in root.find("numFmts", "numFmt")}
     return {
         str(index): codes.get(style.get("numFmtId")) or "General"
@@ -71,7 +63,7 @@ class Styles:
         return self._numbers[key]
 
     def _format(self, style: Style, quoted_text: bool) -> str:
-        code = _PERCENT if style.percent else _TEXT if style.text else 0
+        code = _PERCENT if style.percent else 0
         flags = ' quotePrefix="1"' * quoted_text + ' applyNumberFormat="1"' * bool(code)
         wrap = ' wrapText="1"' * style.wrap
         return (

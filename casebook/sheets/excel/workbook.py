@@ -1,25 +1,20 @@
 """The workbook part: which tabs there are, and the settings that they share."""
 
 import io
-import struct
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
-from xml.etree.ElementTree import ParseError
-from xml.parsers.expat import ExpatError
 
 from msgspec import Struct
 
 from casebook.errors import CasebookError, Unwritable
 from casebook.sheets.cells import missing_tab
-from casebook.sheets.excel.archive import Archive, Damaged
+from casebook.sheets.excel.archive import Archive, Damaged, reporting_damage
 from casebook.sheets.excel.markup import DECLARATION, Element, decode_text, encode_text, quoted
 from casebook.sheets.excel.package import CONTENT_TYPES, OFFICE_TYPE, PACKAGE_NAMESPACE, ROOT, Package
 from casebook.sheets.excel.ranges import formula_reference
 from casebook.sheets.protocol import Span
-from casebook.text import excerpt, printable
 
 # The children that may follow the list of sheets, in the order that the schema fixes.
 _ORDER = (
@@ -28,11 +23,6 @@ _ORDER = (
     *("fileRecoveryPr", "webPublishObjects", "extLst"),
 )
 _FILTER_NAME = "_xlnm._FilterDatabase"
-# What the zip and XML libraries raise on bytes that are not what they should be.
-_SIGNS_OF_DAMAGE = (
-    *(Damaged, zipfile.BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError),
-    *(ParseError, ExpatError, ValueError, LookupError, OverflowError),
-)
 
 
 class Sheet(Struct, frozen=True):
@@ -46,6 +36,8 @@ class Workbook:
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self.name = name
         self.archive = Archive(stream, name)
+        if "content.xml" in self.archive and CONTENT_TYPES not in self.archive:
+            raise CasebookError(f"{name} is an OpenDocument file. Rename it to end in .ods.")
         if "_rels/.rels" not in self.archive:
             raise Damaged("it is a zip file with no workbook in it")
         self.package = Package(self.archive)
@@ -130,16 +122,8 @@ def link_id(element: Element) -> str:
 
 @contextmanager
 def opened(stream: BinaryIO, name: str) -> Iterator[Workbook]:
-    """The workbook in a stream. Damage that shows at any point while it is in use gets one clear message."""
-    with stream:
-        try:
-            yield Workbook(stream, name)
-        except _SIGNS_OF_DAMAGE as error:
-            cause = str(error) if isinstance(error, Damaged) else "it is cut short or garbled"
-            raise CasebookError(
-                f"{name} is damaged or is not an Excel workbook: {printable(excerpt(cause, 120))}. Open it "
-                "in Excel or LibreOffice and save it again as .xlsx, or go back to an earlier copy."
-            ) from error
+    with stream, reporting_damage(name):
+        yield Workbook(stream, name)
 
 
 def blank_workbook(macros: bool) -> BinaryIO:

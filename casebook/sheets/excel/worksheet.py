@@ -110,7 +110,7 @@ def _columns(tab: Tab, styles: Styles) -> str:
 
 
 def _dropdown(dropdown: Dropdown) -> str:
-    """Excel's list is one short text with commas between the choices, so those that do not fit are left out."""
+    """Excel's list is one short text with commas in it, so choices that do not fit are left out."""
     choices = [choice.replace(",", "，").replace('"', '""') for choice in dropdown.choices]
     while units(",".join(choices)) > _LONGEST_LIST:
         choices.pop()
