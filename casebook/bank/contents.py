@@ -54,7 +54,7 @@ class Bank(Struct):
     unread: dict[str, list[str]] = {}  # the warnings about each squeezed header that casebook does not know
 
     def column(self, name: str) -> dict[str, str]:
-        """The filled cells of a column, word for word, by case id. Withdraws the warnings about its header."""
+        """The filled cells of a column, word for word, by case id. Its header then draws no warning."""
         found = [(table, index) for table in self.tables if (index := _index(table, name)) is not None]
         if not found:
             texts = self._metadata(name)
@@ -69,7 +69,7 @@ class Bank(Struct):
     def _cells(self, table: Table, index: int) -> dict[str, str]:
         faulty = table.grid.faulty
         problems = [
-            f"{table.cell(row, index)} holds {faulty[row, index]}. Paste the answer as text, or clear the cell."
+            f"{table.cell(row, index)} holds {faulty[row, index]}. Paste the answer as text, or clear it."
             for row in table.ids
             if (row, index) in faulty
         ]

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from casebook.bank.coding_cells import check_asserts
 from casebook.bank.contents import Bank
 from casebook.bank.gathering import MAX_CASES, Entry, Gatherer
 from casebook.bank.headers import closest_column, column_of, looks_like_rules, squeezed
@@ -39,11 +38,8 @@ def read_json_bank(path: Path, gatherer: Gatherer) -> None:
 
 def _entry(data: Any, place: str, gatherer: Gatherer) -> Entry:
     case = from_json(data, place)
-    if case.coding and case.coding.asserts:
-        try:
-            check_asserts(case.coding.asserts)
-        except CasebookError as error:
-            raise CasebookError(f"{place}, coding.asserts: {error}") from None
+    if case.coding and not (case.coding.tests or case.coding.asserts or case.coding.problem):
+        raise CasebookError(f'{place}: coding has nothing to test by. Add "tests", "asserts" or "problem".')
     case = gatherer.complete_coding(case, lambda key: f"{place}, coding.{key}")
     return Entry(case, place, None if data.get("id") in (None, "") else place)
 
@@ -74,7 +70,7 @@ def _decode(text: str, name: str) -> Any:
     except json.JSONDecodeError as error:
         raise CasebookError(
             f"{name}, line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
-            "A bank is one list of cases: [{…}, {…}]. Look there for a missing or extra comma, quote or bracket."
+            "A bank is one list of cases: [{…}, {…}]. Look there for a stray comma, quote or bracket."
         ) from None
     except (ValueError, RecursionError):
         raise CasebookError(f"{name} nests too deeply or has too large a number. Mend the file.") from None

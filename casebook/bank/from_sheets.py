@@ -141,7 +141,7 @@ class SheetReader:
         for case_id, place in self._test_places.items():
             if whole and case_id not in bank.places:
                 bank.errors.append(
-                    f'{place}: no case has the id "{excerpt(case_id)}". Write it as it stands in the case\'s row.'
+                    f'{place}: no case has the id "{excerpt(case_id)}". Copy it from the case\'s row.'
                 )
 
     def _check_for_keys(self) -> None:
@@ -152,7 +152,8 @@ class SheetReader:
         for table in bank.tables:
             likely = next((name for name in table.others if headers.looks_like_rules(name)), "HEADER")
             bank.errors.append(
-                f"{table.place} has no column with rules, an expected answer or tests, so there is nothing to "
-                f'run. Its headers are {quoted(table.headers)}. Add a column "expected" or "must_include", or '
-                f'say what a header means: --map "{excerpt(likely, 40)}={layout.guess_key_column(likely)}".'
+                f"{table.place} has no column with rules, an expected answer or tests, so there is "
+                f'nothing to run. Its headers are {quoted(table.headers)}. Add a column "expected" or '
+                '"must_include", or say what a header means: '
+                f'--map "{excerpt(likely, 40)}={layout.guess_key_column(likely)}".'
             )

@@ -1,5 +1,6 @@
 """What every case goes through, from a sheet or from JSON: its problem folder, its id, shared rules."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from casebook.problems.describing import Description
 
 MAX_CASES = 500_000
-_NAMED_DRAFTS = 50
+_NAMED_DRAFTS = 100
+_QUOTED_DRAFTS = 5
 _USUAL_LANGUAGES = {"py": "python", "python3": "python", "c++": "cpp"}
 
 Languages = Callable[[str], str | None]
@@ -65,7 +67,19 @@ class Gatherer:
                 f"{place('tests')}: assert lines can only test Python, and language is {language}. "
                 'Write the tests as JSON, such as [{"input": "1 2", "output": "3"}], or on the Tests tab.'
             )
+        elif coding.asserts:
+            self._check_asserts(coding, place("tests"))
         return replace(case, coding=replace(coding, language=language or coding.language))
+
+    def _check_asserts(self, coding: Coding, place: str) -> None:
+        from casebook.problems.asserts import plan_asserts
+
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                # A problem names its own function, and any name serves to see that the asserts would run.
+                plan_asserts(coding.asserts, place, "solve" if coding.problem else None)
+        except CasebookError as error:
+            self.bank.errors += error.problems
 
     def _with_problem(self, case: Case, coding: Coding, relative: str) -> tuple[Case, Coding]:
         from casebook.problems.describing import describe
@@ -159,8 +173,12 @@ class Gatherer:
         by_tab: dict[str, list[str]] = {}
         for entry in drafts:
             tab, _, row = entry.place.rpartition(", ")
-            name = entry.case.id if entry.id_place else f'"{excerpt(entry.case.user_input, 24)}"'
-            by_tab.setdefault(tab, []).append(f"{row} ({name})")
+            names = by_tab.setdefault(tab, [])
+            if entry.id_place:
+                names.append(f"{row} ({entry.case.id})")
+            else:
+                quote = f' ("{excerpt(entry.case.user_input, 40)}")' if len(names) < _QUOTED_DRAFTS else ""
+                names.append(row + quote)
         for tab, names in by_tab.items():
             more = f" and {len(names) - _NAMED_DRAFTS:,} more" if len(names) > _NAMED_DRAFTS else ""
             self.bank.warnings.append(

@@ -38,6 +38,7 @@ COLUMNS = tuple(_SPELLINGS)
 KEY_COLUMNS = ("expected", "must_include", "must_not_include", "tests", "problem")
 REPEATABLE_COLUMNS = ("must_include", "must_not_include", "tags")
 METADATA_PREFIX = "metadata:"
+PROMPTFOO_PREFIX = "__"  # its `__expected` holds assertions, not an answer
 
 _LONGEST_HEADER = 120
 _CHINESE = re.compile("[\u3400-\u9fff]")
@@ -73,7 +74,7 @@ def column_of(header: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _column_of(header: str) -> str | None:
     text = plain(header)
-    if text.startswith(METADATA_PREFIX):
+    if text.startswith((METADATA_PREFIX, PROMPTFOO_PREFIX)):
         return None
     whole = squeezed(text)
     unnumbered = _COLUMN.get(whole.rstrip("0123456789"))

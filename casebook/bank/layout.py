@@ -120,6 +120,9 @@ def warn_of_unread_columns(table: Table, meanings: HeaderMap, bank: Bank) -> Non
 
 def _advice(table: Table, index: int, bank: Bank) -> str | None:
     header = excerpt(table.headers[index], 40)
+    if header.startswith(headers.PROMPTFOO_PREFIX):
+        command = f"casebook import {bank.name} --into bank.xlsx"
+        return f"is promptfoo's. Convert the file with: {command}" if "expected" in header else None
     close = headers.closest_column(header)
     if close and (close not in table.columns or close in REPEATABLE_COLUMNS):
         return (
@@ -128,13 +131,13 @@ def _advice(table: Table, index: int, bank: Bank) -> str | None:
         )
     cells = table.below(index)[:200]
     worded_as_rules = 2 * sum(bool(_RULE_OPENING.match(cell[:80])) for cell in cells) > len(cells)
-    if cells and not plain(header).startswith(METADATA_PREFIX):
-        if headers.looks_like_rules(header) or worded_as_rules:
-            return (
-                f'looks like rules, but nothing is graded by it. To use it, add --map "{header}='
-                f'{guess_key_column(header)}". If it is only a note, rename it "{METADATA_PREFIX} {header}".'
-            )
-    return None
+    suspect = headers.looks_like_rules(header) or worded_as_rules
+    if not cells or not suspect or plain(header).startswith(METADATA_PREFIX):
+        return None
+    return (
+        f'looks like rules, but nothing is graded by it. To use it, add --map "{header}='
+        f'{guess_key_column(header)}". If it is only a note, rename it "{METADATA_PREFIX} {header}".'
+    )
 
 
 def guess_key_column(header: str) -> str:

@@ -124,7 +124,7 @@ class RowReader:
             self._clashes.add(column)
             header = excerpt(self._table.headers[index], 40)
             self._errors.append(
-                f"{self.place(column)} and cell {cell_name(self._row, index)} differ, and both of their headers "
+                f"{self.place(column)} and cell {cell_name(self._row, index)} differ, and both headers "
                 f'mean {column}. Rename one, or choose with --map "{header}={column}".'
             )
 
@@ -135,7 +135,7 @@ class RowReader:
             index = (self._table.columns.get("user_input") or self._table.columns["problem"])[0]
             self._errors.append(
                 f"{self._table.cell(self._row, index)}: the question is blank, but the row has {keys[0]}. "
-                "Write the question, or clear the row. More rules for the case above go in that case's own cell."
+                "Write the question, or clear the row. More rules for the case above go in its own row."
             )
 
     def _text(self, column: str) -> str:

@@ -64,7 +64,7 @@ def _read(path: Path) -> RuleSet:
     domains, tags = _names(file.domains), _names(file.tags)
     if not domains and not tags:
         raise CasebookError(
-            f'It applies to no case. Add domains = ["…"] or tags = ["…"]; domains = ["{EVERY}"] means every case.'
+            f'It applies to no case. Add domains = ["…"] or tags = ["…"], or domains = ["{EVERY}"] for all.'
         )
     rules: list[Rule] = []
     for letter, lines in (("I", file.must_include), ("N", file.must_not_include)):

@@ -12,7 +12,7 @@ from casebook.cases.ids import derived_id, parse_id
 from casebook.cases.rule_text import check_rules, make_rule, split_weight
 from casebook.errors import CasebookError
 from casebook.prompts import Message
-from casebook.text import excerpt
+from casebook.text import excerpt, tidy_number
 
 FORMAT = 1
 HISTORY_KEYS = ("execution_history", "reviews")
@@ -125,11 +125,11 @@ def _evaluation_json(case: Case) -> dict[str, Any]:
         "must_include": [rule.text for rule in own if not rule.forbids],
         "must_not_include": [rule.text for rule in own if rule.forbids],
         "score_weights": {
-            rule.id: 1 if rule.weight is None else values.tidy_number(rule.weight)
+            rule.id: 1 if rule.weight is None else tidy_number(rule.weight)
             for rule in own
             if rule.weight is not None or not rule.forbids
         },
-        "pass_score": values.format_pass_score(score) if 0 < score <= 1 else values.tidy_number(score),
+        "pass_score": values.format_pass_score(score) if 0 < score <= 1 else tidy_number(score),
     }
     if len(own) < len(rules):
         evaluation["shared_rules"] = [msgspec.to_builtins(rule) for rule in rules if rule.source is not None]

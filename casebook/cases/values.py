@@ -13,6 +13,7 @@ import msgspec
 
 from casebook.cases.categories import parse_category
 from casebook.errors import CasebookError
+from casebook.text import tidy_number
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f\u00ad"))
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?")
@@ -43,11 +44,6 @@ def trimmed(text: str) -> str:
 
 def format_number(number: float) -> str:
     return str(tidy_number(number))
-
-
-def tidy_number(number: float) -> float:
-    """3.0 as 3, for people to read."""
-    return int(number) if number == int(number) and abs(number) < 1e15 else number
 
 
 def parse_decimal(text: str, fix: str) -> float:
