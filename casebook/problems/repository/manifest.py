@@ -16,11 +16,16 @@ MANIFEST = "task.toml"
 VERSION = 1
 
 _CLAUSE = r"(===?|[<>]=?|[~!]=) *[A-Za-z0-9.*+!]+"
+_CONDITION = r"""( *; *[A-Za-z0-9_.<>=!~'"() ]+)?"""
 # Only a name and versions. An address, a path or an option could make the installer run a stranger's code.
 _REQUIREMENT = re.compile(
-    rf"[A-Za-z0-9][A-Za-z0-9._-]*(\[[A-Za-z0-9,_ -]+\])? *({_CLAUSE}( *, *{_CLAUSE})*)?"
+    rf"[A-Za-z0-9][A-Za-z0-9._-]*(\[[A-Za-z0-9,_ -]+\])? *({_CLAUSE}( *, *{_CLAUSE})*)?{_CONDITION}"
 )
-_ARCHIVE = re.compile(r"\.(whl|zip|tar|t[gblx]z|gz|bz2|xz|lz|lzma)(\[.*)?$", re.IGNORECASE)
+_ARCHIVE = re.compile(r"\.(whl|zip|tar|t[gblx]z|gz|bz2|xz|lz|lzma) *($|[\[;])", re.IGNORECASE)
+
+
+def is_requirement(text: str) -> bool:
+    return bool(_REQUIREMENT.fullmatch(text)) and not _ARCHIVE.search(text)
 
 
 class Tests(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -62,7 +67,7 @@ class Environment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
         if self.interpreter is not None and self.image is None:
             raise ValueError("interpreter is a path in an image, so it needs image")
         for requirement in self.requirements:
-            if not _REQUIREMENT.fullmatch(requirement) or _ARCHIVE.search(requirement):
+            if not is_requirement(requirement):
                 raise ValueError(f'"{requirement}" is not a package and its version, such as "pytest==8.3.4"')
         if not all(path == "." or is_tree_path(path) for path in self.import_paths):
             raise ValueError('import_paths are folders of the repository, such as "src"')

@@ -9,8 +9,15 @@ from msgspec import Struct
 
 from casebook.errors import CasebookError
 from casebook.files import inside, read_text
-from casebook.problems.repository.manifest import MANIFEST, Environment, Manifest, Tests, read_manifest
-from casebook.problems.repository.snapshots import Tree, read_archive, read_bytes, read_folder
+from casebook.problems.repository.manifest import (
+    MANIFEST,
+    Environment,
+    Manifest,
+    Tests,
+    read_manifest,
+    write_manifest,
+)
+from casebook.problems.repository.snapshots import Tree, pack, read_archive, read_bytes, read_folder
 from casebook.text import digest, excerpt
 
 ISSUE = "issue.md"
@@ -62,6 +69,24 @@ def load_task(path: Path) -> Task:
     settings = msgspec.to_builtins((manifest.tests, manifest.environment), order="sorted")
     task_hash = digest(settings, _snapshot_hash(path), _tree_hash(hidden))
     return Task(path, manifest, statement, hidden, _reference(_part(path, REFERENCE)), task_hash)
+
+
+def write_task(
+    folder: Path,
+    manifest: Manifest,
+    statement: str,
+    snapshot: Tree,
+    hidden: Tree,
+    reference: str | None = None,
+) -> Task:
+    """Fill an empty folder. The snapshot is packed, so its own ignore files and tests stay out of the way."""
+    files = {MANIFEST: write_manifest(manifest), ISSUE: statement.encode(), PACKED_SNAPSHOT: pack(snapshot)}
+    files |= {f"{HIDDEN}/{path}": data for path, data in hidden.items()}
+    files |= {REFERENCE: reference.encode()} if reference else {}
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return load_task(folder)
 
 
 def _part(folder: Path, name: str) -> Path:

@@ -130,7 +130,7 @@ def watch_unittest(report: Report) -> None:
     before(result, "addSkip", lambda _, test, reason: tell("skipped", test))
     before(result, "addError", lambda _, test, error: tell("failed", test, error))
     before(result, "addFailure", lambda _, test, error: tell("failed", test, error))
-    before(result, "addSubTest", lambda _, test, part, error: error and tell("failed", test, error))
+    before(result, "addSubTest", lambda _, test, part, error: tell("failed", test, error) if error else None)
 
 
 def own_frames(error: Any) -> "list[str]":

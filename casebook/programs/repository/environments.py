@@ -19,15 +19,16 @@ from msgspec.structs import replace
 
 from casebook.errors import Fault
 from casebook.problems.repository.manifest import Environment
+from casebook.sandbox.layout import WORK
 from casebook.sandbox.protocol import BoxSpec, Command, Limits, Sandbox
 from casebook.text import digest
 
 _PACKAGES = "/opt/casebook-packages"
 _PLAIN_PATH = "/usr/local/bin:/usr/bin:/bin"
 _DISK_MB = 2048
-_ASK = "import os, sys; print('%d.%d' % sys.version_info[:2], os.getcwd(), sys.base_prefix, sep='\\n')"
+_ASK = "import sys; print('%d.%d' % sys.version_info[:2], sys.base_prefix, sep='\\n')"
 
-_answers: dict[tuple[str, str | None, str], list[str]] = {}
+_versions: dict[tuple[str, str | None, str], str] = {}
 
 
 class Runtime(Struct, frozen=True):
@@ -46,28 +47,27 @@ class Runtime(Struct, frozen=True):
 
 
 def prepare(environment: Environment, sandbox: Sandbox) -> Runtime:
+    confined = not sandbox.description.startswith("none")  # which has no mounts and no fixed work folder
     python = environment.interpreter or "python3"
     box = BoxSpec(disk_mb=_DISK_MB, image=environment.image)
-    version, work, _ = _ask_sandbox(sandbox, box, python)
-    if environment.python not in (None, version):
-        version = environment.python or version
+    version = _version_in(sandbox, box, python)
+    if environment.python and environment.python != version:
+        version = environment.python
         python, box = _bring_python(version, sandbox, box)
     env = dict(environment.variables)
     if "/" in python:
         env["PATH"] = f"{posixpath.dirname(python)}:{_PLAIN_PATH}"
     if environment.requirements:
         packages = _packages(version, environment.requirements)
-        if sandbox.description.startswith("none"):  # which has no mounts and no fixed work folder
-            return Runtime(python, box, env | {"PYTHONPATH": str(packages)}, environment.import_paths)
-        box = replace(box, mounts={**box.mounts, _PACKAGES: packages})
-        env["PYTHONPATH"] = _PACKAGES
-    paths = tuple(posixpath.normpath(posixpath.join(work, path)) for path in environment.import_paths)
-    return Runtime(python, box, env, paths)
+        env["PYTHONPATH"] = _PACKAGES if confined else str(packages)
+        box = replace(box, mounts={**box.mounts, _PACKAGES: packages}) if confined else box
+    paths = (posixpath.join(WORK if confined else ".", path) for path in environment.import_paths)
+    return Runtime(python, box, env, tuple(map(posixpath.normpath, paths)))
 
 
-def _ask_sandbox(sandbox: Sandbox, spec: BoxSpec, python: str) -> list[str]:
+def _version_in(sandbox: Sandbox, spec: BoxSpec, python: str) -> str:
     key = (sandbox.description, spec.image, python)
-    if key not in _answers:
+    if key not in _versions:
         with sandbox.box(spec) as box:
             ran = box.run(Command([python, "-c", _ASK], Limits(10_000, 60_000, 512)))
         if ran.exit_code:
@@ -75,8 +75,8 @@ def _ask_sandbox(sandbox: Sandbox, spec: BoxSpec, python: str) -> list[str]:
                 f"{python} does not start in the sandbox: {ran.stderr.decode(errors='replace').strip()} "
                 "Name an image that has it in the task's task.toml."
             )
-        _answers[key] = ran.stdout.decode(errors="replace").splitlines()
-    return _answers[key]
+        _versions[key] = ran.stdout.decode(errors="replace").partition("\n")[0]
+    return _versions[key]
 
 
 def _bring_python(version: str, sandbox: Sandbox, box: BoxSpec) -> tuple[str, BoxSpec]:
@@ -90,7 +90,7 @@ def _bring_python(version: str, sandbox: Sandbox, box: BoxSpec) -> tuple[str, Bo
     python = str(prefix / "bin" / f"python{version}")
     if prefix not in (Path("/usr"), Path("/usr/local")):
         box = replace(box, mounts={str(prefix): prefix})
-    _ask_sandbox(sandbox, box, python)
+    _version_in(sandbox, box, python)
     return python, box
 
 
@@ -104,7 +104,7 @@ def _installed_python(version: str) -> Path | None:
             continue
         answer = asked.stdout.splitlines()
         if asked.returncode == 0 and answer[0] == version:
-            return Path(answer[2]).resolve()
+            return Path(answer[1]).resolve()
     return None
 
 

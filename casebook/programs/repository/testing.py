@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from casebook.cases.case import Case
-from casebook.errors import Fault
+from casebook.errors import CasebookError, Fault
 from casebook.problems.repository.diffs import PatchError
 from casebook.problems.repository.patches import apply_diff
 from casebook.problems.repository.task import REFERENCE, Task
@@ -68,6 +68,11 @@ def test_patch(
 ) -> ProgramResult:
     """PASS or FAIL. A blank answer is the empty patch. A broken environment is a `Fault`."""
     task = task_of(root, case)
+    if case.coding and case.coding.problem_hash not in (None, task.hash):
+        raise CasebookError(
+            f"The task {case.coding.problem} has changed since this run began. "
+            "Restore it, or use `casebook regrade` to grade by its new tests."
+        )
     names = _names(task, visible_only)
     diff = extract_diff(storable(answer))
     if not diff and (answer.strip() or visible_only):

@@ -67,8 +67,9 @@ def _file_diff(path: str, old: bytes | None, new: bytes | None) -> Iterator[str]
         yield from _binary(new or b"")
         return
     tab = "\t" if " " in path else ""
-    names = ("/dev/null" if data is None else name + tab for data, name in ((old, old_name), (new, new_name)))
-    for line in difflib.unified_diff(split_lines(old_text), split_lines(new_text), *names):
+    source = "/dev/null" if old is None else old_name + tab
+    target = "/dev/null" if new is None else new_name + tab
+    for line in difflib.unified_diff(split_lines(old_text), split_lines(new_text), source, target):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
