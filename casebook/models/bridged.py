@@ -3,6 +3,7 @@
 So both routes share one cap on size, one rule on redirects and proxies, and one reading of errors.
 """
 
+import functools
 import json
 import os
 from contextvars import ContextVar
@@ -27,6 +28,12 @@ from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 # Given no key, litellm would send the provider's real one to whatever endpoint is named.
 _NO_KEY = "no-key"
+# litellm calls these through its own HTTP handler, and most others through OpenAI's SDK.
+_TAKE_A_HANDLER = frozenset(
+    {"anthropic", "azure_ai", "bedrock", "cohere", "databricks", "deepseek", "fireworks_ai", "gemini"}
+    | {"gradient_ai", "groq", "heroku", "hosted_vllm", "huggingface", "minimax", "mistral", "ollama_chat"}
+    | {"opencode_go", "openrouter", "ovhcloud", "snowflake", "together_ai", "vertex_ai", "xai"}
+)
 _HOP_HEADERS = ("content-length", "content-encoding", "transfer-encoding", "accept-encoding", "connection")
 _BLOCKED = ("other", "language", "recitation", "safety", "blocklist", "prohibited_content", "spii", "refusal")
 
@@ -44,8 +51,14 @@ _exchange: ContextVar[_Exchange] = ContextVar("exchange")
 
 
 class _Transport(httpx.AsyncBaseTransport):
+    @functools.cached_property
+    def _ordinary(self) -> httpx.AsyncHTTPTransport:
+        return httpx.AsyncHTTPTransport()
+
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        exchange = _exchange.get()
+        exchange = _exchange.get(None)
+        if exchange is None:  # the program that embeds casebook uses litellm too
+            return await self._ordinary.handle_async_request(request)
         if exchange.failure:  # litellm tries some requests again with settings taken out
             raise exchange.failure
         headers = {name: value for name, value in request.headers.items() if name not in _HOP_HEADERS}
@@ -72,15 +85,22 @@ class BridgedRoute:
         provider, _, name = spec.model.partition("/")
         # litellm's plain `ollama` flattens a conversation with its own template in place of the model's.
         provider = "ollama_chat" if provider == "ollama" else provider
-        self._options = {
+        self._options: dict[str, Any] = {
             "model": f"{provider}/{name}",
             "api_base": spec.api_base,
             "api_key": key or (_NO_KEY if spec.api_base else None),
-            "client": AsyncHTTPHandler(transport=_Transport(), follow_redirects=False),
             "num_retries": 0,
-            "max_retries": 0,
             "drop_params": False,
         }
+        if provider in _TAKE_A_HANDLER:
+            self._options["client"] = AsyncHTTPHandler(transport=_Transport(), follow_redirects=False)
+        else:
+            self._options["max_retries"] = 0
+            litellm.aclient_session = litellm.aclient_session or httpx.AsyncClient(transport=_Transport())
+        if provider == "ollama_chat":
+            # litellm would ask the server about a model that it has no entry for, blocking the event loop.
+            entry = {"litellm_provider": provider, "mode": "chat", "supports_function_calling": True}
+            litellm.model_cost.setdefault(f"{provider}/{name}", entry)
 
     async def send(self, prompt: Prompt, sampling: Sampling) -> Completion:
         exchange = _Exchange(self._wire)

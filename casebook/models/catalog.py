@@ -38,6 +38,8 @@ PROVIDERS = {
     "xai": Provider(("XAI_API_KEY",), ("XAI_API_BASE",), "api.x.ai"),
     "openrouter": Provider(("OPENROUTER_API_KEY",), ("OPENROUTER_API_BASE",), "openrouter.ai"),
 }
+# litellm serves these too, though its list leaves them out.
+_UNLISTED = ("cohere", "github", "hosted_vllm", "huggingface", "litellm_proxy", "llamafile", "lm_studio")
 
 
 class _Listing(Struct):
@@ -56,7 +58,7 @@ def provider_names() -> frozenset[str]:
     chatting = (
         name for name, about in providers.items() if about.get("endpoints", {}).get("chat_completions")
     )
-    return frozenset([*PROVIDERS, *chatting])
+    return frozenset([*PROVIDERS, *_UNLISTED, *chatting])
 
 
 def is_provider(name: str) -> bool:

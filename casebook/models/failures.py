@@ -39,7 +39,7 @@ _KEY = re.compile(
     r"api[_ -]?key[_ ](is )?(not valid|invalid|expired)|(invalid|incorrect)[_ ](x-)?api[_ -]?key", re.I
 )
 _MODEL = re.compile(
-    r"model_not_found|(unknown|invalid|no such) model|not a valid model|model not exist"
+    r"model_not_found|(unknown|invalid|no such) model|not a valid model|model not exist|provider not provided"
     r"|\bmodel \S{1,200} (does not exist|(was |is )?not found)",
     re.I,
 )

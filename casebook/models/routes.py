@@ -22,8 +22,11 @@ _SECRET_NAME = re.compile(
     r"(?:^|[-_])(?:key|apikey|token|secret|password|sig|signature|authorization)$", re.I
 )
 _HUB_ID = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*", re.A)
-# These sign each request with the machine's cloud credentials, whatever key they are given.
-_SELF_SIGNING = ("vertex_ai", "bedrock", "sagemaker", "github_copilot", "chatgpt", "oci")
+# Whatever they are given, these sign with the machine's cloud credentials or turn to their own hosts.
+_IMMOVABLE = (
+    *("bedrock", "chatgpt", "gigachat", "github_copilot", "microsoft_365_copilot", "oci", "replicate"),
+    *("sagemaker", "vertex_ai"),
+)
 _OWN_PARAMETERS = frozenset(
     {"model", "messages", "tools", "stream", "n", "api_base", "base_url", "custom_llm_provider", "timeout"}
     | {"drop_params", "additional_drop_params", "num_retries", "max_retries", "fallbacks", "mock_response"}
@@ -91,9 +94,9 @@ def _provider_and_name(spec: ModelSpec) -> tuple[str, str]:
 
 def _pin_endpoint(spec: ModelSpec, provider: str) -> ModelSpec:
     if spec.api_base:
-        if provider.startswith(_SELF_SIGNING):
+        if provider.startswith(_IMMOVABLE):
             raise CasebookError(
-                f"{spec.name}: {provider} would send this machine's cloud credentials to the endpoint. "
+                f"{spec.name}: {provider} models cannot be given an endpoint of your own. "
                 "Leave the endpoint out, or use an openai/ name if the server speaks OpenAI's protocol."
             )
         _check_address(spec.api_base, f"The endpoint of {spec.name}")
@@ -154,14 +157,15 @@ def _check_settings(spec: ModelSpec) -> None:
         )
     if spec.price and not all(part is None or 0 <= part < math.inf for part in astuple(spec.price)):
         raise CasebookError(f"{spec.name}: a price is US dollars per million tokens. Write 0 or more.")
-    for parameter in spec.parameters:
+    for parameter, value in spec.parameters.items():
         if parameter in _OWN_PARAMETERS:
             raise CasebookError(
                 f"{spec.name}: casebook sets {parameter} itself. Take it out of the model's parameters."
             )
-        if _SECRET_NAME.search(parameter) and parameter != "prompt_cache_key":
+        names = [parameter, *value] if isinstance(value, dict) and "headers" in parameter else [parameter]
+        if any(map(_SECRET_NAME.search, names)) and parameter != "prompt_cache_key":
             raise CasebookError(
-                f"{spec.name}: parameters are stored with each run, so {parameter} cannot be one. "
+                f"{spec.name}: parameters are stored with each run, so {parameter} cannot hold a key. "
                 "Put the key in an environment variable, and name that in api_key_env."
             )
 

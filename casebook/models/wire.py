@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-import aiohttp
 from msgspec import Struct
 
+from casebook.models import certificates
 from casebook.models.failures import Failure, Kind
 from casebook.version import __version__
+
+with certificates.loaded_on_first_use():
+    import aiohttp
 
 LARGEST_REPLY = 8 * 2**20
 _CONNECT_SECONDS = 15
