@@ -24,7 +24,7 @@ class _Settings(Struct):
     test_runner: str = "pytest"
 
 
-def detect(glimpse: Glimpse) -> bool:
+def recognises(glimpse: Glimpse) -> bool:
     return glimpse.path.is_dir() and bool(_task_folders(glimpse.path))
 
 

@@ -32,7 +32,7 @@ class _Unfit(Exception):
     """Why one instance is left out."""
 
 
-def detect(glimpse: Glimpse) -> bool:
+def recognises(glimpse: Glimpse) -> bool:
     return {"instance_id", "base_commit"} <= glimpse.keys
 
 

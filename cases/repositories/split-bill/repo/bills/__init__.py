@@ -1,0 +1,1 @@
+"""Sharing a bill. All amounts are whole cents."""
