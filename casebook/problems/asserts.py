@@ -4,7 +4,10 @@ import ast
 import builtins
 import symtable
 import sys
+import threading
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from msgspec import Struct
 
@@ -12,6 +15,7 @@ from casebook.errors import CasebookError
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 PROGRAM_MODULE = "solution"
+_PARSING = threading.Lock()
 
 
 class AssertPlan(Struct, frozen=True):
@@ -25,10 +29,11 @@ class AssertPlan(Struct, frozen=True):
 def plan_asserts(source: str, place: str = "The tests", function: str | None = None) -> AssertPlan:
     """`function` is the problem's entry point, which a `check(candidate)` that nothing calls is given."""
     try:
-        source += _missing_calls(ast.parse(source), function)
-        tree = ast.parse(source)
-        compile(tree, "tests", "exec", dont_inherit=True)
-        free = _free_names(symtable.symtable(source, "tests", "exec"))
+        source += _missing_calls(parse_quietly(source), function)
+        tree = parse_quietly(source)
+        with _quietly():
+            compile(tree, "tests", "exec", dont_inherit=True)
+            free = _free_names(symtable.symtable(source, "tests", "exec"))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         cause = getattr(error, "msg", error)
@@ -51,6 +56,23 @@ def plan_asserts(source: str, place: str = "The tests", function: str | None = N
     return AssertPlan(source, tests, tuple(sorted(names)), tuple(sorted(modules)), signatures)
 
 
+def parse_quietly(source: str) -> ast.Module:
+    """Raises only `SyntaxError`."""
+    try:
+        with _quietly():
+            return ast.parse(source)
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError("it is too complex, or holds a null byte") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Warnings about a user's escapes are not for the terminal. The filter is global, hence the lock."""
+    with _PARSING, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
 def _missing_calls(tree: ast.Module, function: str | None) -> str:
     """Tests that are defined and never called would pass any program."""
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
@@ -61,7 +83,17 @@ def _missing_calls(tree: ast.Module, function: str | None) -> str:
                 lines.append(f"\n{node.name}()")
             elif node.name == "check" and function:
                 lines.append(f"\ncheck({function})")
+        elif isinstance(node, ast.ClassDef):
+            lines += [f"\n{call}" for call in _method_calls(node)]
     return "".join(lines)
+
+
+def _method_calls(node: ast.ClassDef) -> list[str]:
+    """Lines that run the tests of a class in the manner of unittest or of pytest."""
+    methods = [one.name for one in node.body if isinstance(one, ast.FunctionDef) and one.name[:4] == "test"]
+    if any(ast.unparse(base).endswith("TestCase") for base in node.bases):
+        return [f"__import__('unittest').TestSuite([{node.name}({name!r})]).debug()" for name in methods]
+    return [f"{node.name}().{name}()" for name in methods if node.name.startswith("Test")]
 
 
 def _free_names(module: symtable.SymbolTable) -> set[str]:
@@ -79,7 +111,7 @@ def _free_names(module: symtable.SymbolTable) -> set[str]:
 
 def _executed(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes that run with a statement, which leaves out the bodies of functions that it defines."""
-    if not isinstance(node, _Function):
+    if not isinstance(node, _Function | ast.Lambda):
         yield node
         for child in ast.iter_child_nodes(node):
             yield from _executed(child)
@@ -89,6 +121,8 @@ def _asserts(statement: ast.stmt, functions: set[str]) -> bool:
     return any(
         isinstance(node, ast.Assert | ast.Raise)
         or (isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in functions)
+        or (isinstance(node, ast.Attribute) and (node.attr in functions or node.attr.startswith("assert")))
+        or (isinstance(node, ast.Attribute) and node.attr == "TestSuite")
         for node in _executed(statement)
     )
 

@@ -40,7 +40,11 @@ def render_task(root: Path, case: Case, template: str) -> str:
         return instructions.render_task(root, case)
     problem = problem_of(root, case.coding)
     language = require_language(load_languages(root), case.coding.language)
-    starter = problem.starter.strip() and language.name == "python" and problem.starter not in case.user_input
+    starter = (
+        problem.starter.strip()
+        and language.name == "python"
+        and problem.starter.strip() not in case.user_input
+    )
     values = {
         "statement": case.user_input or problem.statement,
         "examples": _examples(problem),

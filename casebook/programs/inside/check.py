@@ -65,6 +65,9 @@ class Suite:
         program = self.channel.wait()
         stand_in = sys.modules["solution"] = types.ModuleType("solution")
         vars(stand_in)["__getattr__"] = lambda name: getattr(None if name[:2] == "__" else program, name)
+        if "unittest" in self.plan["source"]:
+            # The plan runs each test case itself, so that it knows how each one went.
+            vars(importlib.import_module("unittest"))["main"] = lambda *arguments, **named: None
         for name in self.plan["modules"]:
             self.namespace[name] = importlib.import_module(name)
         for name in self.plan["names"]:
@@ -99,6 +102,8 @@ class Suite:
             if (line, 1) in self.sides:
                 left, right = (_shown(self.sides.get((line, side))) for side in (0, 1))
                 quoted += f"\nThe left side was {left}, and the right side {right}."
+            elif "assert " not in quoted:
+                quoted += f"\n{str(error)[:300]}"
             return "wrong", quoted
         reached = self.channel.calls or any(
             isinstance(node, ast.Name) and node.id in self.plan["names"] for node in ast.walk(statement)

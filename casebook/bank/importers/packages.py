@@ -1,0 +1,110 @@
+"""A problem's folder or zip, or a folder of them: ICPC packages, LiveCodeBench Pro and casebook's own."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from casebook.bank.importers.problem_folders import folder_name
+from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
+from casebook.cases.case import Case, Coding
+from casebook.errors import CasebookError
+from casebook.problems.contents import open_contents
+from casebook.problems.describing import Description, describe
+from casebook.problems.repository.manifest import MANIFEST
+
+_MARKS = ("problem.yaml", "config.yaml", MANIFEST)
+_DEPTH = 3
+
+
+def recognises(glimpse: Glimpse) -> bool:
+    if any(PurePosixPath(name).name in _MARKS for name in glimpse.names):
+        return True
+    zips = [glimpse.path / name for name in glimpse.names if name.lower().endswith(".zip")]
+    return glimpse.path.is_dir() and any(map(_holds_problem, zips[:5]))
+
+
+def read(request: ImportRequest) -> Imported:
+    imported = Imported()
+    for path in _candidates(request.source.absolute(), _DEPTH):
+        if request.is_full(imported.cases):
+            break
+        try:
+            found = describe(path)
+        except CasebookError as error:
+            imported.left_out.append(f"Left out: {error}")
+            continue
+        if not found.statement:
+            imported.left_out.append(
+                f"Left out: {path} has no statement as text. Add one, such as problem.md."
+            )
+        elif request.in_window(found.published_at):
+            imported.cases.append(_case(request, path, found, {case.id for case in imported.cases}))
+    return imported
+
+
+def _holds_problem(path: Path) -> bool:
+    try:
+        return open_contents(path).first(*_MARKS) is not None
+    except CasebookError:
+        return True  # reading it will say what is wrong
+
+
+def _candidates(path: Path, depth: int) -> Iterator[Path]:
+    if path.is_file() or any((path / mark).exists() for mark in (*_MARKS, "data/secret")):
+        yield path
+    elif depth:
+        for child in sorted(path.iterdir()):
+            wanted = child.is_dir() or child.suffix.lower() == ".zip"
+            if wanted and not child.name.startswith((".", "__")) and not child.is_symlink():
+                yield from _candidates(child, depth - 1)
+
+
+def _case(request: ImportRequest, path: Path, found: Description, taken: set[str]) -> Case:
+    upstream = found.id or (path.stem if path.is_file() else path.resolve().name)
+    notes = {"question_id": upstream, "title": found.title, "source": found.source}
+    return Case(
+        f"{path.parent.name}/{path.name}" if upstream in taken else upstream,
+        found.statement,
+        coding=Coding(
+            language=found.language or "python",
+            problem=_place(request, path.resolve(), found),
+            problem_hash=found.hash,
+            repository=found.repository,
+        ),
+        domain="coding",
+        tags=found.tags,
+        difficulty=found.difficulty,
+        published_at=found.published_at,
+        metadata={key: text for key, text in notes.items() if text},
+    )
+
+
+def _place(request: ImportRequest, path: Path, found: Description) -> str:
+    """Where the bank will find the problem: where it is, if that is in the workspace, or else in a copy."""
+    root = request.root.resolve()
+    if root in path.parents:
+        return path.relative_to(root).as_posix()
+    name = folder_name(path.stem if path.is_file() else path.name)
+    within = f"/{name}.zip" if path.is_file() else ""
+    relative, attempt = f"{PROBLEMS}/{name}", 1
+    while relative in request.staging.staged() or (root / relative).exists():
+        with suppress(CasebookError):
+            if describe(root / f"{relative}{within}") == found:
+                return relative + within
+        attempt += 1
+        relative = f"{PROBLEMS}/{name}-{attempt}"
+    _copy(path, request.staging.folder(relative), name, repository=found.repository)
+    return relative + within
+
+
+def _copy(path: Path, folder: Path, name: str, *, repository: bool) -> None:
+    if path.is_file():
+        shutil.copyfile(path, folder / f"{name}.zip")
+    elif repository:
+        shutil.copytree(path, folder, symlinks=True, dirs_exist_ok=True)
+    else:
+        # These names have been checked: no link among them leads out of the problem.
+        for file in open_contents(path).sizes:
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path / file, folder / file)
