@@ -1,0 +1,112 @@
+"""A conversation as people paste it: plain text or Markdown, with a label where each speaker starts."""
+
+import re
+from typing import Literal, NamedTuple
+
+from casebook.bank.capture.chat import Chat
+from casebook.prompts import Message
+
+Speaker = Literal["system", "user", "assistant", "wanted"]
+
+_PRODUCTS = (
+    r"(?:chat)?gpt|claude|gemini|copilot|deepseek|kimi|grok|qwen|llama|mistral|glm|perplexity"
+    "|豆包|通义千问|通义|千问|文心一言|元宝|智谱清言"
+)
+# Surest first. Only a speaker's surest kind of label in a text counts, so `A:` in a list of choices is text.
+_LABELS: dict[Speaker, tuple[str, ...]] = {
+    "user": ("user|human|you said|用户|[你您]说", "you|me|prompt|我", "q|question|问|问题|提问"),
+    "assistant": (
+        rf"assistant|ai ?助手|助手|助理|(?:{_PRODUCTS}) ?(?:said|说)",
+        rf"ai|bot|response|(?:{_PRODUCTS})(?:[ -]?(?:[a-z]?\d[\w.]*|sonnet|opus|haiku|pro|flash|mini))*",
+        "a|answer|model|答|回答|回复|模型|机器人",
+    ),
+    "system": ("system|system prompt|系统|系统提示词?",),
+    "wanted": ("wanted|期望的?回答|想要的回答", "期望|希望|想要"),
+}
+_RANKED = [
+    (speaker, rank, re.compile(pattern, re.IGNORECASE))
+    for speaker, patterns in _LABELS.items()
+    for rank, pattern in enumerate(patterns)
+]
+_LINE = re.compile(
+    r"[ \u3000]{0,3}(?P<heading>#{1,6} +)?(?:[\U0001f300-\U0001faff][\u200d\ufe0f\U0001f300-\U0001faff]* ?)?"
+    r"(?P<bold>\*\*|__)?(?P<bracket>[\[【])?(?P<name>\w[\w .-]{0,30}?)(?(bracket)[\]】])(?: ?[(（][^()（）]{1,40}[)）])?"
+    r"(?:[ \u00a0]?[:：](?(bold)(?P=bold))|(?(bold)(?P=bold))[ \u00a0]?[:：]|(?(bold)(?P=bold))(?P<bare>\s*$)|(?<=[\]】]))"
+    r"[ \t\u00a0\u3000]*(?P<rest>.*)"
+)
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
+_RULER = re.compile(r"\n\s*\n(?:-{3,}|\*{3,}|_{3,})\s*\Z")
+
+
+class _Label(NamedTuple):
+    line: int
+    speaker: Speaker
+    rank: int
+    heading: bool
+    rest: str
+
+
+def read_transcript(text: str, place: str, title: str = "") -> Chat:
+    """A chat with no messages, if no line starts with a speaker."""
+    lines = re.split(r"\r\n?|\n", text)
+    labels = _trusted(_labels(lines), lines)
+    chat = Chat(place, [], title)
+    for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=False):
+        body = _RULER.sub("", "\n".join([label.rest, *lines[label.line + 1 : end]]))
+        body = re.sub(r"\A\s*\n", "", body).rstrip()
+        if body and label.speaker == "wanted":
+            chat.wanted[len(chat.messages)] = body
+        elif body and label.speaker != "wanted":
+            chat.messages.append(Message(label.speaker, body))
+    return chat
+
+
+def _labels(lines: list[str]) -> list[_Label]:
+    """Every line outside code blocks that looks like a label."""
+    labels: list[_Label] = []
+    number = 0
+    while number < len(lines):
+        label = _label(number, lines[number])
+        labels += [label] if label else []
+        if fence := _FENCE.fullmatch(label.rest if label else lines[number]):
+            number = _closing_line(lines, number, fence[1])
+        number += 1
+    return labels
+
+
+def _closing_line(lines: list[str], opening: int, fence: str) -> int:
+    """The opening line itself if the block never closes, as in an answer that was cut off."""
+    for number in range(opening + 1, len(lines)):
+        if (found := _FENCE.fullmatch(lines[number])) and found[1].startswith(fence):
+            return opening if found[2].strip() else number
+    return opening
+
+
+def _label(number: int, line: str) -> _Label | None:
+    if not (found := _LINE.fullmatch(line)):
+        return None
+    if found["bare"] is not None and not (found["heading"] or found["bold"] or found["bracket"]):
+        return None
+    for speaker, rank, pattern in _RANKED:
+        if pattern.fullmatch(found["name"].strip()):
+            return _Label(number, speaker, rank, bool(found["heading"]), found["rest"])
+    return None
+
+
+def _trusted(labels: list[_Label], lines: list[str]) -> list[_Label]:
+    """Drop the lines inside messages that only look like labels."""
+    turns: list[_Label] = []
+    for speaker in ("user", "assistant"):
+        own = [label for label in labels if label.speaker == speaker]
+        surest = min((label.rank for label in own), default=0)
+        own = [label for label in own if label.rank == surest]
+        turns += [label for label in own if label.heading == own[0].heading]
+    start = min((label.line for label in turns), default=0)
+    last = max((number for number, line in enumerate(lines) if line.strip()), default=0)
+    others = [
+        label
+        for label in labels
+        if (label.speaker in ("system", "wanted") and label.line < start)
+        or (label.speaker == "wanted" and (label.rank == 0 or label.line == last))
+    ]
+    return sorted(turns + others)

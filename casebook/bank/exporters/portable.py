@@ -1,0 +1,46 @@
+"""What every exported case has, and which cases can be exported."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from casebook.cases.case import Case
+from casebook.errors import CasebookError
+from casebook.files import replacing
+
+
+def portable(cases: Iterable[Case], left_out: list[str]) -> Iterator[Case]:
+    """The cases that another tool could run. The others are named in `left_out`."""
+    for case in cases:
+        if case.coding:
+            left_out.append(f"{case.id}: left out, because its tests need casebook's sandbox.")
+        elif not case.enabled:
+            left_out.append(f"{case.id}: left out, because it is disabled.")
+        elif not case.gradable:
+            left_out.append(f"{case.id}: left out, because it has nothing to grade by.")
+        else:
+            yield case
+
+
+def messages_of(case: Case) -> list[dict[str, str]]:
+    turns = [("system", case.system_prompt)] if case.system_prompt else []
+    turns += [(turn.role, turn.content) for turn in case.conversation]
+    return [{"role": role, "content": content} for role, content in [*turns, ("user", case.user_input)]]
+
+
+def metadata_of(case: Case) -> dict[str, Any]:
+    own = {
+        "domain": case.domain,
+        "tags": list(case.tags),
+        "difficulty": case.difficulty,
+        "failure_category": case.failure_category,
+    }
+    return {name: value for name, value in (case.metadata | own).items() if value}
+
+
+def save(path: Path, text: str) -> None:
+    try:
+        with replacing(path) as stream:
+            stream.write(text.encode())
+    except OSError as error:
+        raise CasebookError(f"{path} cannot be written: {error.strerror}. Choose another --out.") from error

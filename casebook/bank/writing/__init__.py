@@ -1,0 +1,1 @@
+"""New rows and ids, written into a user's own bank."""
