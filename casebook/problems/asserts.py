@@ -1,4 +1,4 @@
-"""Assert tests, read but never run: which statements are tests, and which names they need from the program."""
+"""Assert tests, read but never run: which statements are tests, and which names they need."""
 
 import ast
 import builtins

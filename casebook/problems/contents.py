@@ -143,8 +143,8 @@ class _Archive(Contents):
         allowed = min(MAX_UNPACKED_BYTES, max(MAX_FILE_BYTES, MAX_RATIO * self._stats[0].st_size))
         if len(entries) > MAX_FILES or total > allowed:
             raise CasebookError(
-                f"{self.path} would unpack to {total >> 20:,} MiB in {len(entries):,} files, which is too much "
-                "for a zip of its size. If you trust it, unzip it and name the folder."
+                f"{self.path} would unpack to {total >> 20:,} MiB in {len(entries):,} files, which is "
+                "too much for a zip of its size. If you trust it, unzip it and name the folder."
             )
 
     def _safe_name(self, entry: zipfile.ZipInfo) -> str:

@@ -68,7 +68,7 @@ def _title(settings: Settings) -> str | None:
 
 
 def _constants(section: Settings) -> dict[str, str]:
-    constants = {}
+    constants: dict[str, str] = {}
     for name, value in section.values.items():
         forms = (
             section.section(name) if isinstance(value, dict) else Settings({"value": value}, section.place)

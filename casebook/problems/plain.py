@@ -115,7 +115,7 @@ def _is_visible(name: str) -> bool:
 
 
 def _tests(contents: Contents, settings: Settings, *, answered: bool) -> tuple[Test, ...]:
-    """`tests` may name the hidden tests' folder. Where it names none, as `private` may not, all files count."""
+    """`tests` may name the hidden tests' folder. Where there is no such folder, every pair counts."""
     folder = (settings.text("tests") or "").removeprefix("./").rstrip("/")
     if ".." in folder.split("/") or folder.startswith("/"):
         raise settings.wrong("tests", "Name a folder inside the problem's own.")

@@ -7,7 +7,8 @@ from casebook.shipped import shipped
 
 _OPENING = re.compile(r"([ \t]*)(?:[^`]*[\s:：.。])??(`{3,}|~{3,})[ \t]*\{?\.?([\w+#-]*)[^`]*")
 _PROSE = re.compile(
-    r"[*_>-]*\s?([A-Z][a-z']*[,:.!]? (?!in |if |is |and |or )[A-Za-z]|[A-Z][a-z]+ is |[A-Z][\w ]+[:.!]\**$|[^\x00-\x7f])"
+    r"[*_>-]*\s?([A-Z][a-z']*[,:.!]? (?!in |if |is |and |or )[A-Za-z]"
+    r"|[A-Z][a-z]+ is |[A-Z][\w ]+[:.!]\**$|[^\x00-\x7f])"
 )
 
 

@@ -55,7 +55,7 @@ def _tidy(code: object) -> str:
 
 
 def _outline(solution: str, names: tuple[str, ...]) -> str:
-    """Upstream shows the tests so that a model can tell the arguments. Signatures do that and hide the key."""
+    """Upstream shows the tests, so that a model can tell the arguments. Signatures hide the key."""
     try:
         body = parse_quietly(solution).body
     except SyntaxError:

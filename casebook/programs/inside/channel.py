@@ -66,6 +66,7 @@ class Remote:
     """An object on the far side. It is compared with plain values here, so it never learns them."""
 
     __slots__ = ("_casebook_channel",)
+    _casebook_channel: Channel
 
     def __init__(self, channel: Channel) -> None:
         object.__setattr__(self, "_casebook_channel", channel)
@@ -122,7 +123,7 @@ def take_standard_streams() -> tuple[Any, Any]:
 
 
 class Channel:
-    """`describe` words an error for the far side. A `guarded` side shows nothing but what it has handed over."""
+    """`describe` words an error for the far side. A `guarded` side shows only what it handed over."""
 
     def __init__(self, describe: Callable[[BaseException], str], guarded: bool) -> None:
         self._reader, self._writer = take_standard_streams()

@@ -22,7 +22,7 @@ class _Watcher(ast.NodeTransformer):
 
     def visit_Assert(self, node: ast.Assert) -> ast.Assert:
         def watched(side: ast.expr, index: int) -> ast.expr:
-            place = ast.Constant((node.lineno, index))
+            place = ast.Tuple([ast.Constant(node.lineno), ast.Constant(index)], ast.Load())
             return ast.Call(ast.Name("__watch__", ast.Load()), [place, side], [])
 
         if isinstance(node.test, ast.Compare) and len(node.test.ops) == 1:

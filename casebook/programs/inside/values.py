@@ -80,12 +80,13 @@ def decode(data: Any, foreign: Convert) -> Any:
 
 
 def plain(value: Any) -> Any:
-    """The plain value inside a subclass, a view or an array, without its own idea of equality; else `value`."""
+    """The plain value inside a subclass, a view or an array; else `value` itself."""
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, int):
         return operator.index(value)
-    for kind in (float, bytes, dict, *_SEQUENCES.values()):
+    kinds: list[Any] = [float, bytes, dict, *_SEQUENCES.values()]
+    for kind in kinds:
         if isinstance(value, kind):
             return kind(value)
     if type(value).__name__ in ("dict_keys", "dict_items"):
