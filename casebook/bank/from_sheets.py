@@ -84,6 +84,8 @@ class SheetReader:
         bank = self._bank
         unread = []
         for grid in grids:
+            if len(grids) > 1 and not named and layout.is_glossary(grid):
+                continue
             row = layout.find_header_row(grid, self._meanings, ("user_input", "problem"))
             table = None if row is None else layout.lay_out(grid, row, self._place(grid), self._meanings)
             if table and ("user_input" in table.columns or len(grids) == 1 or self._names_problems(table)):

@@ -1,6 +1,7 @@
 """Finding a tab's header row, and what each of its columns holds."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from casebook.bank import headers
@@ -60,6 +61,19 @@ def find_header_row(grid: Grid, meanings: HeaderMap, needed: Sequence[str]) -> i
         if len(named) > most and named.intersection(needed):
             best, most = row, len(named)
     return best
+
+
+def is_glossary(grid: Grid) -> bool:
+    """A tab that explains the columns names them down a column, and not along a row."""
+    named = [
+        (row, index, column)
+        for row, cells in enumerate(grid.rows[:HEADER_ROWS])
+        for index, cell in enumerate(cells)
+        if (column := column_of(cell))
+    ]
+    along = max(Counter(row for row, _ in {(row, column) for row, _, column in named}).values(), default=0)
+    down = max(Counter(index for index, _ in {cell[1:] for cell in named}).values(), default=0)
+    return along == 1 and down >= 3
 
 
 def likely_header_row(grid: Grid) -> int | None:

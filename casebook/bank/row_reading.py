@@ -1,5 +1,6 @@
 """One row of a tab as a case, with every problem in it named by its cell."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import TypeVar
@@ -32,6 +33,12 @@ _parse_tags = lru_cache(maxsize=1024)(values.parse_tags)
 def cell_text(text: str) -> str:
     """Storable, with plain line feeds."""
     return storable(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+
+
+def _labels(cell: str) -> list[str]:
+    """A table that came from Markdown may list several, each in backticks."""
+    labels = re.findall("`([^`]+)`", cell) if cell.startswith("`") and cell.endswith("`") else []
+    return [values.trimmed(label) for label in labels or [cell]]
 
 
 def faulty_cell(table: Table, row: int, index: int, fault: str) -> str:
@@ -71,6 +78,7 @@ class RowReader:
         coding = self._coding(case_id)
         must_not_include = self._rules("must_not_include", "N")
         pass_score = self._parse("pass_score", _parse_pass_score)
+        domain, *more_labels = _labels(self._text("domain"))
         return Case(
             id=case_id,
             user_input=question,
@@ -82,8 +90,8 @@ class RowReader:
             pass_score=100 if pass_score is None else pass_score,
             coding=coding,
             failure_category=self._parse("failure_category", _parse_category),
-            domain=self._parse("domain", values.trimmed),
-            tags=self._tags(),
+            domain=domain or None,
+            tags=self._tags(more_labels),
             difficulty=self._parse("difficulty", values.trimmed),
             enabled=self._parse("enabled", _parse_switch) is not False,
             private=self._parse("private", _parse_switch),
@@ -161,8 +169,9 @@ class RowReader:
             return [(indexes[0], self._text(column))]
         return [(index, cell_text(self._table.text(self._row, index)).strip()) for index in indexes]
 
-    def _tags(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(tag for _, text in self._repeated("tags") for tag in _parse_tags(text)))
+    def _tags(self, more: list[str]) -> tuple[str, ...]:
+        tags = [tag for _, text in self._repeated("tags") for tag in _parse_tags(text)]
+        return tuple(dict.fromkeys(tags + more))
 
     def _rules(self, column: str, letter: str) -> tuple[Rule, ...]:
         rules: tuple[Rule, ...] = ()

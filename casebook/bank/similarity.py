@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from os.path import commonprefix
 
 # Only the rarest words of a text bring up candidates, and only the latest few for each word.
 _RARE_WORDS = 6
@@ -52,7 +51,9 @@ def _one_slip_apart(first: str, second: str) -> bool:
     """A letter added, lost, changed or swapped with its neighbour, in a word long enough to tell."""
     if min(len(first), len(second)) < 5:
         return False
-    start = len(commonprefix((first, second)))
+    start = next(
+        index for index in range(len(first) + 1) if first[index : index + 1] != second[index : index + 1]
+    )
     one, other = first[start:], second[start:]
     swapped = one[1:2] + one[:1] + one[2:]
     return other in (one[1:], swapped) or other[1:] in (one, one[1:])

@@ -95,7 +95,7 @@ def _leaks(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]
         for where, text in shown.items():
             if part := leaked_part(case, text):
                 yield (
-                    f"{_at(bank, case)}: its key leaks, since {part} is also in {where}, which the model sees. "
+                    f"{_at(bank, case)}: its key leaks: {part} is also in {where}, which the model sees. "
                     "Take it out of there, unless copying it is the task."
                 )
                 break
@@ -178,7 +178,7 @@ def _untested(bank: Bank, cases: list[Case], root: Path) -> Iterator[str]:
             continue
         if not (coding.problem and _problem_has_hidden_tests(root, case)):
             yield (
-                f"{_at(bank, case)} has no hidden test, so a program that only prints the examples would pass. "
+                f"{_at(bank, case)} has no hidden test, so printing the examples would pass it. "
                 "Add a test that is not visible."
             )
 
