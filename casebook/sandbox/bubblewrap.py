@@ -4,14 +4,15 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from casebook.errors import Fault, Outage
 from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
-from casebook.sandbox.layout import WORK, WRITABLE, bindings, workspace_sightings
+from casebook.sandbox.layout import WORK, WRITABLE, bindings, fixtures, workspace_sightings
 from casebook.sandbox.link import ProcessLink
 from casebook.sandbox.protocol import BoxSpec
-from casebook.sandbox.supervised import Launch, spare_user
+from casebook.sandbox.supervised import Launch, Launcher, spare_user
 
 INSTALL = "Install it with `sudo apt install bubblewrap g++` or `sudo dnf install bubblewrap gcc-c++`."
 
@@ -39,10 +40,13 @@ class Bubblewrap:
         self.description = _output(program, "--version").strip()
         self._can_size_folders = "--size" in _output(program, "--help")
         self._python, self._python_home = _find_python()
+        self._containers: Launcher | None = None
+        self._connecting = threading.Lock()
 
     def launch(self, spec: BoxSpec) -> Launch:
         if spec.image:
-            raise Fault(f"The image {spec.image} needs Docker. Run with `--sandbox docker`.")
+            return self._docker(spec.image).launch(spec)
+        bound = self._python_home | bindings(spec.mounts, self._root)
         user = os.getuid() or spare_user()
         files = {
             "/etc/passwd": f"box:x:{user}:{user}::/tmp:/bin/sh\n",
@@ -53,18 +57,31 @@ class Bubblewrap:
         argv = [self._program, *_isolation(spec, user)]
         for path, pipe in pipes.items():
             argv += ["--dir", "/etc", "--file", str(pipe), path]
-        argv += [*self._file_system(spec), "--", str(self._python), *PYTHON_ARGUMENTS]
+        argv += [*self._file_system(spec, bound), "--", str(self._python), *PYTHON_ARGUMENTS]
         path = ":".join(dict.fromkeys([str(self._python.parent), *_PATH]))
         try:
-            return Launch(ProcessLink(argv, {"PATH": path}, list(pipes.values())), user)
+            return Launch(ProcessLink(argv, {"PATH": path}, list(pipes.values())), user, bound)
         finally:
             for pipe in pipes.values():
                 os.close(pipe)
 
     def close(self) -> None:
-        """Nothing is held between boxes."""
+        if self._containers:
+            self._containers.close()
 
-    def _file_system(self, spec: BoxSpec) -> list[str]:
+    def _docker(self, image: str) -> Launcher:
+        """Only Docker can run an image, so such a box is handed to it."""
+        from casebook.sandbox.containers import Containers
+
+        with self._connecting:
+            try:
+                self._containers = self._containers or Containers(self._root, image)
+            except Outage as outage:
+                # Cases that name no image can go on.
+                raise Fault(f"The image {image} needs Docker. {outage}") from outage
+            return self._containers
+
+    def _file_system(self, spec: BoxSpec, bound: dict[str, Path]) -> list[str]:
         options = ["--proc", "/proc", "--dev", "/dev"]
         size = ["--size", str(spec.disk_mb * 2**20)] if self._can_size_folders else []
         for folder in WRITABLE:
@@ -77,10 +94,10 @@ class Bubblewrap:
                 shown[str(system)] = system
         for pattern in _SETTINGS + (_NETWORK_SETTINGS if spec.network else ()):
             shown |= {str(path): path.resolve() for path in Path("/etc").glob(pattern) if path.exists()}
-        if self._python_home:
-            shown[str(self._python_home)] = self._python_home
-        covers = []
-        for inside, source in (shown | bindings(spec.mounts, self._root)).items():
+        covers = [fixture for fixture in fixtures(bound) if fixture not in bound]
+        for cover in covers:
+            options += ["--tmpfs", cover]
+        for inside, source in (shown | bound).items():
             # bubblewrap would make the folders above a mount private to root.
             options += ["--dir", str(Path(inside).parent), "--ro-bind", str(source), inside]
             for cover in workspace_sightings({inside: source}, self._root):
@@ -102,18 +119,18 @@ def _isolation(spec: BoxSpec, user: int) -> list[str]:
     return [*options, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_CHOWN"]
 
 
-def _find_python() -> tuple[Path, Path | None]:
+def _find_python() -> tuple[Path, dict[str, Path]]:
     """The system's Python, or else the one behind casebook's own, with the folder that it needs."""
     check = f"import sys, ctypes; print(sys.version_info >= {_OLDEST_PYTHON})"
     for folder in _PATH:
         python = Path(folder, "python3")
         mounted = any(python.resolve().is_relative_to(system) for system in _SYSTEM)
         if python.exists() and mounted and _output(str(python), "-I", "-S", "-c", check).strip() == "True":
-            return python, None
+            return python, {}
     home = Path(sys.base_prefix).resolve()
     if not (home / "bin/python3").exists():
         raise Outage("bubblewrap found no Python to run. Install one with `sudo apt install python3`.")
-    return home / "bin/python3", home
+    return home / "bin/python3", {str(home): home}
 
 
 def _output(*argv: str) -> str:

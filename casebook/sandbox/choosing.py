@@ -1,6 +1,7 @@
 """Opening the sandbox that the user asked for, or the best one that works here."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from casebook.errors import Fault, Outage
@@ -24,10 +25,10 @@ def open_sandbox(backend: Backend, *, root: Path, image: str | None = None) -> S
     raise Outage(" ".join(["There is no sandbox to run code in.", *reasons]))
 
 
-def probe() -> list[tuple[Backend, bool, str]]:
+def probe(backends: Sequence[Backend] = _CONFINING) -> list[tuple[Backend, bool, str]]:
     """Whether each back end works here, with its version or else the way to mend it. No image is built."""
     found: list[tuple[Backend, bool, str]] = []
-    for backend in _CONFINING:
+    for backend in backends:
         try:
             found.append((backend, True, _describe(backend)))
         except Fault as fault:
@@ -40,7 +41,7 @@ def _describe(backend: Backend) -> str:
         from casebook.sandbox.engine import engine_version
 
         return engine_version()
-    sandbox = _open(backend, Path.cwd(), None)
+    sandbox = _open(backend, Path(os.devnull), None)
     sandbox.close()
     return sandbox.description
 
@@ -53,7 +54,7 @@ def _open(backend: Backend, root: Path, image: str | None) -> Sandbox:
     if backend == "docker":
         from casebook.sandbox.containers import Containers
 
-        advice = "An image needs sh and python3, and must keep /work and /tmp free."
+        advice = "An image needs sh, and python3 3.8 or later."
         return _tried(SupervisedSandbox(Containers(root, image)), "Docker", advice)
     from casebook.sandbox.bubblewrap import Bubblewrap
 

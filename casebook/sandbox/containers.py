@@ -22,8 +22,9 @@ LABEL = "casebook.sandbox"
 # Docker sends a container's two output streams as one: a stream's number, a length, and the bytes.
 _STREAM_HEADER = struct.Struct("!BxxxL")
 _STDOUT = 1
-# A backstop. The supervisor gives each command its own limit.
+# Backstops for the whole container. The supervisor gives each command its own limits.
 _MOST_PROCESSES = 8192
+_USUAL_MEMORY_MB = 2048
 
 
 class Containers:
@@ -43,7 +44,8 @@ class Containers:
     def launch(self, spec: BoxSpec) -> Launch:
         api = self._client.api
         image = engine.ready_image(self._client, spec.image) if spec.image else self._image
-        host_config = self._host_config(spec)
+        bound = bindings(spec.mounts, self._root)
+        host_config = self._host_config(spec, bound)
         with engine.engine_calls("start a container"):
             container = api.create_container(
                 image,
@@ -60,20 +62,19 @@ class Containers:
                 host_config=host_config,
                 use_config_proxy=False,
             )["Id"]
-            link = ContainerLink(self._client, container)
+            link = ContainerLink(self._client, container, spec)
             try:
                 link.attach()
                 api.start(container)
             except BaseException:
                 link.close()
                 raise
-        return Launch(link, spare_user())
+        return Launch(link, spare_user(), bound)
 
     def close(self) -> None:
         self._client.close()
 
-    def _host_config(self, spec: BoxSpec) -> Any:
-        bound = bindings(spec.mounts, self._root)
+    def _host_config(self, spec: BoxSpec, bound: dict[str, Path]) -> Any:
         folders = {
             folder: f"exec,size={spec.disk_mb}m,mode={'755' if folder == WORK else '1777'}"
             for folder in WRITABLE
@@ -88,6 +89,8 @@ class Containers:
             cap_add=["SETUID", "SETGID", "CHOWN"],
             security_opt=["no-new-privileges"],
             pids_limit=_MOST_PROCESSES,
+            mem_limit=_ceiling(_USUAL_MEMORY_MB, spec),
+            memswap_limit=_ceiling(_USUAL_MEMORY_MB, spec),
             tmpfs=folders | dict.fromkeys(workspace_sightings(bound, self._root), "ro"),
             mounts=[
                 Mount(inside, str(source), type="bind", read_only=True) for inside, source in bound.items()
@@ -96,9 +99,16 @@ class Containers:
         )
 
 
+def _ceiling(memory_mb: int, spec: BoxSpec) -> int:
+    """A container's files are in memory, and the supervisor may hold a copy of them."""
+    return (memory_mb + 2 * len(WRITABLE) * spec.disk_mb + 512) * 2**20
+
+
 class ContainerLink:
-    def __init__(self, client: docker.DockerClient, container: str) -> None:
+    def __init__(self, client: docker.DockerClient, container: str, spec: BoxSpec) -> None:
         self._client = client
+        self._spec = spec
+        self._memory_mb = _USUAL_MEMORY_MB
         self._container = container
         self._attachment: Any = None
         self._socket: Any = None
@@ -132,6 +142,13 @@ class ContainerLink:
             if not chunk:
                 return b""
             self._received += chunk
+
+    def make_room(self, memory_mb: int) -> None:
+        if memory_mb > self._memory_mb:
+            ceiling = _ceiling(memory_mb, self._spec)
+            with engine.engine_calls("give a container more memory"):
+                self._client.api.update_container(self._container, mem_limit=ceiling, memswap_limit=ceiling)
+            self._memory_mb = memory_mb
 
     def fault(self, symptom: str) -> Fault:
         if not self._closed:

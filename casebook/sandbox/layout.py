@@ -6,8 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from casebook.errors import Fault
 
-WORK = "/work"
-WRITABLE = (WORK, "/tmp", "/dev/shm")
+WORK = "/box"
+TEMPORARY = "/tmp"
+WRITABLE = (WORK, TEMPORARY, "/dev/shm")
 
 
 def inner_path(path: str) -> str:
@@ -29,8 +30,8 @@ def bindings(mounts: Mapping[str, Path], root: Path) -> dict[str, Path]:
         source = given.resolve()
         if source == root:
             raise Fault(f"The sandbox never shows the workspace, so it cannot mount {given}.")
-        if any(PurePosixPath(inside).is_relative_to(folder) for folder in WRITABLE):
-            raise Fault(f"The sandbox cannot mount {given} at {inside}, which is in a writable folder.")
+        if inside in WRITABLE or PurePosixPath(inside).is_relative_to(WORK):
+            raise Fault(f"The sandbox cannot mount {given} at {inside}, which is one of its own folders.")
         private = source.is_dir() and not source.stat().st_mode & stat.S_IXOTH
         entries = [entry for entry in source.iterdir() if not entry.is_symlink()] if private else []
         if entries:
@@ -38,6 +39,12 @@ def bindings(mounts: Mapping[str, Path], root: Path) -> dict[str, Path]:
         else:
             bound[inside] = source
     return bound
+
+
+def fixtures(bound: Mapping[str, Path]) -> list[str]:
+    """The entries of the temporary folder that lead to mounts. They are read-only, and never wiped."""
+    paths = (PurePosixPath(inside) for inside in bound)
+    return sorted({str(PurePosixPath(*path.parts[:3])) for path in paths if path.is_relative_to(TEMPORARY)})
 
 
 def workspace_sightings(bound: Mapping[str, Path], root: Path) -> list[str]:

@@ -20,6 +20,10 @@ class Link(Protocol):
         """The next bytes, or none if the supervisor has gone."""
         ...
 
+    def make_room(self, memory_mb: int) -> None:
+        """Lift any limit on the whole box that would bind before a command's own."""
+        ...
+
     def fault(self, symptom: str) -> Fault:
         """Why the link broke, as far as can be told."""
         ...
@@ -57,6 +61,9 @@ class ProcessLink:
 
     def receive(self) -> bytes:
         return self._socket.recv(2**18)
+
+    def make_room(self, memory_mb: int) -> None:
+        """The box as a whole has no limit."""
 
     def fault(self, symptom: str) -> Fault:
         said = b""

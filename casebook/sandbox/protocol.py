@@ -14,12 +14,15 @@ class Limits(Struct, frozen=True):
     cpu_ms: int
     wall_ms: int  # time spent waiting for a busy machine's CPU does not count
     memory_mb: int
-    processes: int = 64
-    output_bytes: int = 64 * 2**20
+    processes: int = 64  # threads count too
+    output_bytes: int = 64 * 2**20  # standard output and error together
 
 
 class Command(Struct, frozen=True):
-    """`argv` runs in the box's work folder, with only `env` and a plain PATH, HOME and locale."""
+    """`argv` runs in the box's work folder, with only `env` and a plain PATH, HOME and locale.
+
+    A program that is named without a folder, and is not installed, is a `Fault`.
+    """
 
     argv: Sequence[str]
     limits: Limits
@@ -29,7 +32,10 @@ class Command(Struct, frozen=True):
 
 
 class Execution(Struct, frozen=True):
-    """How a command ended. CPU time and memory are its own and its children's, not the sandbox's."""
+    """How a command ended. CPU time and memory are its own and its children's, not the sandbox's.
+
+    `exceeded` outranks `exit_code`: a command can pass a limit and end before it is stopped.
+    """
 
     exit_code: int  # minus the signal's number, if one ended it
     stdout: bytes
@@ -51,7 +57,7 @@ class Dialogue(Struct, frozen=True):
 class BoxSpec(Struct, frozen=True):
     disk_mb: int = 512
     image: str | None = None  # a Docker image in place of casebook's own
-    mounts: Mapping[str, Path] = {}  # read-only: the path inside, and the host folder
+    mounts: Mapping[str, Path] = {}  # read-only: the path inside, and the host folder; `none` has no mounts
     network: bool = False
 
 

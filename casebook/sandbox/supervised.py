@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Protocol
 
 import msgspec
@@ -15,7 +16,7 @@ from msgspec import Struct
 from casebook.errors import Fault, Outage
 from casebook.sandbox.bootstrap import MARSHAL_VERSION, greeting
 from casebook.sandbox.inside import wire
-from casebook.sandbox.layout import WRITABLE, inner_path
+from casebook.sandbox.layout import WRITABLE, fixtures, inner_path
 from casebook.sandbox.link import Link
 from casebook.sandbox.protocol import Box, BoxSpec, Command, Dialogue, Execution
 
@@ -28,6 +29,7 @@ class Launch(Struct, frozen=True):
 
     link: Link
     user: int
+    bound: Mapping[str, Path] = {}
     writable: tuple[str, ...] = WRITABLE
     confined: bool = True
 
@@ -56,7 +58,8 @@ class SupervisedBox:
         settings: dict[str, list[str] | int] = {
             "writable": list(launch.writable),
             "disk_bytes": spec.disk_mb * 2**20,
-            "mounts": list(spec.mounts) if launch.confined else [],
+            "mounts": list(launch.bound),
+            "fixtures": fixtures(launch.bound),
             "user": launch.user,
             "confined": launch.confined,
         }
@@ -91,6 +94,7 @@ class SupervisedBox:
         if not command.argv or any("\0" in part for part in [*command.argv, *command.env.values()]):
             raise Fault("The sandbox cannot run a command that is empty or holds a NUL character.")
         limits = {name: int(value) for name, value in msgspec.structs.asdict(command.limits).items()}
+        self.link.make_room(command.limits.memory_mb)
         self._request(wire.RUN, list(command.argv), dict(command.env), limits, stdin, command.scratch)
 
     def follow(self, relay: Callable[[int, bytes], None] | None = None) -> Execution:
@@ -183,13 +187,15 @@ class SupervisedSandbox:
         one, other = first[0], second[0]
         assert isinstance(one, SupervisedBox) and isinstance(other, SupervisedBox)
         ended: list[SupervisedBox] = []
+        faults: list[BaseException] = []
 
         def attend(speaker: SupervisedBox, listener: SupervisedBox) -> Execution:
             try:
                 execution = speaker.follow(listener.tell)
                 ended.append(speaker)
                 listener.tell(wire.OUTPUT_CLOSED)
-            except BaseException:
+            except BaseException as error:
+                faults.append(error)
                 listener.link.close()
                 raise
             return execution
@@ -199,11 +205,10 @@ class SupervisedSandbox:
         with ThreadPoolExecutor(1, "dialogue") as pool:
             pending = pool.submit(attend, other, one)
             try:
-                execution = attend(one, other)
-            except Fault as fault:
-                # If the other side broke first, this is only its echo.
-                raise (pending.exception() if ended != [other] and other.sound else None) or fault from None
-            return Dialogue(execution, pending.result(), second_ended_first=ended[0] is other)
+                return Dialogue(attend(one, other), pending.result(), second_ended_first=ended[0] is other)
+            except Fault:
+                # The side that broke second only echoes the first.
+                raise faults[0] from None
 
     def close(self) -> None:
         with self._lock:
@@ -260,7 +265,7 @@ class SupervisedSandbox:
 
 
 def _kind(spec: BoxSpec) -> object:
-    """What two boxes must share for one to serve as the other. A mount stays with a folder that is replaced."""
+    """What two boxes must share for one to serve as the other. A mount keeps a replaced folder."""
     try:
         statuses = [folder.stat() for folder in spec.mounts.values()]
     except OSError as error:

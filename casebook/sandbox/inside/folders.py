@@ -56,11 +56,10 @@ def remove(path: str) -> None:
     os.rmdir(path)
 
 
-def wipe(folder: str) -> None:
+def wipe(folder: str, fixtures: list[str]) -> None:
     """Leave nothing in or on a folder for the next box to find."""
-    open_up(folder)
-    for name in os.listdir(folder):
-        remove(f"{folder}/{name}")
+    for entry in _entries(folder, fixtures):
+        remove(entry.path)
     for attribute in os.listxattr(folder):
         if not attribute.startswith("security."):
             os.removexattr(folder, attribute)
@@ -69,17 +68,20 @@ def wipe(folder: str) -> None:
 class Snapshot:
     """A folder's contents, held in memory where no program can reach them."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, most_bytes: int, fixtures: list[str] | None = None) -> None:
         self._folder = folder
+        self._fixtures = fixtures or []
         self._entries: dict[str, tuple[os.stat_result, bytes]] = {}
         pending = [folder]
         while pending:
-            parent = pending.pop()
-            open_up(parent)
-            for entry in os.scandir(parent):
+            for entry in _entries(pending.pop(), self._fixtures):
+                status = entry.stat(follow_symlinks=False)
+                most_bytes -= status.st_size if stat.S_ISREG(status.st_mode) else 0
+                if most_bytes < 0:
+                    raise OSError("the box holds too much to be put back after a command")
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(entry.path)
-                self._entries[entry.path] = (entry.stat(follow_symlinks=False), _content(entry.path))
+                self._entries[entry.path] = (status, _content(entry.path))
 
     def restore(self) -> None:
         self._remove_changes()
@@ -97,9 +99,7 @@ class Snapshot:
     def _remove_changes(self) -> None:
         pending = [self._folder]
         while pending:
-            parent = pending.pop()
-            open_up(parent)
-            for entry in list(os.scandir(parent)):
+            for entry in _entries(pending.pop(), self._fixtures):
                 if not self._unchanged(entry.path):
                     remove(entry.path)
                 elif entry.is_dir(follow_symlinks=False):
@@ -114,6 +114,11 @@ class Snapshot:
             return False
         # Timestamps are too coarse to show a quick rewrite, so the bytes are compared.
         return stat.S_ISDIR(now.st_mode) or (now.st_size == before.st_size and _content(path) == content)
+
+
+def _entries(folder: str, fixtures: list[str]) -> list[os.DirEntry[str]]:
+    open_up(folder)
+    return [entry for entry in os.scandir(folder) if entry.path not in fixtures]
 
 
 def _mode(path: str) -> int:

@@ -63,6 +63,8 @@ class Family:
         self._leader = leader
         self._reaped_seconds = 0.0
         self._last_shared_kb = 0
+        self._own_ticks: dict[tuple[int, bytes], int] = {}
+        self._sampled_ticks = 0
         self.exit_code: int | None = None
         self.cpu_seconds = 0.0
         self.peak_kb = 0
@@ -94,7 +96,7 @@ class Family:
         resident: dict[str, int] = {}
         # Parents come first, so a child that is reaped meanwhile is missed once and never counted twice.
         for pid in _members():
-            ticks += sum(map(int, _status(f"/proc/{pid}")[11:15]))
+            ticks += self._ticks(pid)
             largest = (0, "")
             for task in _tasks(pid):
                 status = _status(task)
@@ -104,8 +106,20 @@ class Family:
                     largest = max(largest, (int(status[21]) * _PAGE_KB, task))
             if largest[0]:
                 resident[largest[1]] = largest[0]
-        self.cpu_seconds = max(self.cpu_seconds, self._reaped_seconds + ticks * _TICK_SECONDS)
+        accounted = self._reaped_seconds + ticks * _TICK_SECONDS
+        self.cpu_seconds = max(self.cpu_seconds, accounted, self._sampled_ticks * _TICK_SECONDS)
         self._weigh(resident)
+
+    def _ticks(self, pid: int) -> int:
+        """The CPU time of a process and of the children that it has reaped."""
+        status = _status(f"/proc/{pid}")
+        if not status:
+            return 0
+        # Linux forgets the time of a child whose parent ignores SIGCHLD, so what was seen is kept too.
+        identity, own = (pid, status[19]), int(status[11]) + int(status[12])
+        self._sampled_ticks += own - self._own_ticks.get(identity, 0)
+        self._own_ticks[identity] = own
+        return own + int(status[13]) + int(status[14])
 
     def _weigh(self, resident: dict[str, int]) -> None:
         shared = 0
@@ -117,7 +131,7 @@ class Family:
 
 
 def kill_all() -> None:
-    """Kill every process but the supervisor. Only the first process of a namespace may do so at one stroke."""
+    """Kill every process but the supervisor. Only a namespace's first process may do so at one stroke."""
     for pid in [-1] if os.getpid() == 1 else _members():
         try:
             os.kill(pid, signal.SIGKILL)

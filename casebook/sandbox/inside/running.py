@@ -14,14 +14,18 @@ _SAMPLE_SECONDS = 0.01
 _LARGEST_STACK = 2 * 2**30
 # A command that takes this many times its wall limit without using it up was not given a fair run.
 _PATIENCE = 40
+_BYTES_PER_FILE = 2048
 
 
 class Surroundings:
     """What all of a box's commands share."""
 
-    def __init__(self, channel: wire.Channel, writable: list[str], disk_bytes: int) -> None:
+    def __init__(
+        self, channel: wire.Channel, writable: list[str], fixtures: list[str], disk_bytes: int
+    ) -> None:
         self.channel = channel
         self.writable = writable
+        self.fixtures = fixtures
         self.disk_bytes = disk_bytes
         self.confined = os.getpid() == 1
         self.counts_own_processes = False
@@ -40,10 +44,13 @@ class Surroundings:
             file.truncate()
         return os.open(f"/proc/self/fd/{self._input}", os.O_RDONLY)
 
-    def disk_overflows(self) -> bool:
-        """Where a folder could not be given a size, it is watched."""
-        usage = map(os.statvfs, self.writable if self.confined else [])
-        return any((each.f_blocks - each.f_bfree) * each.f_frsize > self.disk_bytes for each in usage)
+    def disk_used(self) -> int:
+        """The bytes in the fullest folder. Old bubblewraps give it no size, and empty files never fill it."""
+        fullest = 0
+        for usage in map(os.statvfs, self.writable if self.confined else []):
+            stored = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
+            fullest = max(fullest, stored, (usage.f_files - usage.f_ffree) * _BYTES_PER_FILE)
+        return fullest
 
 
 class Run:
@@ -69,6 +76,8 @@ class Run:
         self._last_errors = b""
         self._largest_request = 0
         self._heartbeats = 0
+        # A command may always tidy up after one that overfilled the disk.
+        self._disk_bytes = max(around.disk_bytes, around.disk_used())
         self._exceeded: str | None = None
         self._feed: int | None = None
         if stdin is None:
@@ -120,7 +129,7 @@ class Run:
             resource.RLIMIT_CPU: self._limits["cpu_ms"] // 1000 + 2,
             resource.RLIMIT_STACK: min(self._memory_bytes, _LARGEST_STACK),
             resource.RLIMIT_FSIZE: self._around.disk_bytes,
-            resource.RLIMIT_NOFILE: 4096,
+            resource.RLIMIT_NOFILE: 1024,
         }
         if self._around.counts_own_processes:
             rlimits[resource.RLIMIT_NPROC] = self._limits["processes"] + 1
@@ -224,5 +233,5 @@ class Run:
             self._exceeded = "cpu"
         elif self._clock.counted(family.cpu_seconds) * 1000 > self._limits["wall_ms"]:
             self._exceeded = "wall"
-        elif family.exit_code == -signal.SIGXFSZ or self._around.disk_overflows():
+        elif family.exit_code == -signal.SIGXFSZ or self._around.disk_used() > self._disk_bytes:
             self._exceeded = "output"

@@ -10,7 +10,9 @@ from casebook.sandbox.inside import folders, kernel, processes, wire
 from casebook.sandbox.inside.running import Run, Surroundings
 
 
-def serve(writable: list[str], disk_bytes: int, mounts: list[str], user: int, confined: bool) -> None:
+def serve(
+    writable: list[str], disk_bytes: int, mounts: list[str], fixtures: list[str], user: int, confined: bool
+) -> None:
     """`writable` is the work folder, then the temporary one, then any other. Root becomes `user`."""
     if confined != (os.getpid() == 1):
         raise SystemExit("the box has no process namespace of its own")
@@ -22,7 +24,7 @@ def serve(writable: list[str], disk_bytes: int, mounts: list[str], user: int, co
         # git distrusts a repository in someone else's folder.
         os.chown(writable[0], user, user)
         kernel.become(user)
-    around = Surroundings(wire.Channel(), writable, disk_bytes)
+    around = Surroundings(wire.Channel(), writable, fixtures, disk_bytes)
     if confined:
         around.huge_requests = kernel.harden()
         # Before Linux 5.14 a user namespace's processes were counted with all the user's others.
@@ -31,7 +33,9 @@ def serve(writable: list[str], disk_bytes: int, mounts: list[str], user: int, co
         kernel.adopt_orphans()
     for mount in mounts:
         if not os.access(mount, os.R_OK):
-            raise SystemExit(f"{mount} is mounted from a folder that other users may not read")
+            raise SystemExit(
+                f"{mount} is mounted from a place that other users may not read (chmod -R a+rX mends it)"
+            )
     try:
         around.channel.send(wire.DONE)
         _answer_requests(around)
@@ -66,7 +70,7 @@ def _answer(around: Surroundings, kind: int, payload: bytes) -> bytes | None:
         folders.write(work, *arguments)
     else:
         for folder in around.writable:
-            folders.wipe(folder)
+            folders.wipe(folder, around.fixtures)
     return b""
 
 
@@ -85,7 +89,8 @@ def _run(
     os.chdir(work)
     if "/" not in argv[0] and not any(os.path.isfile(f"{path}/{argv[0]}") for path in os.get_exec_path(env)):
         raise FileNotFoundError(f"{argv[0]} is not installed there")
-    snapshots = [folders.Snapshot(folder) for folder in around.writable] if scratch else []
+    saved = around.writable if scratch else []
+    snapshots = [folders.Snapshot(folder, around.disk_bytes, around.fixtures) for folder in saved]
     outcome = Run(around, argv, env, limits, stdin).finish()
     for snapshot in snapshots:
         snapshot.restore()

@@ -6,10 +6,21 @@ import os
 import select
 import struct
 
+# Importing typing would slow every box's start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
 HEADER = struct.Struct("!BQ")
 # Exit code, CPU ms, wall ms, memory kB, and an index into EXCEEDED.
 OUTCOME = struct.Struct("!qqqqB")
-EXCEEDED = (None, "cpu", "wall", "memory", "output")
+EXCEEDED: tuple[Literal["cpu", "wall", "memory", "output"] | None, ...] = (
+    None,
+    "cpu",
+    "wall",
+    "memory",
+    "output",
+)
 SECONDS = struct.Struct("!d")
 
 # Requests, whose arguments are marshalled. Replies never are, so casebook decodes nothing complex from a box.
