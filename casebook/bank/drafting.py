@@ -1,4 +1,4 @@
-"""Having a model draft a case's rules, or variants of a case. Drafts are disabled until a person reads them."""
+"""A model's drafts of a case's rules, or of its variants. They are disabled until a person reads them."""
 
 import json
 import re

@@ -29,10 +29,16 @@ _RANKED = [
     for rank, pattern in enumerate(patterns)
 ]
 _LINE = re.compile(
-    r"[ \u3000]{0,3}(?P<heading>#{1,6} +)?(?:[\U0001f300-\U0001faff][\u200d\ufe0f\U0001f300-\U0001faff]* ?)?"
-    r"(?P<bold>\*\*|__)?(?P<bracket>[\[【])?(?P<name>\w[\w .-]{0,30}?)(?(bracket)[\]】])(?: ?[(（][^()（）]{1,40}[)）])?"
-    r"(?:[ \u00a0]?[:：](?(bold)(?P=bold))|(?(bold)(?P=bold))[ \u00a0]?[:：]|(?(bold)(?P=bold))(?P<bare>\s*$)|(?<=[\]】]))"
-    r"[ \t\u00a0\u3000]*(?P<rest>.*)"
+    r"""[ \u3000]{0,3} (?P<heading>\#{1,6}[ ]+)?
+    (?:[\U0001f300-\U0001faff][\u200d\ufe0f\U0001f300-\U0001faff]*[ ]?)?  # an emoji
+    (?P<bold>\*\*|__)? (?P<bracket>[\[【])? (?P<name>\w[\w .-]{0,30}?) (?(bracket)[\]】])
+    (?:[ ]?[(（][^()（）]{1,40}[)）])?  # a time, or a model's name
+    (?: [ \u00a0]?[:：](?(bold)(?P=bold))
+      | (?(bold)(?P=bold))[ \u00a0]?[:：]
+      | (?(bold)(?P=bold))(?P<bare>\s*$)
+      | (?<=[\]】]) )
+    [ \t\u00a0\u3000]* (?P<rest>.*)""",
+    re.VERBOSE,
 )
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
 _RULER = re.compile(r"\n\s*\n(?:-{3,}|\*{3,}|_{3,})\s*\Z")

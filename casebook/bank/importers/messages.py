@@ -25,7 +25,7 @@ def is_message(value: object) -> bool:
 
 
 def read_messages(values: object) -> tuple[list[Message], list[str]] | None:
-    """The spoken turns, and the kinds of thing among them that are not text. None if these are no messages."""
+    """The spoken turns, and the kinds of thing in them that are not text. None for any other value."""
     if not isinstance(values, list) or not values or not all(map(is_message, values)):
         return None
     messages, dropped = [], []

@@ -43,7 +43,11 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     """A file's bytes, unpacked if it is gzipped. Trouble in reading them becomes a `CasebookError`."""
     try:
         with path.open("rb") as stream:
-            yield cast(IO[bytes], gzip.open(stream)) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
+            yield (
+                cast(IO[bytes], gzip.GzipFile(fileobj=stream))
+                if stream.peek(2)[:2] == b"\x1f\x8b"
+                else stream
+            )
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise CasebookError(f"{path} is damaged or cut short. Download or save it again.") from error
     except OSError as error:

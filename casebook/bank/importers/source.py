@@ -1,9 +1,13 @@
 """What every importer is given, and what it gives back."""
 
+import filecmp
+import os
 import shutil
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct, field
 
@@ -59,29 +63,45 @@ class Staging:
         """Where each folder is for now, by its place in the workspace."""
         return dict(self._folders)
 
-    def commit(self, root: Path) -> list[Path]:
-        """Move the folders into the workspace, and return them. One that is there already is left alone."""
-        placed: list[Path] = []
+    def clash(self, root: Path, case: Case) -> str | None:
+        """The folder of a case's problem, if the workspace has other files under that name."""
+        relative = self._folder_of(case)
+        if relative is None or not (root / relative).exists():
+            return None
+        staged = self._folders[relative]
+        pairs = (
+            (file, root / relative / file.relative_to(staged)) for file in staged.rglob("*") if file.is_file()
+        )
+        same = all(other.is_file() and filecmp.cmp(file, other, shallow=False) for file, other in pairs)
+        return None if same else relative
+
+    @contextmanager
+    def placed(self, root: Path, cases: Iterable[Case]) -> Iterator[None]:
+        """Move these cases' folders into the workspace, and take them back if the block fails.
+
+        A folder that is there already is left alone.
+        """
+        made: list[Path] = []
         try:
-            for relative, folder in self._folders.items():
-                if not (target := root / relative).exists():
+            for relative in filter(None, map(self._folder_of, cases)):
+                target = root / relative
+                if missing := [each for each in (target, *target.parents) if not os.path.lexists(each)]:
+                    made.append(missing[-1])
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    placed.append(target)
-                    shutil.move(folder, target)
+                    shutil.move(self._folders[relative], target)
+            yield
         except BaseException:
-            withdraw(placed)
+            for folder in made:
+                shutil.rmtree(folder, ignore_errors=True)
             raise
-        return placed
 
     def discard(self) -> None:
         if self._scratch:
             self._scratch.cleanup()
 
-
-def withdraw(placed: list[Path]) -> None:
-    """Take back the folders that a commit placed."""
-    for folder in placed:
-        shutil.rmtree(folder, ignore_errors=True)
+    def _folder_of(self, case: Case) -> str | None:
+        problem = PurePosixPath((case.coding and case.coding.problem) or "")
+        return next((str(each) for each in (problem, *problem.parents) if str(each) in self._folders), None)
 
 
 class ImportRequest(Struct, frozen=True):

@@ -99,11 +99,13 @@ class Destination:
             raise CasebookError(f"Nothing was added. {error}") from error
         return added
 
-    def pin_ids(self) -> int:
+    def pin_ids(self, *, dry_run: bool = False) -> int:
         """Write in each id that only comes from its question, and return how many there were."""
         try:
             if self._sheet is None:
-                return json_bank.pin_ids(Path(self._location), self.bank, self._backups)
+                return json_bank.pin_ids(Path(self._location), self.bank, self._backups, dry_run)
+            if dry_run:
+                return sum(len(table.derived) for table in self.bank.tables)
             return sum(self._pin_ids_of(self._sheet, table) for table in self.bank.tables)
         except Unwritable as error:
             raise CasebookError(f"The ids cannot be written. {error}") from error

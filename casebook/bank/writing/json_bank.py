@@ -24,16 +24,16 @@ def append_cases(path: Path, cases: Sequence[Case], known: Bank, backups: Path |
     _change(path, append, backups)
 
 
-def pin_ids(path: Path, bank: Bank, backups: Path | None) -> int:
+def pin_ids(path: Path, bank: Bank, backups: Path | None, dry_run: bool) -> int:
+    by_place = {place: case_id for case_id, place in bank.places.items()}
     pinned = []
 
     def pin(items: list[Any]) -> None:
-        by_place = {place: case_id for case_id, place in bank.places.items()}
         for number, item in enumerate(items, 1):
             case_id = by_place.get(f"{bank.name}, case {number}")
             if case_id and item.get("id") in (None, ""):
-                items[number - 1] = {"id": ""} | item | {"id": case_id}
                 pinned.append(case_id)
+                items[number - 1] = item if dry_run else {"id": ""} | item | {"id": case_id}
 
     _change(path, pin, backups)
     return len(pinned)

@@ -38,7 +38,7 @@ class Plan(Struct):
     rows: list[dict[str, str]] = []
     already: list[str] = []
     left_out: list[str] = []
-    refused: int = 0  # how many new cases the bank cannot hold
+    refused: list[str] = []  # the ids, as they came, of the new cases that the bank cannot hold
 
 
 def plan_rows(bank: Bank, table: Table | None, cases: Sequence[Case], cell_limit: int | None) -> Plan:
@@ -55,7 +55,7 @@ def plan_rows(bank: Bank, table: Table | None, cases: Sequence[Case], cell_limit
             _check(case, in_cells=not bank.name.lower().endswith(".json"))
         except CasebookError as error:
             plan.left_out.append(f"{_name(case)}: left out. {error}")
-            plan.refused += 1
+            plan.refused.append(case.id)
             continue
         named = namer.named(replace(case, parent=renamed.get(case.parent, case.parent)))
         if case.id and named.id != case.id:
