@@ -1,0 +1,149 @@
+"""What flipped between two runs, and what differed between them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from casebook.analysis.rates import case_state, headline
+from casebook.errors import CasebookError
+from casebook.history.outline import Outcome, Outline, by_case
+from casebook.history.records import Header
+from casebook.text import digest
+
+Cause = Literal[
+    "model", "prompt", "environment", "sampling", "judge", "rules", "mark", "flaky", "chance", "several"
+]  # fmt: skip
+
+_CAUSES: dict[str, Cause] = {
+    "model": "model",
+    "prompt_version": "prompt",
+    "system_prompt": "prompt",
+    "environment": "environment",
+    "sampling": "sampling",
+}
+
+
+class Flips(Struct):
+    """Cases by id."""
+
+    changed: list[str]
+    fixed: list[str] = []
+    broke: list[str] = []
+    flaky: list[str] = []
+    not_comparable: dict[str, str] = {}
+    comparable: int = 0
+
+
+def find_flips(baseline: Outline, run: Outline) -> Flips:
+    refuse_other_mode(baseline.header, run.header.asking.mode)
+    before, after = by_case(baseline.outcomes), by_case(headline(run.outcomes))
+    regraded = _share_answers(baseline.header, run.header)
+    pairs = [(before[case_id][0], samples[0]) for case_id, samples in after.items() if case_id in before]
+    flips = Flips(_changed(baseline.header, run.header, pairs))
+    for case_id, samples in after.items():
+        if reason := _why_not_comparable(before.get(case_id), samples, regraded):
+            flips.not_comparable[case_id] = reason
+            continue
+        flips.comparable += 1
+        old, new = case_state(before[case_id]), case_state(samples)
+        if "flaky" in (old, new):
+            flips.flaky.append(case_id)
+        elif old != new:
+            (flips.fixed if new == "pass" else flips.broke).append(case_id)
+    if not run.header.selection:
+        gone = (
+            case_id
+            for case_id, samples in before.items()
+            if case_id not in after and not samples[0].synthetic
+        )
+        flips.not_comparable |= dict.fromkeys(gone, "not in this run")
+    return flips
+
+
+def refuse_other_mode(baseline: Header, mode: str) -> None:
+    if baseline.asking.mode != mode:
+        raise CasebookError(
+            f"Run {baseline.number} is in {baseline.asking.mode} mode, and cannot be a baseline for "
+            f"{mode} mode: they measure different things. Name another run with --baseline."
+        )
+
+
+def known_flaky(outlines: Iterable[Outline], among: Collection[str] | None = None) -> set[str]:
+    """Cases that have both passed and failed with nothing changed: not the case, not the settings."""
+    seen: dict[tuple[str, ...], str] = {}
+    flaky = set()
+    for outline in outlines:
+        header = outline.header
+        # Handed-in answers differ from run to run for reasons that casebook cannot see.
+        settings = digest(header.id if header.asking.ready else header.asking, header.grading.identity)
+        for each in outline.outcomes:
+            if (among is None or each.id in among) and each.graded_status in ("pass", "fail"):
+                trial = (settings, each.id, each.question_hash, each.key_hash, each.system_hash)
+                if each.status in ("pass", "fail") and seen.setdefault(trial, each.status) != each.status:
+                    flaky.add(each.id)
+    return flaky
+
+
+def likely_cause(
+    before: Sequence[Outcome], after: Sequence[Outcome], changed: Sequence[str], *, flaky: bool, ready: bool
+) -> Cause:
+    if _graders_verdicts(before) == _graders_verdicts(after):
+        return "mark"
+    if {each.answer_hash for each in before} == {each.answer_hash for each in after}:
+        if before[0].key_hash != after[0].key_hash:
+            return "rules"
+        return "flaky" if before[0].verdict != after[0].verdict else "judge"
+    if flaky:
+        return "flaky"
+    causes = {_CAUSES[name] for name in changed if name in _CAUSES}
+    if before[0].system_hash != after[0].system_hash:
+        causes.add("prompt")
+    if len(causes) > 1:
+        return "several"
+    return causes.pop() if causes else "judge" if "judge" in changed else "model" if ready else "chance"
+
+
+def _graders_verdicts(samples: Iterable[Outcome]) -> set[str]:
+    return {sample.graded_status for sample in samples}
+
+
+def _share_answers(first: Header, second: Header) -> bool:
+    return first.place_in_time[0] == second.place_in_time[0]
+
+
+def _why_not_comparable(before: list[Outcome] | None, after: list[Outcome], regraded: bool) -> str | None:
+    if before is None:
+        return "new case"
+    if before[0].question_hash != after[0].question_hash:
+        return "question edited"
+    if before[0].key_hash != after[0].key_hash and not regraded:
+        return "rules edited"
+    for samples, where in ((after, "this run"), (before, "the baseline")):
+        state = case_state(samples)
+        if state == "excluded":
+            return "marked as a bad case"
+        if state in ("ungraded", "undecided"):
+            return f"{state} in {where}"
+    return None
+
+
+def _changed(first: Header, second: Header, pairs: list[tuple[Outcome, Outcome]]) -> list[str]:
+    old, new = first.asking, second.asking
+    same_version = old.prompt_version == new.prompt_version
+    text_changed = (
+        old.prompt_text != new.prompt_text
+        or bool(old.template and new.template and old.template != new.template)
+        or any(before.system_hash != after.system_hash for before, after in pairs)
+    )
+    judged = bool(first.grading.judges and second.grading.judges)
+    differences = {
+        "model": (old.model.name, old.model.model) != (new.model.name, new.model.model),
+        "prompt_version": not same_version,
+        "system_prompt": same_version and text_changed,
+        "environment": old.environment != new.environment,
+        "judge": judged and first.grading.identity != second.grading.identity,
+        "sampling": (old.sampling, old.model.parameters) != (new.sampling, new.model.parameters),
+        "rules": _share_answers(first, second) and any(a.key_hash != b.key_hash for a, b in pairs),
+    }
+    return [name for name, differs in differences.items() if differs]

@@ -1,0 +1,64 @@
+"""The options that the commands which run, grade and compare have in common."""
+
+import click
+
+from casebook.cli.common import together
+
+
+class _Rate(click.ParamType):
+    name = "rate"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = str(value).strip()
+        try:
+            number = float(text.removesuffix("%"))
+        except ValueError:
+            number = -1
+        rate = round(number / 100, 12) if text.endswith("%") or number > 1 else number
+        if not 0 <= rate <= 1:
+            self.fail(f'"{text}" is not a rate. Write it as 0.8, 80 or 80%.', param, ctx)
+        return rate
+
+
+COUNT = click.IntRange(1)
+POSITIVE = click.FloatRange(0, min_open=True)
+
+judge_options = together(
+    click.option(
+        "--judge", multiple=True, metavar="NAME", help="A model, `local` or `peers`. Several make a panel."
+    ),
+    click.option("--judge-api-base", metavar="URL", help="The judges' endpoint. Models never use it."),
+    click.option(
+        "--judge-api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's key."
+    ),
+    click.option(
+        "--judge-calls",
+        type=click.Choice(["per-answer", "per-rule"]),
+        help="One judge call for each answer (the default), or for each rule.",
+    ),
+)
+sandbox_option = click.option(
+    "--sandbox",
+    type=click.Choice(["auto", "bubblewrap", "docker", "none"]),
+    help="Where code runs. `auto`, the default, never picks `none`.",
+)
+bound_options = together(
+    click.option(
+        "--concurrency", type=COUNT, metavar="N", help="Requests in flight, judges' included. Default: 8."
+    ),
+    click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="For one request. Default: 300."),
+    click.option(
+        "--max-cost", type=click.FloatRange(0), metavar="USD", help="Stop before spending more. Resumable."
+    ),
+)
+tab_options = together(
+    click.option("--scores", metavar="FILE", help="The workbook that gets the score tab. Default: the bank."),
+    click.option("--no-tab", is_flag=True, default=None, help="Add no score tab."),
+)
+gate_options = together(
+    click.option(
+        "--baseline", metavar="RUN", help="The run to compare with. Default: the model's run before."
+    ),
+    click.option("--min-pass-rate", type=_Rate(), metavar="R", help="Exit with 1 below this pass rate."),
+    click.option("--fail-on-regression", is_flag=True, default=None, help="Exit with 1 if a case broke."),
+)

@@ -1,0 +1,137 @@
+"""`run`, `resume` and `regrade`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from casebook.cli.common import (
+    bank_argument,
+    json_option,
+    open_home,
+    print_json,
+    print_table,
+    reading_options,
+    run_option,
+    say,
+    selection_options,
+)
+from casebook.cli.options import (
+    COUNT,
+    bound_options,
+    gate_options,
+    judge_options,
+    sandbox_option,
+    tab_options,
+)
+from casebook.cli.progress import progress_shown
+
+if TYPE_CHECKING:
+    from casebook.reports.results import Report
+    from casebook.workspace.running import DryRun
+
+
+@click.command("run")
+@bank_argument
+@click.option(
+    "--model", multiple=True, metavar="NAME", help="Such as openai/gpt-4o-mini, or an alias. Repeatable."
+)
+@click.option("--api-base", metavar="URL", help="The models' endpoint. Judges never use it.")
+@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's key.")
+@judge_options
+@click.option("--prompt-version", metavar="VERSION", help="A version on the Prompts tab, or else a label.")
+@click.option("--environment", metavar="LABEL", help="Where the model runs, as a label for comparisons.")
+@click.option("--answers", metavar="FILE", help='Grade ready answers: JSON Lines of {"id", "answer"}.')
+@click.option("--answers-column", metavar="NAME", help="Grade ready answers from this column of the bank.")
+@click.option("--repeat", type=COUNT, metavar="N", help="Ask each case N times.")
+@click.option("--temperature", type=click.FloatRange(0), metavar="T", help="Default: none is sent.")
+@click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent.")
+@selection_options
+@reading_options
+@sandbox_option
+@tab_options
+@bound_options
+@click.option("--dry-run", is_flag=True, help="Show the calls and their likely cost, and make none.")
+@gate_options
+@json_option
+def run_command(bank: str | None, dry_run: bool, as_json: bool, **options: Any) -> int:
+    """Ask the models blind, grade, record and add a score tab."""
+    from casebook.workspace import running
+
+    if dry_run:
+        estimates = running.dry_run(open_home(bank), **options)
+        (print_json if as_json else _print_estimates)(estimates)
+        return 0
+    with progress_shown() as watch:
+        report = running.run(open_home(bank, watch), **options)
+    return _conclude(report, as_json)
+
+
+@click.command("resume")
+@bank_argument
+@click.option(
+    "--run", metavar="RUN", help="A run's number, or a model's name. Default: the latest command's runs."
+)
+@bound_options
+@json_option
+def resume_command(bank: str | None, as_json: bool, **options: Any) -> int:
+    """Finish a run: missing answers, ungraded cases, an unwritten tab.
+
+    It uses the run's own cases, settings and endpoints, and pays for nothing twice.
+    """
+    from casebook.workspace import running
+
+    with progress_shown() as watch:
+        report = running.resume(open_home(bank, watch), **options)
+    return _conclude(report, as_json)
+
+
+@click.command("regrade")
+@bank_argument
+@run_option
+@judge_options
+@selection_options
+@reading_options
+@sandbox_option
+@tab_options
+@bound_options
+@gate_options
+@json_option
+def regrade_command(bank: str | None, as_json: bool, **options: Any) -> int:
+    """Grade stored answers again, by today's rules or another judge.
+
+    The result is a new run. No model under test is asked. With no --judge, the run's own judges serve.
+    """
+    from casebook.workspace import running
+
+    with progress_shown() as watch:
+        report = running.regrade(open_home(bank, watch), **options)
+    return _conclude(report, as_json)
+
+
+def _conclude(report: "Report", as_json: bool) -> int:
+    from casebook.cli.summary import print_report
+
+    print_report(report, err=as_json)
+    if as_json:
+        print_json(report)
+    return report.exit_code
+
+
+def _print_estimates(dry_run: "DryRun") -> None:
+    from casebook.reports.sentences import dollars
+    from casebook.runner.estimate import ANSWER_TOKENS
+
+    headers = ["Model", "Cases", "Model calls", "Judge calls", "Model cost", "Judge cost"]
+    rows = [
+        (
+            each.model,
+            each.cases,
+            each.model_calls,
+            each.judge_calls,
+            dollars(each.cost_usd),
+            dollars(each.judge_cost_usd),
+        )
+        for each in dry_run.estimates
+    ]
+    print_table(headers, rows, right=headers[1:])
+    say(f"\nNothing was asked or written. Costs assume {ANSWER_TOKENS} tokens an answer, with no reasoning.")

@@ -1,0 +1,29 @@
+"""A bank's ledger: how far each log got, and which tabs show it. With it, a log that was cut short shows."""
+
+from msgspec import Struct
+
+
+class _Entry(Struct, frozen=True, kw_only=True):
+    format: int
+    at: str
+    head: str  # the digest of the log's last line
+
+
+class RunClosed(_Entry, frozen=True, kw_only=True, tag="run closed"):
+    run: int
+    run_id: str
+
+
+class TabAdded(_Entry, frozen=True, kw_only=True, tag="tab added"):
+    run: int
+    run_id: str
+    tab: str
+    workbook: str  # a URL, or a path from the workspace
+    stand_in: bool = False  # the run's own workbook could not take the tab
+
+
+class MarksAdded(_Entry, frozen=True, kw_only=True, tag="marks added"):
+    pass
+
+
+LedgerEntry = RunClosed | TabAdded | MarksAdded

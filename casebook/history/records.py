@@ -1,0 +1,149 @@
+"""The lines of a run's journal. They are a stored format: add fields with defaults, and rename none."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from casebook.answering.agent_spec import AgentSpec, Budget
+from casebook.cases.case import Case
+from casebook.models.model import ModelSpec
+from casebook.programs.result import ProgramResult
+from casebook.prompts import Attempt, Sampling, Usage
+from casebook.rubrics.judge import Assessment, Opinion
+from casebook.sandbox.protocol import Backend
+from casebook.settings import JudgeCalls, Mode
+from casebook.text import digest
+
+Stage = Literal["answer", "test", "judge"]
+SampleKey = tuple[str, int]  # a case's id, and which of its repeats, from 1
+
+
+class Asking(Struct, frozen=True, kw_only=True):
+    """How answers were got."""
+
+    model: ModelSpec
+    ready: bool = False  # the answers were handed in, and `model` is only a label
+    mode: Mode = "model"
+    prompt_version: str | None = None
+    prompt_text: str = ""
+    environment: str | None = None
+    sampling: Sampling = Sampling()
+    template: str = ""  # the instructions round a coding problem
+    attempts: int = 3
+    budget: Budget | None = None
+    agent: AgentSpec | None = None
+    unblinded: bool = False  # an agent that could not be confined might have read the key
+
+    @property
+    def template_hash(self) -> str | None:
+        return digest(self.template) if self.template else None
+
+
+class Grading(Struct, frozen=True, kw_only=True):
+    """How answers are graded."""
+
+    judges: tuple[ModelSpec, ...] = ()
+    peers: bool = False
+    judge_calls: JudgeCalls = "per-answer"
+    instructions: str = ""
+    sandbox: Backend = "auto"
+    sandbox_image: str | None = None
+    files: str = ""  # the folder of the workspace that problems' paths start from
+
+    @property
+    def identity(self) -> str:
+        """Changes when the judging does."""
+        judges = sorted((judge.model, str(judge.parameters)) for judge in self.judges)
+        return digest(judges, self.peers, self.judge_calls, self.instructions)
+
+
+class Conduct(Struct, frozen=True, kw_only=True):
+    """What `resume` needs to finish a run as it began, and has no bearing on verdicts."""
+
+    concurrency: int = 8
+    timeout: float = 300
+    scores: str | None = None  # from the workspace, when it is not the default workbook
+    no_tab: bool = False
+    baseline: int | None = None
+    min_pass_rate: float | None = None
+    fail_on_regression: bool = False
+
+
+class Header(Struct, frozen=True, kw_only=True, tag="run"):
+    format: int
+    id: str
+    number: int
+    command: str  # shared by the runs that one command started
+    started_at: str
+    casebook_version: str
+    bank: str
+    bank_version: str
+    language: str
+    cases: int
+    selection: bool = False  # some of the bank's enabled cases were left out
+    frozen: str | None = None
+    regrade_of: int | None = None
+    origin: int | None = None  # the run that first got a regrade's answers
+    asking: Asking
+    grading: Grading
+    conduct: Conduct
+
+    @property
+    def model(self) -> str:
+        return self.asking.model.name
+
+    @property
+    def place_in_time(self) -> tuple[int, int]:
+        """A regrade takes its source's place."""
+        return (self.origin or self.number, self.number)
+
+
+class Snapshot(Struct, frozen=True, tag="case"):
+    """A case as it was when the run began."""
+
+    case: Case
+    question_hash: str
+    key_hash: str
+    samples: int = 1
+
+
+class _AboutSample(Struct, frozen=True, omit_defaults=True):
+    case: str
+    sample: int
+    at: str
+
+
+class Answer(_AboutSample, frozen=True, tag="answer"):
+    attempt: Attempt
+    prompt_hash: str | None = None
+
+
+class Tested(_AboutSample, frozen=True, tag="tested"):
+    result: ProgramResult
+
+
+class Judged(_AboutSample, frozen=True, tag="judged"):
+    """One call of one judge, kept apart so that `resume` never pays for it again."""
+
+    opinion: Opinion
+
+
+class Grade(_AboutSample, frozen=True, tag="grade"):
+    assessment: Assessment
+
+
+class FaultRecord(_AboutSample, frozen=True, tag="fault"):
+    stage: Stage
+    message: str
+    reply: str | None = None
+    usage: Usage | None = None
+
+
+class Stopped(Struct, frozen=True, tag="stopped"):
+    """Why the remaining cases were not asked."""
+
+    at: str
+    reason: str
+
+
+JournalRecord = Header | Snapshot | Answer | Tested | Judged | Grade | FaultRecord | Stopped

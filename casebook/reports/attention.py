@@ -1,0 +1,52 @@
+"""Which results deserve a person's look, and the order to show results in."""
+
+import heapq
+import math
+
+from casebook.history.records import SampleKey
+from casebook.reports.results import CaseResult, RunReport
+from casebook.reports.sentences import Sentences
+from casebook.text import digest
+
+_MOST_SPOT_CHECKS = 5
+_ORDER = {"fail": 1, "undecided": 2, "ungraded": 3, "pass": 6, "excluded": 7}
+
+
+def spot_checks(run: RunReport) -> set[SampleKey]:
+    """A few judged passes, since failures alone cannot reveal a lenient judge. Each run draws others."""
+    passes = [
+        (result.id, result.sample)
+        for result in run.results
+        if result.status == "pass" and result.judge_usage and not result.reviews and not result.needs_review
+    ]
+    count = min(_MOST_SPOT_CHECKS, math.ceil(len(passes) / 10))
+    return set(heapq.nsmallest(count, passes, key=lambda key: digest(run.id, key)))
+
+
+def reasons_to_look(result: CaseResult, spot_check: bool, say: Sentences) -> list[str]:
+    reasons = []
+    if result.change == "broke":
+        reasons.append(say("Regression", "回退"))
+    if result.status == "undecided":
+        reasons.append(say("Tied: you decide", "评委持平，请你判定"))
+    elif result.needs_review:
+        if any(rule.split for rule in result.rules):
+            reasons.append(say("Judges split", "评委意见不一"))
+        if any(rule.unverified_quote for rule in result.rules):
+            reasons.append(say("Quote not in the answer", "引文不在回答中"))
+        if any(rule.unsure for rule in result.rules):
+            reasons.append(say("Judge unsure", "评委没有把握"))
+    if result.reviews_conflict:
+        reasons.append(say("Marks conflict", "同事判定冲突"))
+    if spot_check:
+        reasons.append(say("Spot check: is this pass right?", "抽查：真的该通过吗？"))
+    return reasons
+
+
+def urgency(result: CaseResult, spot_check: bool) -> int:
+    """Regressions sort first, and plain passes near the end."""
+    if result.change == "broke":
+        return 0
+    if result.status == "pass" and (result.change or result.needs_review or spot_check):
+        return 4 if result.change else 5
+    return _ORDER[result.status]

@@ -1,0 +1,231 @@
+"""From history to results."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from casebook.analysis.baselines import baseline_of, find_run
+from casebook.analysis.flips import find_flips, known_flaky, likely_cause
+from casebook.analysis.marking import apply_marks, in_conflict
+from casebook.analysis.rates import headline, tally
+from casebook.analysis.statistics import mcnemar
+from casebook.history.ledger import TabAdded
+from casebook.history.outline import Outcome, Outline, by_case
+from casebook.history.records import SampleKey
+from casebook.history.run import Run
+from casebook.history.store import History
+from casebook.reports.gates import gate_failures
+from casebook.reports.results import (
+    CaseResult,
+    Change,
+    Comparison,
+    Flip,
+    Review,
+    RuleFlip,
+    RuleResult,
+    RunReport,
+)
+from casebook.reports.sentences import Sentences
+from casebook.text import tidy_number
+
+
+class Reporter:
+    """A bank's history as it stands now, with colleagues' marks applied. `loaded` runs are not read again."""
+
+    def __init__(self, history: History, loaded: Sequence[Run] = ()) -> None:
+        self.history = history
+        self._runs = {run.header.number: run for run in loaded}
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        return apply_marks(self.history.outlines(), self.history.marks())
+
+    def find(self, reference: int | str | None) -> Outline:
+        return find_run(self.outlines, reference)
+
+    def load(self, outline: Outline) -> Run:
+        if outline.number not in self._runs:
+            self._runs[outline.number] = self.history.load(outline.number)
+        return self._runs[outline.number]
+
+    def report(self, outline: Outline) -> RunReport:
+        header, run = outline.header, self.load(outline)
+        baseline = baseline_of(header, self.outlines)
+        comparison = self.compare(baseline, outline) if baseline else None
+        own = headline(outline.outcomes)
+        figures = tally(own)
+        apart = (
+            tally([each for each in outline.outcomes if each.synthetic])
+            if len(own) < len(outline.outcomes)
+            else None
+        )
+        changes = _changes(comparison)
+        judges = header.grading.judges
+        report = RunReport(
+            run=header.number,
+            model=header.model,
+            prompt_version=header.asking.prompt_version,
+            environment=header.asking.environment,
+            mode=header.asking.mode,
+            passed=figures.passed,
+            failed=figures.failed,
+            ungraded=figures.ungraded + (apart.ungraded if apart else 0),
+            undecided=figures.undecided,
+            excluded=figures.excluded,
+            cases=figures.cases,
+            pass_rate=figures.pass_rate,
+            interval=figures.interval,
+            categories=figures.categories,
+            cost_usd=outline.cost_usd,
+            judge_cost_usd=outline.judge_cost_usd,
+            id=header.id,
+            digest=outline.digest,
+            started_at=header.started_at,
+            casebook_version=header.casebook_version,
+            bank_version=header.bank_version,
+            frozen=header.frozen,
+            regrade_of=header.regrade_of,
+            sampling=header.asking.sampling,
+            template_hash=header.asking.template_hash,
+            judges=[judge.name for judge in judges],
+            screening_only=any(judge.model == "local" for judge in judges),
+            self_judged=not header.grading.peers
+            and any(j.model == header.asking.model.model for j in judges),
+            unblinded=header.asking.unblinded,
+            synthetic=apart,
+            results=[case_result(run, outcome, changes.get(outcome.id)) for outcome in outline.outcomes],
+            comparison=comparison,
+        )
+        report.warnings = Sentences("en").cautions(report)
+        report.gate_failures = gate_failures(header.conduct, report.pass_rate, comparison, header)
+        self.locate_tab(report, outline)
+        return report
+
+    def locate_tab(self, report: RunReport, outline: Outline) -> None:
+        """A finished run needs a tab that shows it finished. For an unfinished one, any tab will do."""
+        current = [
+            entry
+            for entry in self.history.ledger()
+            if isinstance(entry, TabAdded)
+            and entry.run_id == outline.header.id
+            and (entry.head == outline.digest or not outline.complete)
+        ]
+        own = next((entry for entry in reversed(current) if not entry.stand_in), None)
+        report.tab, report.workbook = (own.tab, own.workbook) if own else (None, None)
+        report.tab_pending = own is None and not outline.header.conduct.no_tab
+        report.stand_in = current[-1].workbook if current and own is None else None
+
+    def compare(self, baseline: Outline, outline: Outline) -> Comparison:
+        flips = find_flips(baseline, outline)
+        comparison = Comparison(
+            baseline=baseline.number,
+            changed=flips.changed,
+            fixed=flips.fixed,
+            broke=flips.broke,
+            flaky=flips.flaky,
+            not_comparable=flips.not_comparable,
+            p_value=mcnemar(len(flips.fixed), len(flips.broke)),
+            run=outline.number,
+            comparable=flips.comparable,
+            baseline_model=baseline.header.model,
+            baseline_pass_rate=tally(headline(baseline.outcomes)).pass_rate,
+            pass_rate=tally(headline(outline.outcomes)).pass_rate,
+            flips=[],
+        )
+        if flips.fixed or flips.broke:
+            comparison.flips = self._explain(comparison, baseline, outline)
+        return comparison
+
+    def _explain(self, comparison: Comparison, baseline: Outline, outline: Outline) -> list[Flip]:
+        before, after = by_case(baseline.outcomes), by_case(outline.outcomes)
+        old, new = self.load(baseline), self.load(outline)
+        earlier = (each for each in self.outlines if each.number < outline.number)
+        flaky = known_flaky(earlier, {*comparison.fixed, *comparison.broke})
+        changes = _changes(comparison)
+        return [
+            Flip(
+                id=case_id,
+                change=changes[case_id],
+                cause=likely_cause(
+                    before[case_id],
+                    after[case_id],
+                    comparison.changed,
+                    flaky=case_id in flaky,
+                    ready=outline.header.asking.ready,
+                ),
+                reason=after[case_id][0].failure_reason or before[case_id][0].failure_reason,
+                answer_before=old.answers[case_id, 1].attempt.text,
+                answer_after=new.answers[case_id, 1].attempt.text,
+                rules=_rule_flips(_rules(old, (case_id, 1)), _rules(new, (case_id, 1))),
+            )
+            for case_id in comparison.broke + comparison.fixed
+        ]
+
+
+def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> CaseResult:
+    key = outcome.key
+    answer, program = run.answers.get(key), run.programs.get(key)
+    attempt = answer.attempt if answer else None
+    return CaseResult(
+        id=outcome.id,
+        sample=outcome.sample,
+        status=outcome.status,
+        score=tidy_number(outcome.score),
+        category=outcome.category,
+        failure_reason=outcome.failure_reason,
+        verdict=outcome.verdict,
+        needs_review=outcome.needs_review,
+        answer=attempt.text if attempt else None,
+        graded_status=outcome.graded_status,
+        fault=run.why_ungraded(key) if outcome.graded_status == "ungraded" else None,
+        change=change,
+        domain=run.cases[outcome.id].case.domain,
+        synthetic=outcome.synthetic,
+        rules=_rules(run, key),
+        reviews=[Review(m.verdict, m.category, m.note, m.reviewer, m.run, m.at) for m in outcome.marks],
+        reviews_conflict=bool(outcome.marks) and in_conflict(outcome.marks),
+        tests_passed=program.passed if program else None,
+        tests_total=program.total if program else None,
+        cpu_ms=program.cpu_ms if program else None,
+        memory_kb=program.memory_kb if program else None,
+        attempts=attempt.attempts if attempt else None,
+        cut_off=bool(attempt and attempt.cut_off),
+        finish_reason=attempt.finish_reason if attempt else None,
+        prompt_hash=answer.prompt_hash if answer else None,
+        usage=attempt.usage if attempt else None,
+        judge_usage=run.judge_usage.get(key),
+    )
+
+
+def _changes(comparison: Comparison | None) -> Mapping[str, Change]:
+    kinds: tuple[Change, ...] = ("fixed", "broke", "flaky")
+    return {case_id: kind for kind in kinds for case_id in getattr(comparison, kind, ())}
+
+
+def _rules(run: Run, key: SampleKey) -> list[RuleResult]:
+    grade = run.grades.get(key)
+    rules = {rule.id: rule for rule in run.cases[key[0]].case.rules}
+    return [
+        RuleResult(
+            each.id,
+            rule.text,
+            None if each.present is None else each.present != rule.forbids,
+            each.reason,
+            each.quote,
+            each.unverified_quote,
+            each.unsure,
+            each.split,
+        )
+        for each in (grade.assessment.rules if grade else ())
+        if (rule := rules.get(each.id))
+    ]
+
+
+def _rule_flips(before: list[RuleResult], after: list[RuleResult]) -> list[RuleFlip]:
+    """Rules are matched by their text too, since a regrade may have added, edited or removed some."""
+    old, new = ({(rule.id[0], rule.text): rule for rule in rules} for rules in (before, after))
+    flips = []
+    for name, rule in (old | new).items():
+        met_before, met_after = (side[name].met if name in side else None for side in (old, new))
+        if met_before != met_after and False in (met_before, met_after):
+            flips.append(RuleFlip(rule.id, rule.text, met_before, met_after))
+    return flips

@@ -1,0 +1,26 @@
+"""The gates that fail a build."""
+
+from casebook.history.records import Conduct, Header
+from casebook.reports.results import Comparison
+from casebook.text import counted, excerpt
+
+
+def gate_failures(
+    gates: Conduct, pass_rate: float | None, comparison: Comparison | None, run: Header
+) -> list[str]:
+    failures = []
+    if gates.min_pass_rate is not None and (pass_rate is None or pass_rate < gates.min_pass_rate):
+        found = "No case was graded" if pass_rate is None else f"The pass rate is {pass_rate * 100:.4g}%"
+        failures.append(f"{found}, and --min-pass-rate asks for {gates.min_pass_rate * 100:.4g}%.")
+    # Another model is a yardstick, not a past to regress from, unless it was named as the baseline.
+    if gates.fail_on_regression and comparison and (gates.baseline or comparison.baseline_model == run.model):
+        if comparison.broke:
+            listed = excerpt(", ".join(comparison.broke), 200)
+            failures.append(
+                f"{counted(len(comparison.broke), 'case')} broke since run {comparison.baseline}: {listed}."
+            )
+        elif not comparison.comparable:
+            failures.append(
+                f"No case can be compared with run {comparison.baseline}, so a regression would not show."
+            )
+    return failures

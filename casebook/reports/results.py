@@ -1,0 +1,179 @@
+"""The results that commands return. Their fields are the keys of `--json`, so each one is a promise."""
+
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+from msgspec import Struct
+
+from casebook.analysis.flips import Cause
+from casebook.analysis.rates import Tally
+from casebook.history.outline import Status
+from casebook.prompts import Sampling, Usage
+
+if TYPE_CHECKING:
+    import pandas
+
+Change = Literal["fixed", "broke", "flaky"]
+DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+class RuleResult(Struct, gc=False):
+    """`met` is whether the answer keeps the rule. It is None while a panel is tied."""
+
+    id: str
+    text: str
+    met: bool | None
+    reason: str
+    quote: str
+    unverified_quote: bool
+    unsure: bool
+    split: bool
+
+
+class Review(Struct):
+    verdict: str | None
+    category: str | None
+    note: str
+    reviewer: str
+    run: int
+    reviewed_at: str
+
+
+class CaseResult(Struct, kw_only=True):
+    """One sample of one case. `status` is after triage, and `graded_status` is the graders' own."""
+
+    id: str
+    sample: int
+    status: Status
+    score: float | None
+    category: str | None
+    failure_reason: str | None
+    verdict: str | None
+    needs_review: bool
+    answer: str | None
+    graded_status: Status
+    fault: str | None
+    change: Change | None
+    domain: str | None
+    synthetic: bool
+    rules: list[RuleResult]
+    reviews: list[Review]
+    reviews_conflict: bool
+    tests_passed: int | None
+    tests_total: int | None
+    cpu_ms: int | None
+    memory_kb: int | None
+    attempts: int | None
+    cut_off: bool
+    finish_reason: str | None
+    prompt_hash: str | None
+    usage: Usage | None
+    judge_usage: Usage | None
+
+
+class RuleFlip(Struct):
+    id: str
+    text: str
+    met_before: bool | None
+    met_after: bool | None
+
+
+class Flip(Struct):
+    id: str
+    change: Change
+    cause: Cause
+    reason: str | None  # why the failing side failed
+    answer_before: str
+    answer_after: str
+    rules: list[RuleFlip]
+
+
+class Comparison(Struct, kw_only=True):
+    baseline: int
+    changed: list[str]
+    fixed: list[str]
+    broke: list[str]
+    flaky: list[str]
+    not_comparable: dict[str, str]
+    p_value: float
+    run: int
+    comparable: int
+    baseline_model: str
+    baseline_pass_rate: float | None
+    pass_rate: float | None
+    flips: list[Flip]
+    gate_failures: list[str] = []
+
+
+class RunReport(Struct, kw_only=True):
+    run: int
+    model: str
+    prompt_version: str | None
+    environment: str | None
+    mode: str
+    tab: str | None = None
+    passed: int
+    failed: int
+    ungraded: int
+    undecided: int
+    excluded: int
+    cases: int
+    pass_rate: float | None
+    interval: tuple[float, float] | None
+    categories: dict[str, int]
+    cost_usd: float | None
+    judge_cost_usd: float | None
+    id: str
+    digest: str
+    started_at: str
+    casebook_version: str
+    bank_version: str
+    frozen: str | None
+    regrade_of: int | None
+    sampling: Sampling
+    template_hash: str | None
+    judges: list[str]
+    screening_only: bool
+    self_judged: bool
+    unblinded: bool
+    synthetic: Tally | None
+    workbook: str | None = None  # where the tab is
+    tab_pending: bool = False
+    stand_in: str | None = None  # the workbook that has the tab until its own can take it
+    warnings: list[str] = []
+    gate_failures: list[str] = []
+    results: list[CaseResult]
+    comparison: Comparison | None
+
+
+class Report(Struct):
+    runs: list[RunReport]
+
+    @property
+    def exit_code(self) -> int:
+        """What `casebook run` exits with: 3 if incomplete, else 1 if a gate failed, else 0."""
+        if any(run.ungraded or run.tab_pending for run in self.runs):
+            return INCOMPLETE
+        return GATE_FAILED if any(run.gate_failures for run in self.runs) else DONE
+
+    def rows(self) -> list[dict[str, object]]:
+        """One flat record for each sample of each run."""
+        return [_row(run, result) for run in self.runs for result in run.results]
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.rows())
+
+
+def _row(run: RunReport, result: CaseResult) -> dict[str, object]:
+    variables = {
+        name: getattr(run, name) for name in ("run", "model", "prompt_version", "environment", "mode")
+    }
+    fields = msgspec.structs.asdict(result)
+    for nested in ("rules", "reviews", "usage", "judge_usage"):
+        del fields[nested]
+    judge_cost = result.judge_usage.cost_usd if result.judge_usage else None
+    return (
+        variables | fields | msgspec.structs.asdict(result.usage or Usage()) | {"judge_cost_usd": judge_cost}
+    )

@@ -1,0 +1,215 @@
+"""A run's score tab: a few plain lines, then a table for colleagues to read and mark."""
+
+from itertools import zip_longest
+
+from casebook.analysis.baselines import short_name
+from casebook.cases.case import CATEGORIES, Case
+from casebook.history.run import Run
+from casebook.history.score_tabs import CHINESE_HEADERS, CHINESE_VERDICTS, RunMark
+from casebook.reports import looks
+from casebook.reports.attention import reasons_to_look, spot_checks, urgency
+from casebook.reports.results import CaseResult, Flip, RuleResult, RunReport
+from casebook.reports.sentences import Sentences, dollars
+from casebook.sheets.protocol import Cell, Dropdown, Span, Tab
+from casebook.text import excerpt
+
+_WIDTHS = {
+    "Case": 13,
+    "Sample": 9,
+    "Result": 11,
+    "Change": 11,
+    "Score": 8,
+    "Verdict": 11,
+    "Category": 12,
+    "Why": 32,
+    "Question": 34,
+    "Answer": 46,
+    "Rules": 46,
+    "Earlier answer": 32,
+    "Worth a look": 16,
+    "Your verdict": 14,
+    "Your category": 16,
+    "Note": 26,
+    "Reviewer": 13,
+}
+_FOR_COLLEAGUES = ("Your verdict", "Your category", "Note", "Reviewer")
+_LONG_TEXT = ("Why", "Question", "Answer", "Rules", "Earlier answer")
+_MOST_LINES, _POINTS_PER_LINE = 12, 13.5
+_LINE_LENGTH = 170  # what fits above the columns that come before the legend
+_MOST_CAUTIONS = 5
+_EMPTY, _BLANK, _TO_FILL = Cell(None), Cell(None, looks.TEXT), Cell(None, looks.INPUT)
+
+
+def score_tab(report: RunReport, run: Run, *, completed: bool = False) -> Tab:
+    """`completed` is for a run whose earlier tab showed it unfinished."""
+    table = _Table(report, run)
+    mark = str(RunMark(report.run, report.id, report.digest))
+    top = _summary(report, table.say, mark, legend_column=table.columns.index("Rules"))
+    body = table.rows()
+    first, last = len(top) + 1, len(top) + len(body)
+    verdicts = tuple(table.say(*pair) for pair in CHINESE_VERDICTS.items())
+    choices = {"Your verdict": verdicts, "Your category": tuple(map(table.say.word, CATEGORIES))}
+    return Tab(
+        name=f"Run {report.run} {'completed' if completed else short_name(run.header)}",
+        mark=mark,
+        rows=[*top, table.header(), *body],
+        widths=[_WIDTHS[name] for name in table.columns],
+        heights={0: 22}
+        | {
+            first + index: _MOST_LINES * _POINTS_PER_LINE
+            for index, row in enumerate(body)
+            if table.too_tall(row)
+        },
+        header_row=len(top),
+        frozen_columns=1,
+        dropdowns=[
+            Dropdown(Span(first, table.columns.index(name), last, table.columns.index(name)), offered)
+            for name, offered in choices.items()
+        ],
+    )
+
+
+def _summary(report: RunReport, say: Sentences, mark: str, legend_column: int) -> list[list[Cell]]:
+    """Nothing is merged, since Google Sheets cannot freeze a column through a merged cell."""
+    comparison = report.comparison
+    flips = say.flips(comparison) + (say(" ", "") + say.noise(comparison) if comparison else "")
+    costs = ((say("model", "模型"), report.cost_usd), (say("judge", "评委"), report.judge_cost_usd))
+    paid = [f"{who} {dollars(cost)}" for who, cost in costs if cost]
+    when = report.started_at[:16].replace("T", " ") + " UTC"
+    guide = say(
+        "If a result is wrong, say so in the blue columns on the right.", "如果结果有误，请填写右侧的蓝色列。"
+    )
+    lines = [
+        Cell(excerpt(say.title(report), 120), looks.TITLE),
+        Cell(say.pass_rate(report), looks.LEAD),
+        Cell(say(" ", "").join([say.clusters(report), *say.synthetic(report)]), looks.LINE),
+        Cell(flips, looks.LINE),
+        *(Cell(excerpt(line, _LINE_LENGTH), looks.CAUTION) for line in say.cautions(report)[:_MOST_CAUTIONS]),
+        Cell(" · ".join([guide, when, *paid]), looks.FAINT),
+    ]
+    legend = [*(say.category_help(category) for category in CATEGORIES), f"[casebook {mark}]"]
+    gap = [_EMPTY] * (legend_column - 1)
+    return [
+        [line, *gap, Cell(note, looks.FAINT)] if note else [line] for line, note in zip_longest(lines, legend)
+    ]
+
+
+class _Table:
+    def __init__(self, report: RunReport, run: Run) -> None:
+        self.say = Sentences(run.header.language)
+        self._report, self._run = report, run
+        self._flips = {flip.id: flip for flip in report.comparison.flips} if report.comparison else {}
+        self._not_comparable = report.comparison.not_comparable if report.comparison else {}
+        self._spot_checks = spot_checks(report)
+        needed = {
+            "Sample": any(result.sample > 1 for result in report.results),
+            "Verdict": bool(run.programs),
+            "Earlier answer": bool(self._flips),
+        }
+        self.columns = [name for name in _WIDTHS if needed.get(name, True)]
+        self._long = [
+            (self.columns.index(name), _WIDTHS[name]) for name in _LONG_TEXT if name in self.columns
+        ]
+
+    def header(self) -> list[Cell]:
+        return [
+            Cell(
+                self.say(name, CHINESE_HEADERS[name]),
+                looks.INPUT_HEADER if name in _FOR_COLLEAGUES else looks.HEADER,
+            )
+            for name in self.columns
+        ]
+
+    def rows(self) -> list[list[Cell]]:
+        ordered = sorted(
+            self._report.results, key=lambda result: urgency(result, self._is_spot_check(result))
+        )
+        return [self._row(result) for result in ordered]
+
+    def too_tall(self, row: list[Cell]) -> bool:
+        """One long answer must not fill the screen. Its whole text is still in its cell."""
+        for column, width in self._long:
+            text = row[column].value
+            if isinstance(text, str):
+                length = len(text) if text.isascii() else len(text.encode("gb18030", "replace"))
+                if length / width + text.count("\n") / 2 > _MOST_LINES:
+                    return True
+        return False
+
+    def _is_spot_check(self, result: CaseResult) -> bool:
+        return (result.id, result.sample) in self._spot_checks
+
+    def _row(self, result: CaseResult) -> list[Cell]:
+        say, case, flip = self.say, self._run.cases[result.id].case, self._flips.get(result.id)
+        look = reasons_to_look(result, self._is_spot_check(result), say)
+        cells = {
+            "Case": Cell(result.id, looks.NAME),
+            "Sample": Cell(result.sample, looks.NUMBER),
+            "Result": Cell(say.word(result.status).capitalize(), looks.BADGES[result.status]),
+            "Change": self._change(result),
+            "Score": Cell(result.score, looks.NUMBER),
+            "Verdict": Cell(result.verdict, looks.NUMBER),
+            "Category": Cell(say.word(result.category), looks.TEXT) if result.category else _BLANK,
+            "Why": Cell("\n".join(self._why(result, flip)) or None, looks.TEXT),
+            "Question": Cell(self._question(case), looks.TEXT),
+            "Answer": Cell(result.answer, looks.TEXT),
+            "Rules": Cell("\n".join(self._rules(result, case, flip)) or None, looks.TEXT),
+            "Earlier answer": Cell(flip.answer_before, looks.MUTED) if flip else _BLANK,
+            "Worth a look": Cell("\n".join(look), looks.ATTENTION) if look else _BLANK,
+        }
+        return [cells.get(name, _TO_FILL) for name in self.columns]
+
+    def _change(self, result: CaseResult) -> Cell:
+        if result.change:
+            return Cell(self.say.word(result.change).capitalize(), looks.BADGES[result.change])
+        if result.synthetic:
+            return Cell(self.say("Synthetic", "合成用例"), looks.MUTED)
+        reason = self._not_comparable.get(result.id)
+        return Cell(self.say.word(reason).capitalize(), looks.MUTED) if reason else _BLANK
+
+    def _why(self, result: CaseResult, flip: Flip | None) -> list[str]:
+        say = self.say
+        reason = result.fault if result.status == "ungraded" else result.failure_reason
+        lines = [reason.removeprefix(f"{result.category}: ")] if reason else []
+        lines = [line[:1].upper() + line[1:] for line in lines]
+        for review in result.reviews:
+            said = ", ".join(filter(None, [review.verdict and say.word(review.verdict), review.note]))
+            lines.append(
+                f"{review.reviewer or say('A colleague', '同事')}: {said or say.word(review.category or '')}"
+            )
+        if result.status != result.graded_status:
+            lines.append(say("The graders said: ", "自动评分：") + say.word(result.graded_status))
+        return [*lines, say.cause(flip.cause)] if flip else lines
+
+    def _question(self, case: Case) -> str:
+        if not case.conversation:
+            return case.user_input
+        roles = {"user": self.say("User", "用户"), "assistant": self.say("Assistant", "助手")}
+        turns = [(roles.get(turn.role, turn.role), turn.content) for turn in case.conversation]
+        return "\n".join(f"{role}: {text}" for role, text in [*turns, (roles["user"], case.user_input)])
+
+    def _rules(self, result: CaseResult, case: Case, flip: Flip | None) -> list[str]:
+        changed = {rule.text for rule in flip.rules} if flip else ()
+        lines = [self._rule(rule, rule.text in changed) for rule in result.rules]
+        if result.tests_total:
+            passed, total = result.tests_passed, result.tests_total
+            lines.insert(0, self.say(f"Tests passed: {passed} of {total}", f"通过测试：{passed}/{total}"))
+        return lines or [f"{self._wording(rule.id)}{rule.text}" for rule in case.rules]
+
+    def _rule(self, rule: RuleResult, changed: bool) -> str:
+        say = self.say
+        if rule.met is None:
+            outcome = say("? Tied: ", "? 持平：") + self._wording(rule.id)
+        elif rule.id.startswith("N"):
+            outcome = (
+                say("✓ Avoided: ", "✓ 已避免：")
+                if rule.met
+                else say("✗ Hit, and must not: ", "✗ 触犯禁止项：")
+            )
+        else:
+            outcome = say("✓ Hit: ", "✓ 命中：") if rule.met else say("✗ Missed: ", "✗ 未命中：")
+        quote = f"\n    “{rule.quote}”" if rule.quote else ""
+        return f"{outcome}{rule.text}{say(' (changed)', '（有变化）') if changed else ''}{quote}"
+
+    def _wording(self, rule_id: str) -> str:
+        return self.say("Must not: ", "禁止：") if rule_id.startswith("N") else ""

@@ -1,0 +1,57 @@
+"""Finish the open journals of one command, side by side."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from casebook.history.journal import Journal
+from casebook.models.pool import ModelPool
+from casebook.runner.pipeline import CannotRecord, Pipeline
+from casebook.runner.services import Progress, Services
+from casebook.waiting import wait_for
+
+
+class Bounds(Struct, frozen=True):
+    """On all the calls of a command together."""
+
+    concurrency: int
+    timeout: float
+    max_cost: float | None = None
+
+
+class Ending(Struct, frozen=True):
+    refusals: list[str]  # set-ups that a provider turned down
+    recorded_work: bool
+    cannot_record: str | None
+    spent: float
+
+
+def execute(
+    root: Path, journals: Sequence[Journal], bounds: Bounds, watch: Callable[[Progress], None]
+) -> Ending:
+    return wait_for(_execute(root, journals, bounds, watch))
+
+
+async def _execute(
+    root: Path, journals: Sequence[Journal], bounds: Bounds, watch: Callable[[Progress], None]
+) -> Ending:
+    cannot_record = None
+    async with ModelPool(bounds.concurrency, bounds.timeout, bounds.max_cost) as pool:
+        with closing(Services(root, pool, bounds.concurrency, watch)) as services:
+            pipelines = [Pipeline(journal, services) for journal in journals if journal.run.unfinished()]
+            services.show_progress()
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for pipeline in pipelines:
+                        group.create_task(pipeline.finish())
+            except* CannotRecord as errors:
+                cannot_record = _first_message(errors)
+    refusals = list(dict.fromkeys(map(str, services.refusals)))
+    return Ending(refusals, services.recorded_work, cannot_record, pool.spent)
+
+
+def _first_message(error: BaseException) -> str:
+    return _first_message(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else str(error)

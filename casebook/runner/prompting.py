@@ -1,0 +1,18 @@
+"""The one place where a case becomes a prompt. Nothing of the key may be read here."""
+
+from pathlib import Path
+
+from casebook.cases.case import Case
+from casebook.prompts import Message, Prompt
+
+
+def prompt_for(case: Case, *, prompt_text: str, template: str, files: Path) -> Prompt:
+    """`prompt_text` is that of the prompt version. `template` and `files` serve coding cases."""
+    question = case.user_input
+    if case.coding:
+        from casebook.programs.instructions import render_task
+
+        question = render_task(files, case, template)
+    system = "\n\n".join(text for text in (prompt_text, case.system_prompt) if text)
+    opening = (Message("system", system),) if system else ()
+    return Prompt((*opening, *case.conversation, Message("user", question)))

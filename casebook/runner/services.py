@@ -1,0 +1,71 @@
+"""What the runs of one command share: the connections, the judges, the sandbox and the count of progress."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+from casebook.errors import Refused
+from casebook.history.records import Grading
+from casebook.models.model import ModelSpec
+from casebook.models.pool import ModelPool
+from casebook.rubrics.judge import Judge
+from casebook.rubrics.model_judge import ModelJudge
+from casebook.runner.bench import Bench, LocalBench
+
+LOCAL_JUDGE = ModelSpec("local", "local")
+
+
+class Progress(Struct):
+    """Of all the runs of a command, in samples. `cost_usd` leaves out models with no price."""
+
+    total: int = 0
+    answered: int = 0
+    passed: int = 0
+    failed: int = 0
+    unsettled: int = 0  # ungraded or undecided
+    cost_usd: float = 0
+
+    @property
+    def done(self) -> int:
+        return self.passed + self.failed + self.unsettled
+
+
+class Services:
+    def __init__(
+        self, root: Path, pool: ModelPool, concurrency: int, watch: Callable[[Progress], None]
+    ) -> None:
+        self.root = root
+        self.pool = pool
+        self.concurrency = concurrency
+        self.progress = Progress()
+        self.refusals: list[Refused] = []
+        self.recorded_work = False
+        self._watch = watch
+        self._benches: dict[tuple[str | None, ...], LocalBench] = {}
+        self._local_judge: Judge | None = None
+
+    def judge(self, spec: ModelSpec, instructions: str) -> Judge:
+        if spec != LOCAL_JUDGE:
+            return ModelJudge(self.pool.open(spec), instructions)
+        from casebook.rubrics.local_judge import LocalJudge
+
+        self._local_judge = self._local_judge or LocalJudge()
+        return self._local_judge
+
+    def local_bench(self, grading: Grading) -> LocalBench:
+        key = (grading.sandbox, grading.sandbox_image, grading.files)
+        if key not in self._benches:
+            self._benches[key] = LocalBench(self.root, grading)
+        return self._benches[key]
+
+    def bench(self, grading: Grading) -> Bench:
+        return self.local_bench(grading)
+
+    def show_progress(self) -> None:
+        self.progress.cost_usd = self.pool.spent
+        self._watch(self.progress)
+
+    def close(self) -> None:
+        for bench in self._benches.values():
+            bench.close()

@@ -1,0 +1,264 @@
+"""From a bank and the options to the runs that they ask for. Every refusal comes here, before any call."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from casebook.analysis.baselines import find_run
+from casebook.analysis.flips import refuse_other_mode
+from casebook.bank.contents import Bank
+from casebook.cases.case import Case
+from casebook.errors import CasebookError
+from casebook.history.chain import FORMAT, now
+from casebook.history.records import Answer, Asking, Conduct, Grading, Header, Snapshot
+from casebook.history.store import Plan
+from casebook.models.model import ModelSpec
+from casebook.models.pool import check_cap
+from casebook.prompts import Attempt, Sampling
+from casebook.rubrics.request import load_instructions
+from casebook.runner.ready import read_answers, ready_attempt
+from casebook.runner.selection import select_cases
+from casebook.runner.services import LOCAL_JUDGE
+from casebook.settings import RunOptions, check_options, names, suggestion
+from casebook.sheets.opening import takes_tabs
+from casebook.text import counted, digest, excerpt
+from casebook.version import __version__
+from casebook.workspace.home import Home
+
+Value = TypeVar("Value")
+Answers = Mapping[str, Sequence[Attempt]]
+_DEFAULTS = Conduct()
+
+
+def merged_options(home: Home, given: Mapping[str, object]) -> RunOptions:
+    """Flags over casebook.toml."""
+    flags, options = check_options(given), home.settings.run.copy()
+    if "answers" in flags or "answers_column" in flags:
+        options.pop("model", None)
+        options.pop("repeat", None)
+    if "scores" in flags:
+        options.pop("no_tab", None)
+    return options | flags
+
+
+def plan_runs(home: Home, options: RunOptions) -> tuple[Bank, list[Plan]]:
+    """One run for each model."""
+    bank = home.read_bank(names(options.get("tab")), options.get("map"))
+    ready = None if bank.errors else _ready_answers(home, bank, options)
+    home.accept(bank)
+    labels = _model_names(options, ready is not None)
+    cases = select_cases(bank.cases, options, home.settings.suites, [home.described(name) for name in labels])
+    if ready is not None:
+        cases = _answered(home, cases, ready)
+    problems: list[str] = []
+    askings = [_gathering(problems, asking_for, home, bank, cases, options, name) for name in labels]
+    grading = _gathering(problems, grading_for, home, cases, options)
+    conduct = _gathering(problems, conduct_for, home, options)
+    if grading is None or conduct is None or problems:
+        raise CasebookError(*dict.fromkeys(problems))
+    snapshots = snapshots_of(cases, options.get("repeat", 1), ready)
+    command = new_id()
+    return bank, [
+        Plan(
+            new_header(bank, snapshots, command, asking, grading, conduct),
+            snapshots,
+            answer_records(snapshots, ready),
+        )
+        for asking in askings
+        if asking
+    ]
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
+def new_header(
+    bank: Bank,
+    snapshots: Sequence[Snapshot],
+    command: str,
+    asking: Asking,
+    grading: Grading,
+    conduct: Conduct,
+) -> Header:
+    return Header(
+        format=FORMAT,
+        id=new_id(),
+        number=0,
+        command=command,
+        started_at=now(),
+        casebook_version=__version__,
+        bank=bank.name,
+        bank_version=digest(
+            sorted((s.case.id, s.question_hash, s.key_hash, s.case.system_prompt) for s in snapshots)
+        ),
+        language=bank.language,
+        cases=len(snapshots),
+        selection=len(snapshots) < sum(case.enabled for case in bank.cases),
+        asking=asking,
+        grading=grading,
+        conduct=conduct,
+    )
+
+
+def snapshots_of(cases: Sequence[Case], repeat: int, ready: Answers | None = None) -> list[Snapshot]:
+    return [
+        Snapshot(case, case.question_hash, case.key_hash, repeat if ready is None else len(ready[case.id]))
+        for case in cases
+    ]
+
+
+def answer_records(snapshots: Sequence[Snapshot], ready: Answers | None) -> list[Answer]:
+    at = now()
+    return [
+        Answer(snapshot.case.id, sample, at, attempt)
+        for snapshot in snapshots
+        for sample, attempt in enumerate(ready[snapshot.case.id] if ready else (), 1)
+    ]
+
+
+def asking_for(home: Home, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str) -> Asking:
+    ready = "answers" in options or "answers_column" in options
+    if ready:
+        model = ModelSpec(name, home.described(name).model, cutoff=home.described(name).cutoff)
+    else:
+        model = home.model_spec(name, options.get("api_base"), options.get("api_key_env"))
+        check_cap(model, options.get("max_cost"))
+    return Asking(
+        model=model,
+        ready=ready,
+        mode=options.get("mode", "model"),
+        prompt_version=options.get("prompt_version"),
+        prompt_text=prompt_text_for(bank, options.get("prompt_version")),
+        environment=options.get("environment"),
+        sampling=Sampling(options.get("temperature"), options.get("max_tokens")),
+        template=template_for(home, cases),
+        attempts=options.get("attempts", 3),
+    )
+
+
+def prompt_text_for(bank: Bank, version: str | None) -> str:
+    if version is None or not bank.prompts:
+        return ""
+    if version not in bank.prompts:
+        raise CasebookError(
+            f'The Prompts tab of {bank.name} has no version "{version}".{suggestion(version, bank.prompts)} '
+            f"Add a row for it, or use one of: {', '.join(bank.prompts)}."
+        )
+    return bank.prompts[version]
+
+
+def template_for(home: Home, cases: Sequence[Case]) -> str:
+    if not any(case.coding for case in cases):
+        return ""
+    from casebook.programs.instructions import load_template
+
+    return load_template(home.root)
+
+
+def grading_for(
+    home: Home, cases: Sequence[Case], options: RunOptions, usual: Sequence[ModelSpec] = ()
+) -> Grading:
+    """`usual` judges serve when the options name none."""
+    judged = [case for case in cases if case.needs_judge]
+    judges = (judge_specs(home, options) or list(usual)) if judged else []
+    if judged and not judges:
+        raise CasebookError(
+            f"No judge was named, and {counted(len(judged), 'case')} (first: {judged[0].id}) cannot be "
+            "graded without one. Add --judge with a strong model's name, or --judge local to screen with a small "
+            "model on this machine."
+        )
+    for judge in judges:
+        if judge == LOCAL_JUDGE:
+            from casebook.rubrics.local_judge import LocalJudge
+
+            LocalJudge.check(judged)
+        else:
+            check_cap(judge, options.get("max_cost"))
+    return Grading(
+        judges=tuple(judges),
+        judge_calls=options.get("judge_calls", "per-answer"),
+        instructions=load_instructions(home.root) if any(judge != LOCAL_JUDGE for judge in judges) else "",
+        sandbox=options.get("sandbox", "auto"),
+        sandbox_image=home.settings.sandbox.image,
+    )
+
+
+def judge_specs(home: Home, options: RunOptions) -> list[ModelSpec]:
+    endpoint = options.get("judge_api_base"), options.get("judge_api_key_env")
+    return [
+        LOCAL_JUDGE if name == "local" else home.model_spec(name, *endpoint)
+        for name in names(options.get("judge"))
+    ]
+
+
+def conduct_for(home: Home, options: RunOptions) -> Conduct:
+    baseline = find_run(home.history.outlines(), options["baseline"]) if "baseline" in options else None
+    if baseline:
+        refuse_other_mode(baseline.header, options.get("mode", "model"))
+    scores = home.relative(options["scores"]) if "scores" in options else None
+    if scores and not takes_tabs(scores):
+        raise CasebookError(
+            f"--scores is {scores}, which cannot take a tab. Name an .xlsx file or a Google sheet."
+        )
+    return Conduct(
+        concurrency=options.get("concurrency", _DEFAULTS.concurrency),
+        timeout=options.get("timeout", _DEFAULTS.timeout),
+        scores=None if scores == home.relative(home.location) else scores,
+        no_tab=options.get("no_tab", False),
+        baseline=baseline.number if baseline else None,
+        min_pass_rate=options.get("min_pass_rate"),
+        fail_on_regression=options.get("fail_on_regression", False),
+    )
+
+
+def _gathering(problems: list[str], build: Callable[..., Value], *arguments: object) -> Value | None:
+    """So that one command reports all that is wrong with it."""
+    try:
+        return build(*arguments)
+    except CasebookError as error:
+        problems += error.problems
+        return None
+
+
+def _model_names(options: RunOptions, ready: bool) -> list[str]:
+    named = names(options.get("model"))
+    if not ready:
+        if not named:
+            raise CasebookError(
+                "No model was named. Add --model, as in --model openai/gpt-4o-mini, or grade answers "
+                "that you already have with --answers or --answers-column."
+            )
+        return named
+    if len(named) > 1 or options.get("repeat", 1) > 1:
+        raise CasebookError(
+            "Ready answers are one model's, so give at most one --model, as their label, and no --repeat. "
+            "Lines that share an id are its repeats."
+        )
+    return named or [options.get("answers_column", "answers")]
+
+
+def _ready_answers(home: Home, bank: Bank, options: RunOptions) -> Answers | None:
+    if "answers" in options and "answers_column" in options:
+        raise CasebookError("Give --answers or --answers-column, not both.")
+    if "answers" in options:
+        return read_answers(Path(options["answers"]), {case.id for case in bank.cases + bank.drafts})
+    if "answers_column" in options:
+        return {
+            case_id: [ready_attempt(text)] for case_id, text in bank.column(options["answers_column"]).items()
+        }
+    return None
+
+
+def _answered(home: Home, cases: Sequence[Case], ready: Answers) -> list[Case]:
+    missing = [case.id for case in cases if case.id not in ready]
+    if len(missing) == len(cases):
+        raise CasebookError(
+            "None of the chosen cases has an answer. Add their answers, or choose other cases."
+        )
+    if missing:
+        home.notify(
+            f"Left out, having no answer: {counted(len(missing), 'case')} ({excerpt(', '.join(missing))})."
+        )
+    return [case for case in cases if case.id in ready]

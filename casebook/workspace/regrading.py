@@ -1,0 +1,86 @@
+"""A new run from an earlier one's answers and today's rules."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from casebook.bank.contents import Bank
+from casebook.cases.case import Case
+from casebook.errors import CasebookError
+from casebook.history.journal import RESTORE
+from casebook.history.records import Answer
+from casebook.history.run import Run
+from casebook.history.store import Plan
+from casebook.runner.selection import select_cases
+from casebook.settings import RunOptions, check_options, names
+from casebook.text import counted, excerpt
+from casebook.workspace.home import Home
+from casebook.workspace.planning import (
+    conduct_for,
+    grading_for,
+    merged_options,
+    new_header,
+    new_id,
+    snapshots_of,
+)
+
+
+def regrade_options(home: Home, source: Run, given: Mapping[str, object]) -> RunOptions:
+    """Flags, then the source's own judging, then casebook.toml: only what was asked for changes."""
+    flags, options, grading = check_options(given), merged_options(home, given), source.header.grading
+    if grading.judges and "judge" not in flags:
+        moved = "judge_api_base" in flags or "judge_api_key_env" in flags
+        options["judge"] = [judge.name for judge in grading.judges] if moved else []
+    options["judge_calls"] = flags.get("judge_calls", grading.judge_calls)
+    options["mode"] = source.header.asking.mode
+    if "baseline" not in flags:
+        options.pop("baseline", None)
+    return options
+
+
+def plan_regrade(home: Home, source: Run, options: RunOptions) -> tuple[Bank, Plan]:
+    old = source.header
+    if source.chain.damage:
+        raise CasebookError(f"{home.history.path_of(old.number)}: {source.chain.damage}. {RESTORE}")
+    bank = home.accept(home.read_bank(names(options.get("tab")), options.get("map")))
+    stored: dict[str, list[Answer]] = {}
+    for key in sorted(source.answers):
+        stored.setdefault(key[0], []).append(source.answers[key])
+    chosen = select_cases(bank.cases, options, home.settings.suites, [old.asking.model])
+    cases = _still_answered(home, source, [case for case in chosen if case.id in stored])
+    snapshots = snapshots_of(
+        cases, 1, {case.id: [each.attempt for each in stored[case.id]] for case in cases}
+    )
+    grading = grading_for(home, cases, options, usual=old.grading.judges)
+    conduct = conduct_for(home, options)
+    if "scores" not in options:
+        conduct = replace(conduct, scores=old.conduct.scores)
+    header = replace(
+        new_header(bank, snapshots, new_id(), old.asking, grading, conduct),
+        regrade_of=old.number,
+        origin=old.place_in_time[0],
+        selection=old.selection or len(chosen) < sum(case.enabled for case in bank.cases),
+    )
+    answers = [
+        replace(each, sample=sample) for case in cases for sample, each in enumerate(stored[case.id], 1)
+    ]
+    return bank, Plan(header, snapshots, answers)
+
+
+def _still_answered(home: Home, source: Run, cases: list[Case]) -> list[Case]:
+    """Today's keys, with the system prompts that the answers were given under."""
+    changed = {case.id: None for case in cases if case.question_hash != source.cases[case.id].question_hash}
+    if len(changed) == len(cases):
+        raise CasebookError(
+            f"Run {source.header.number} has no answer to any of the bank's questions as they are now. "
+            "Start a new run with `casebook run`."
+        )
+    if changed:
+        home.notify(
+            f"Skipped {counted(len(changed), 'case')} whose question changed: {excerpt(', '.join(changed))}."
+        )
+    return [
+        replace(case, system_prompt=source.cases[case.id].case.system_prompt)
+        for case in cases
+        if case.id not in changed
+    ]
