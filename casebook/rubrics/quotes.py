@@ -2,11 +2,13 @@
 
 import re
 
-from casebook.rubrics.request import unescaped
+from casebook.rubrics.request import RULE_ID
 
 _ASIDE = "\\s\u200b\ufeff\"'`´‘’‚‛“”„‟«»‹›「」『』＂＇"
 _IGNORED = re.compile(f"[{_ASIDE}]+")
 _KEPT = re.compile(f"[^{_ASIDE}]")
+# The request shows a backslash before a line like a rule, and a faithful judge copies it.
+_ESCAPE = re.compile(rf"\\(?={RULE_ID.pattern})")
 
 
 def find_quote(quote: str, answer: str) -> str | None:
@@ -17,7 +19,7 @@ def find_quote(quote: str, answer: str) -> str | None:
     if quote in answer:
         return quote.strip()
     bare_answer = _IGNORED.sub("", answer)
-    for spelling in (quote, unescaped(quote)):
+    for spelling in (quote, _ESCAPE.sub("", quote)):
         bare = _IGNORED.sub("", spelling)
         if not bare:
             return ""

@@ -13,9 +13,8 @@ from casebook.text import digest, storable
 _INSTRUCTIONS_LIMIT = 2**20
 # Every character that some reader takes for the end of a line.
 _BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
-_RULE_ID = re.compile(r"\[[IN]\d+\]")
-_LIKE_A_RULE = re.compile(rf"(?<![^{_BREAKS}])([^\S{_BREAKS}]*+)(?=\\*+{_RULE_ID.pattern})")
-_ESCAPED_RULE = re.compile(rf"(?<![^{_BREAKS}])([^\S{_BREAKS}]*+)\\(?=\\*+{_RULE_ID.pattern})")
+RULE_ID = re.compile(r"\[[IN]\d+\]")
+_LIKE_A_RULE = re.compile(rf"(?<![^{_BREAKS}])([^\S{_BREAKS}]*+)(?=\\*+{RULE_ID.pattern})")
 
 
 def load_instructions(root: Path) -> str:
@@ -35,7 +34,7 @@ def render(instructions: str, submission: Submission) -> Prompt:
     parts: list[tuple[str, str]] = [(turn.role, turn.content) for turn in submission.conversation]
     parts += [("expected", submission.expected)] if submission.expected else []
     parts += [("answer", submission.answer)]
-    parts = [(name, escaped(storable(text))) for name, text in parts]
+    parts = [(name, _escaped(storable(text))) for name, text in parts]
     # No text can hold its own hash, so none can close its fence.
     code = digest(parts)[:10]
     blocks = [f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in parts]
@@ -51,14 +50,9 @@ def render(instructions: str, submission: Submission) -> Prompt:
         rules,
         f"Reply with the JSON object, covering {', '.join(rule.id for rule in submission.rules)}.",
     ]
-    return Prompt((Message("system", escaped(instructions)), Message("user", "\n\n".join(sections))))
+    return Prompt((Message("system", _escaped(instructions)), Message("user", "\n\n".join(sections))))
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     """Put a backslash before each line that would pass for a rule. No word changes."""
-    return _LIKE_A_RULE.sub(r"\1\\", text) if _RULE_ID.search(text) else text
-
-
-def unescaped(text: str) -> str:
-    """Undo `escaped`."""
-    return _ESCAPED_RULE.sub(r"\1", text)
+    return _LIKE_A_RULE.sub(r"\1\\", text) if RULE_ID.search(text) else text

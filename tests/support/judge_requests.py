@@ -2,8 +2,7 @@
 
 import re
 
-from casebook.rubrics.request import unescaped
-
+_ESCAPE = re.compile(r"\A(\s*)\\(?=\\*\[[IN]\d+\])")
 _REQUEST = re.compile(
     r"\A# Conversation\n\n<\w+-(?P<code>\w+)>\n.*\n<answer-(?P=code)>\n(?P<answer>.*)\n</answer-(?P=code)>"
     r"\n\n# Rules\n(?P<rules>.*)",
@@ -18,4 +17,5 @@ def parse_request(messages):
     found = _REQUEST.match(content) if isinstance(content, str) else None
     if not found:
         return None
-    return unescaped(found["answer"]), dict(re.findall(r"^\[([IN]\d+)\] (.*)$", found["rules"], re.MULTILINE))
+    answer = "".join(_ESCAPE.sub(r"\1", line) for line in found["answer"].splitlines(keepends=True))
+    return answer, dict(re.findall(r"^\[([IN]\d+)\] (.*)$", found["rules"], re.MULTILINE))
