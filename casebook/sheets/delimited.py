@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -142,7 +141,7 @@ def _records(text: str, separator: str) -> Iterator[tuple[list[str], str]]:
             yield line
 
     # People who type a space after each separator do so in the header too.
-    first_line = text[:4096].partition("\n")[0]
+    first_line = re.split("[\r\n]", text[:4096], maxsplit=1)[0]
     spaced = 0 < first_line.count(separator) == first_line.count(f"{separator} ")
     for fields in csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=spaced):
         yield fields, "".join(taken)
@@ -150,25 +149,23 @@ def _records(text: str, separator: str) -> Iterator[tuple[list[str], str]]:
 
 
 def _likeliest_separator(text: str, usual: str) -> str:
+    """The one that splits the greatest share of rows, and into the same number of cells."""
     sample = text[: limits.MIB]
 
-    def likelihood(separator: str) -> tuple[int, int, int]:
+    def likelihood(separator: str) -> tuple[float, int]:
         widths: Counter[int] = Counter()
-        with suppress(csv.Error):
+        try:
             for fields, _ in islice(_records(sample, separator), _SAMPLE_ROWS):
-                widths[len(fields)] += len(fields) > 1
-        width, rows = max(widths.items(), key=lambda item: item[1], default=(0, 0))
-        split = widths.total()
-        # Cells of several lines read as more rows under a wrong separator, so the first row counts most.
-        return (split > 0) + _splits_the_top(sample, separator, width), rows + split, width if rows else 0
+                widths[len(fields)] += bool(fields)
+        except csv.Error:
+            widths[1] += 1
+        split = Counter({width: rows for width, rows in widths.items() if width > 1})
+        if not split:
+            return 0, 0
+        [(width, rows)] = split.most_common(1)
+        return (split.total() + rows) / widths.total(), width
 
     return max([usual, ",", ";", "\t", "|"], key=likelihood)
-
-
-def _splits_the_top(sample: str, separator: str, width: int) -> bool:
-    with suppress(csv.Error):
-        return 1 < width <= len(next(_records(sample, separator), ([], ""))[0])
-    return False
 
 
 def _text(field: str) -> str:

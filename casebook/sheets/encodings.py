@@ -19,6 +19,7 @@ _NOT_ASCII = re.compile("[^\x00-\x7f]")
 # Letters of Western languages, and the punctuation that Word and Excel put in as people type.
 _WESTERN = re.compile("[À-ÖØ-öø-ÿœŒ‘’“”„–—…•€£¥°±×÷§©®™«»¿¡ªº²³µ½¼¾·\xa0]")
 _UNLIKE_WESTERN = re.compile("[a-z][À-ÖØ-Þ]|[a-z][„…•][a-z]|[^\x00-\x7f]{4}")
+_KANA = re.compile("[ぁ-ヶ]")
 _OTHER_ENCODINGS = ["gb18030", "cp950", "cp932", "cp949", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
 
 
@@ -55,6 +56,8 @@ def _unmarked_encoding(data: bytes) -> str:
     sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[:_SAMPLE_BYTES]
     if _is_simplified_chinese(sample):
         return "gb18030"
+    if _is_japanese(sample.decode("cp932", "replace")):
+        return "cp932"
     for codec in ("cp1252", "mac_roman"):
         if _is_western(sample.decode(codec, "replace")):
             return codec
@@ -79,6 +82,10 @@ def _is_simplified_chinese(sample: bytes) -> bool:
     # Korean takes up only the first part of that range.
     korean = len(common) > 30 and max(common) < b"\xc9"
     return len(common) >= 0.85 * len(characters) and characters.count("\ufffd") <= 1 and not korean
+
+
+def _is_japanese(text: str) -> bool:
+    return text.count("\ufffd") <= 1 and len(_KANA.findall(text)) > max(2, len(_NOT_ASCII.findall(text)) / 4)
 
 
 def _is_western(text: str) -> bool:

@@ -1,5 +1,6 @@
 """OpenDocument spreadsheets, which store each cell's text as it shows."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 from xml.etree.ElementTree import Element, XMLPullParser
@@ -17,6 +18,7 @@ _OFFICE, _STYLE, _TABLE, _TEXT = (
 )
 _LIBREOFFICE_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _CONTENT, _MANIFEST = "content.xml", "META-INF/manifest.xml"
+_CLOCK = re.compile(r"PT(\d+)H(\d+)M(\d+)[.\d]*S")
 _SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
 
 
@@ -115,6 +117,8 @@ def _shown(cell: Element) -> tuple[str, str | None]:
         return text, text or NO_STORED_VALUE
     if kind == "date":
         return iso_text(cell.get(f"{_OFFICE}date-value", text)), None
+    if kind == "time" and (clock := _CLOCK.fullmatch(cell.get(f"{_OFFICE}time-value", ""))):
+        return ":".join(part.zfill(2) for part in clock.groups()), None
     if kind == "boolean":
         return cell.get(f"{_OFFICE}boolean-value", text).upper(), None
     if cell.get(f"{_TABLE}formula") and not kind and not paragraphs:

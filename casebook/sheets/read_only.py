@@ -46,7 +46,7 @@ class ReadOnlySpreadsheet:
 
     def _refusal(self) -> Unwritable:
         return Unwritable(
-            f"{self.name} is in a format that casebook reads but does not change. Save it as .xlsx and use that."
+            f"{self.name} is in a format that casebook only reads. Save it as .xlsx and use that."
         )
 
     def _load(self) -> list[tuple[Grid, bool]]:

@@ -82,9 +82,10 @@ class Archive:
         entry = self._entry(part)
         return f"{entry.CRC:08x}{entry.file_size:x}"
 
-    def check_size(self, part: str, limit: int = limits.UNPACKED_BYTES) -> None:
+    def check_size(self, part: str, limit: int | None = limits.UNPACKED_BYTES) -> None:
+        """Refuse a zip bomb, and a part over the limit if there is one."""
         entry = self._entry(part)
-        limits.check_unpacked(self._name, entry.compress_size, entry.file_size, limit)
+        limits.check_unpacked(self._name, entry.compress_size, entry.file_size, limit or entry.file_size)
 
     def chunks(self, part: str) -> Iterator[bytes]:
         """A part as it is on disk. Chunks start small, since many readers want only the start."""

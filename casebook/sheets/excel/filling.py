@@ -98,10 +98,8 @@ class _Filler:
 
     def _fill_row(self, number: int, texts: dict[int, str]) -> None:
         growth = self._growth
-        # The header is no model for the first case.
-        above = self._rows.get(min(number - 1, growth.last_row) if number in growth.new_rows else number - 1)
-        if number - 1 <= growth.header_row or (number in growth.new_rows and growth.is_empty):
-            above = None
+        nearest = number - 1 if number - 1 in self._rows else min(number - 1, growth.last_row)
+        above = self._rows.get(nearest) if nearest > growth.header_row else None  # The header is no model.
         if number not in self._rows:
             self._rows[number] = self._new_row(number, above)
         row = self._rows[number]
@@ -147,7 +145,7 @@ class _Filler:
         name = cell_name(*position)
         if old and old.child("f"):
             raise Unwritable(
-                f"{self._place}, cell {name}: it holds a formula, and casebook never writes over one. Clear it."
+                f"{self._place}, cell {name}: it holds a formula, which casebook will not replace. Clear it."
             )
         cell = row.make(text_cell(f'r="{name}"', text) if text else f'<c r="{name}"/>')
         cell.set("s", style or None)

@@ -59,6 +59,7 @@ class Reader:
         return grid
 
     def _top_texts(self, part: str) -> Iterator[str]:
+        self._book.archive.check_size(part, limit=None)
         for seen, (number, row) in enumerate(_RowStream(self._book.archive.chunks(part))):
             if max(seen, number) >= MARK_ROWS:
                 return

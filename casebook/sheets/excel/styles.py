@@ -41,6 +41,7 @@ class Styles:
         package = book.package
         part = package.linked(book.part, "styles")
         if not part:
+            package.detach(book.part, [link for link in package.links(book.part) if link.kind == "styles"])
             part = package.attach(book.part, "styles", "xl/styles{}.xml", "spreadsheetml.styles").part
             package.create(part, f'<styleSheet xmlns="{package.sheet_namespace}"/>')
         self._root = package.edit(part)
