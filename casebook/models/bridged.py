@@ -6,6 +6,8 @@ So both routes share one cap on size, one rule on redirects and proxies, and one
 import functools
 import json
 import os
+import re
+import warnings
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +28,10 @@ os.environ.update(LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="tru
 import litellm
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
+# litellm sets these off, on first use and on Ctrl-C, and a user can do nothing about them.
+warnings.filterwarnings("ignore", ".*TypedDict class .* `ReadOnly` qualifier", UserWarning)
+warnings.filterwarnings("ignore", "coroutine '.*[cC]ompletion.*' was never awaited", RuntimeWarning)
+
 # Given no key, litellm would send the provider's real one to whatever endpoint is named.
 _NO_KEY = "no-key"
 # litellm calls these through its own HTTP handler, and most others through OpenAI's SDK.
@@ -34,6 +40,8 @@ _TAKE_A_HANDLER = frozenset(
     | {"gradient_ai", "groq", "heroku", "hosted_vllm", "huggingface", "minimax", "mistral", "ollama_chat"}
     | {"opencode_go", "openrouter", "ovhcloud", "snowflake", "together_ai", "vertex_ai", "xai"}
 )
+_NO_CREDENTIALS = re.compile(r"(missing|locate).{0,40}(api.key|credentials)|api_key.{0,40}must be set", re.I)
+_REASON_FIELDS = ("finishReason", "finish_reason", "stop_reason", "stopReason", "done_reason")
 _HOP_HEADERS = ("content-length", "content-encoding", "transfer-encoding", "accept-encoding", "connection")
 _BLOCKED = ("other", "language", "recitation", "safety", "blocklist", "prohibited_content", "spii", "refusal")
 
@@ -110,6 +118,8 @@ class BridgedRoute:
                 **chat.request_of(self._spec, prompt, sampling), **self._options
             )
         except Exception as error:
+            if _prompt_was_blocked(exchange.reply):
+                return Completion("", finish_reason="content_filter")
             raise exchange.failure or _failure_in_litellm(error, exchange) from None
         finally:
             _exchange.reset(token)
@@ -121,19 +131,25 @@ def _failure_in_litellm(error: Exception, exchange: _Exchange) -> Failure:
         return Failure(Kind.BROKEN, "a reply that cannot be read", str(error))
     if isinstance(error, litellm.UnsupportedParamsError):
         return Failure(Kind.SETTING, "not supported", str(error).partition("To drop these")[0])
+    if _NO_CREDENTIALS.search(str(error)):
+        return Failure(Kind.KEY, "none were found", str(error))
     status = getattr(error, "status_code", None)
     return failure_of(status if isinstance(status, int) else 400, {}, str(error).encode(errors="replace"))
+
+
+def _prompt_was_blocked(reply: Any) -> bool:
+    return isinstance(reply, dict) and "blockReason" in (reply.get("promptFeedback") or ())
 
 
 def _as_sent(completion: Completion, reply: Any) -> Completion:
     """litellm reports a finish reason that it does not know as `stop`, which would make a block an answer."""
     if not isinstance(reply, dict):
         return completion
+    if "done" in reply and "prompt_eval_count" not in reply:  # litellm guesses the counts that Ollama omits
+        completion = replace(completion, input_tokens=None, output_tokens=None)
     first = (reply.get("candidates") or reply.get("choices") or [reply])[0]
-    reason = str(
-        first.get("finishReason") or first.get("stop_reason") or first.get("finish_reason") or ""
-    ).lower()
-    if reason in _BLOCKED:
+    reason = str(next(filter(None, map(first.get, _REASON_FIELDS)), "")).lower()
+    if reason in _BLOCKED or _prompt_was_blocked(reply):
         return replace(completion, finish_reason="content_filter")
     if reason in CUT_OFF:
         return replace(completion, finish_reason="length")

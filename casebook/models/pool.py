@@ -66,6 +66,8 @@ class ModelPool:
 
         if key := key_of(spec):
             self._commons.secrets.add(key)
+        elif spec.api_base is None:
+            self._commons.secrets.add_likely_keys()
         if self._wire is None:
             self._wire = Wire()
             self._closing.push_async_callback(self._wire.close)

@@ -1,5 +1,6 @@
 """Keeping keys out of all that comes back, since some servers echo them."""
 
+import os
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -22,6 +23,12 @@ class Secrets:
         if len(key) >= (_SHORTEST_WORD if key.isalpha() else _SHORTEST_KEY):
             spellings = {*self._spellings, key, quote(key, safe=""), key.replace("/", "\\/")}
             self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def add_likely_keys(self) -> None:
+        """For a provider whose key litellm finds by itself, in a variable that we cannot name."""
+        for name, value in os.environ.items():
+            if name.endswith(("_API_KEY", "_ACCESS_KEY", "_TOKEN")):
+                self.add(value.strip())
 
     def clean(self, text: str) -> str:
         for spelling in self._spellings:

@@ -12,6 +12,7 @@ from casebook.version import __version__
 
 with certificates.loaded_on_first_use():
     import aiohttp
+    from yarl import URL
 
 LARGEST_REPLY = 8 * 2**20
 _CONNECT_SECONDS = 15
@@ -40,8 +41,9 @@ class Wire:
 
     async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> Response:
         try:
+            address = URL(url, encoded=url.isascii())  # quoted afresh, a signed address would be refused
             async with self._session.request(
-                method, url, data=body, headers=headers, allow_redirects=False, proxy=self._proxy(url)
+                method, address, data=body, headers=headers, allow_redirects=False, proxy=self._proxy(url)
             ) as response:
                 return Response(response.status, response.headers, await _read(response))
         except aiohttp.ClientHttpProxyError as error:

@@ -1,0 +1,112 @@
+"""Tabs and cells, from the API's JSON."""
+
+from collections.abc import Collection, Sequence
+
+from gspread.utils import absolute_range_name
+
+from casebook.sheets.cells import first_mark, missing_tab, repeat_merged, without_trailing_blanks
+from casebook.sheets.google.connection import Connection, Json, OutOfDate
+from casebook.sheets.google.drafts import is_draft
+from casebook.sheets.limits import Allowance
+from casebook.sheets.number_formats import shown
+from casebook.sheets.protocol import MARK_ROWS, Grid, Span
+from casebook.text import storable
+
+CELL_FIELDS = "formattedValue,effectiveValue(numberValue,errorValue),effectiveFormat(numberFormat(type))"
+_ISO_FORMATS = {"DATE": "yyyy-mm-dd", "DATE_TIME": "yyyy-mm-dd hh:mm:ss"}
+
+
+class Survey:
+    """The spreadsheet's tabs as they were last seen. Marks are remembered, which saves a request."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.sheets: list[Json] = []
+        self._connection = connection
+        self._marks: dict[int, str | None] = {}
+
+    @property
+    def grids(self) -> list[Json]:
+        """The finished tabs that hold cells, and not a chart or a database connection."""
+        return [
+            sheet
+            for sheet in self.sheets
+            if sheet["properties"].get("sheetType", "GRID") == "GRID" and not is_draft(sheet)
+        ]
+
+    def mark_of(self, sheet: Json) -> str | None:
+        return self._marks[id_of(sheet)]
+
+    def refresh(self, doubted_marks: Collection[str] = ()) -> None:
+        self.sheets = self._connection.sheets("properties,charts(chartId),basicFilter(range),merges")
+        unknown = [
+            sheet
+            for sheet in self.grids
+            if id_of(sheet) not in self._marks or self.mark_of(sheet) in doubted_marks
+        ]
+        ranges = [rows_range(sheet, 0, min(MARK_ROWS, size_of(sheet)[0]) - 1) for sheet in unknown]
+        for sheet, rows in zip(unknown, self._connection.values(ranges), strict=True):
+            self._marks[id_of(sheet)] = first_mark(text for row in rows for text in row)
+
+
+def id_of(sheet: Json) -> int:
+    return int(sheet["properties"].get("sheetId", 0))  # Google may leave out a field that is 0
+
+
+def title_of(sheet: Json) -> str:
+    return str(sheet["properties"]["title"])
+
+
+def size_of(sheet: Json) -> tuple[int, int]:
+    grid = sheet["properties"]["gridProperties"]
+    return grid["rowCount"], grid["columnCount"]
+
+
+def rows_range(sheet: Json, top: int, bottom: int) -> str:
+    return absolute_range_name(title_of(sheet), f"{top + 1}:{bottom + 1}")
+
+
+def cells_of(sheet: Json) -> list[list[Json]]:
+    return [row.get("values", []) for block in sheet.get("data", []) for row in block.get("rowData", [])]
+
+
+def fetch_tabs(connection: Connection, names: Sequence[str], cells: str, extra: str = "") -> list[Json]:
+    """Whole tabs in the order asked, with the given fields of each cell."""
+    if not names:
+        return []
+    fields = f"properties,merges,{extra}data(rowData(values({cells})))"
+    try:
+        found = connection.sheets(fields, [absolute_range_name(name) for name in dict.fromkeys(names)])
+    except OutOfDate:
+        found = connection.sheets("properties")
+        if set(names) <= set(map(title_of, found)):
+            raise
+    by_title = {title_of(sheet): sheet for sheet in found}
+    for name in names:
+        if name not in by_title:
+            raise missing_tab(connection.name, name, by_title)
+    return [by_title[name] for name in names]
+
+
+def grid_of(sheet: Json, place: str) -> Grid:
+    grid = Grid(title_of(sheet), [])
+    for number, cells in enumerate(cells_of(sheet)):
+        grid.rows.append([_text(cell) for cell in cells])
+        for column, cell in enumerate(cells):
+            if "errorValue" in cell.get("effectiveValue", ()):
+                grid.faulty[number, column] = cell.get("formattedValue", "#ERROR!")
+    repeat_merged(grid, map(span_of, sheet.get("merges", [])), Allowance(f"{place}, tab {grid.name}"))
+    without_trailing_blanks(grid.rows)
+    return grid
+
+
+def span_of(area: Json) -> Span:
+    top, left = area.get("startRowIndex", 0), area.get("startColumnIndex", 0)
+    return Span(top, left, area["endRowIndex"] - 1, area["endColumnIndex"] - 1)
+
+
+def _text(cell: Json) -> str:
+    number = cell.get("effectiveValue", {}).get("numberValue")
+    kind = cell.get("effectiveFormat", {}).get("numberFormat", {}).get("type")
+    if number is not None and kind in _ISO_FORMATS:
+        return shown(number, _ISO_FORMATS[kind])
+    return storable(cell.get("formattedValue", "").replace("\r\n", "\n"))
