@@ -91,8 +91,8 @@ def import_cases(
     """
     from casebook.workspace import growing
 
-    days = {"since": since and since.date(), "until": until and until.date()}
-    _finish(growing.import_cases(open_home(into), source, **(days | options)), as_json)
+    options |= {"since": since and since.date(), "until": until and until.date()}
+    _finish(growing.import_cases(open_home(into), source, **options), as_json)
 
 
 @click.command()
@@ -139,9 +139,10 @@ def _headline(added: "Added") -> str:
     if not added.rows:
         return f"Nothing new for {added.bank}."
     place = added.bank + " (a new file)" * added.created + (f", tab {added.tab}" if added.tab else "")
-    origin = f" from {added.format}" if added.format else ""
+    origin = f" in {added.format} format" if added.format else ""
     start = f", from row {added.first_row}" if added.first_row else ""
-    return f"{'Would add' if added.dry_run else 'Added'} {counted(len(added.rows), 'case')}{origin} to {place}{start}."
+    verb = "Would add" if added.dry_run else "Added"
+    return f"{verb} {counted(len(added.rows), 'case')}{origin} to {place}{start}."
 
 
 def _show_rows(added: "Added") -> None:

@@ -56,6 +56,8 @@ def capture(
     from casebook.bank.drafting import draft_rules
 
     found = find_chats(source if isinstance(source, bytes) else _path(source), tuple(names(title)))
+    if wanted and len(found.chats) == 1:  # said of this very conversation, so it beats the file's own line
+        found.chats[0].wanted = dict.fromkeys(list(found.chats[0].wanted)[-1:], storable(wanted))
     labels = {"domain": domain and storable(domain), "tags": tuple(storable(each) for each in names(tag))}
     cases = [
         replace(case, **labels) for chat in found.chats for case in cases_in(chat, storable(wanted), turn)
@@ -233,7 +235,7 @@ def _drafted(
     draft: Callable[["Model", Case], Awaitable[list[Case]]],
     options: ModelOptions,
 ) -> tuple[list[Case], list[str]]:
-    """What the model drafted from the cases, and a line for each that it could not. An error if that is all."""
+    """The model's drafts, and a line for each case that got none. It is an error if no case got any."""
     import asyncio
 
     from casebook.models.pool import ModelPool

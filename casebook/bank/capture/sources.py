@@ -110,7 +110,8 @@ def _in_text(stream: IO[bytes], name: str, left_out: list[str]) -> Iterator[Chat
     text = as_text(stream)
     text.reconfigure(errors="replace")
     is_json = _JSON.match(text.read(4096)) or name.lower().endswith((".json", ".jsonl"))
-    text.detach().seek(0)
+    text.detach()
+    stream.seek(0)
     chats = read_chats(read_values(stream, name), name) if is_json else [_transcript(stream, name)]
     empty = True
     for chat in chats:

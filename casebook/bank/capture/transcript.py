@@ -83,8 +83,10 @@ def _labels(lines: list[str]) -> list[_Label]:
 def _closing_line(lines: list[str], opening: int, fence: str) -> int:
     """The opening line itself if the block never closes, as in an answer that was cut off."""
     for number in range(opening + 1, len(lines)):
-        if (found := _FENCE.fullmatch(lines[number])) and found[1].startswith(fence):
-            return opening if found[2].strip() else number
+        label = _label(number, lines[number])
+        found = _FENCE.fullmatch(label.rest if label else lines[number])
+        if found and found[1].startswith(fence):
+            return opening if label or found[2].strip() else number
     return opening
 
 

@@ -6,6 +6,7 @@ from typing import Protocol, cast
 
 from casebook.bank.contents import quoted
 from casebook.bank.importers.glimpsing import glimpse
+from casebook.bank.importers.inspect import QUESTION_FIELDS
 from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
 from casebook.errors import CasebookError
 
@@ -45,7 +46,7 @@ def importer_for(source: Path, named: str | None = None) -> tuple[str, Importer]
     for name in _MODULES:
         if (importer := _load(name)).recognises(seen):
             return name, importer
-    if "input" in seen.keys:
+    if not seen.keys.isdisjoint(QUESTION_FIELDS):
         return "inspect", _load("inspect")
     if (
         not seen.keys.isdisjoint({"mapping", "chat_messages", "messages", "role"})

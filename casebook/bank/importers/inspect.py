@@ -12,6 +12,9 @@ from casebook.bank.importers.fields import as_list, decoded, described, is_fille
 from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
 from casebook.cases.case import Case
 
+# Inspect's own names come first. A task may map any others, and these are the usual ones.
+QUESTION_FIELDS = ("input", "question", "prompt")
+_TARGET_FIELDS = ("target", "expected", "ideal", "answer", "reference", "ground_truth")
 _ENVIRONMENT = ("sandbox", "files", "setup")
 
 
@@ -24,11 +27,14 @@ def read(request: ImportRequest) -> Imported:
 
 
 def _case(fields: dict[str, Any], lose: Lose) -> Case:
-    case = case_asking(fields.pop("input", None), fields.pop("id", None), lose)
-    targets = [text_of(target) for target in as_list(fields.pop("target", None))]
+    case = case_asking(_popped(fields, QUESTION_FIELDS), fields.pop("id", None), lose)
+    targets = [text_of(target) for target in as_list(_popped(fields, _TARGET_FIELDS))]
     if choices := _choices(decoded(fields.pop("choices", None))):
         case = replace(case, user_input="\n".join([case.user_input, "", *choices.values()]))
         targets = [choices.get(target.strip().upper(), target) for target in targets]
+        if any(target.isdigit() and f") {target}\n" not in f"{case.user_input}\n" for target in targets):
+            lose("its target is a number, which may count choices from 0 or 1. Write the choice in expected.")
+            fields["choice_number"], targets = ", ".join(targets), []
     joint = "All of these: " if choices else "Any one of these: "
     case = replace(case, expected=joint + "; ".join(targets) if len(targets) > 1 else "".join(targets))
     for name in _ENVIRONMENT:
@@ -42,6 +48,10 @@ def _case(fields: dict[str, Any], lose: Lose) -> Case:
         except msgspec.ValidationError as error:
             raise Unusable(f"the rules in its metadata cannot be read ({error})") from error
     return described(case, fields)
+
+
+def _popped(fields: dict[str, Any], names: tuple[str, ...]) -> Any:
+    return next((fields.pop(name) for name in names if name in fields), None)
 
 
 def _choices(value: object) -> dict[str, str]:

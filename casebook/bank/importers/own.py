@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from casebook.bank.headers import column_of
+from casebook.bank.importers.records import read_records
 from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
 from casebook.bank.reading import read_bank
 from casebook.cases.case import Case
@@ -25,8 +26,9 @@ def recognises(glimpse: Glimpse) -> bool:
     suffix = glimpse.path.suffix.lower()
     if suffix in DELIMITED_SUFFIXES:
         return "user_input" in map(column_of, glimpse.keys)
-    is_case = "input" in glimpse.keys and not glimpse.keys.isdisjoint({"evaluation", "expected", "coding"})
-    return suffix in _SPREADSHEETS or (suffix == ".json" and (is_case or "cases" in glimpse.keys))
+    if suffix == ".json" and "input" in glimpse.keys:
+        return isinstance(next(read_records(glimpse.path)).fields["input"], dict)
+    return suffix in _SPREADSHEETS or (suffix == ".json" and "cases" in glimpse.keys)
 
 
 def read(request: ImportRequest) -> Imported:

@@ -16,7 +16,7 @@ def take(importer: Importer, request: ImportRequest) -> Imported:
         ]
         if undated := len(imported.cases) - len(dated):
             imported.left_out.append(
-                f"{counted(undated, 'case')} had no date to compare with --since or --until, and were left out."
+                f"{counted(undated, 'case')}: left out, for lack of a date for --since or --until."
             )
         imported.cases = [
             case for case in dated if not case.published_at or request.in_window(case.published_at)

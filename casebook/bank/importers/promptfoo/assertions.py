@@ -107,7 +107,7 @@ def _add(key: _Key, assertion: object, resolve: Callable[[Any], Any], lose: Lose
     except Unusable as error:
         lose(f"the assertion `{name}` was left out, because {error}. Write a rule in its place.")
         return
-    if name == kind and kind.partition(":")[0] in ("equals", *_REFERENCES, *_SIMILARITIES):
+    if name == "equals":
         key.expected = key.expected or text_of(value)
     for text in texts:
         if name != kind:
@@ -115,6 +115,7 @@ def _add(key: _Key, assertion: object, resolve: Callable[[Any], Any], lose: Lose
         elif text.startswith(AVOIDS):
             key.forbidden.append((text.removeprefix(AVOIDS), None))
         else:
+            key.expected = key.expected or (text.removeprefix(AGREES) if text.startswith(AGREES) else "")
             key.wanted.append((text, None if weight in (None, 1) else weight))
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from casebook.bank.importers.datasets import Unusable
@@ -14,7 +14,7 @@ _TAG = re.compile(
     re.DOTALL,
 )
 _QUOTED = re.compile(r"""(["'])([^"'\\]*)\1""")
-_FILTERS = {
+_FILTERS: dict[str, Callable[[Any], Any]] = {
     "dump": lambda value: json.dumps(value, ensure_ascii=False),
     "safe": lambda value: value,
     "trim": lambda value: text_of(value).strip(),
