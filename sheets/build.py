@@ -1,5 +1,7 @@
 """Build each starter workbook from the TOML file beside it: python sheets/build.py"""
 
+import re
+import textwrap
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,14 +20,14 @@ Source = dict[str, Any]
 # A header's colour tells who sees its column: the model, only the graders, or only people.
 PROMPT, KEY, LABEL = "1F4E79", "2E6B4F", "595F69"
 COLUMNS = {
-    "id": (11, LABEL),
+    "id": (12, LABEL),
     "user_input": (44, PROMPT),
     "expected": (38, KEY),
     "must_include": (42, KEY),
     "must_not_include": (30, KEY),
     "score_weights": (11, KEY),
     "pass_score": (13, KEY),
-    "failure_category": (19, LABEL),
+    "failure_category": (20, LABEL),
     "domain": (18, LABEL),
     "tags": (12, LABEL),
     "difficulty": (12, LABEL),
@@ -33,10 +35,11 @@ COLUMNS = {
     "system_prompt": (36, PROMPT),
     "conversation": (38, PROMPT),
     "tests": (38, KEY),
-    "problem": (34, KEY),
+    "problem": (38, KEY),
 }
 SHORT_HEADERS = {"user_input": "question", "score_weights": "weights"}
 DROPDOWN_ROWS = 2000
+LINE_HEIGHT = 14
 
 FONT = Font(name="Arial", size=10)
 WRAPPED = Alignment(vertical="top", wrap_text=True)
@@ -93,7 +96,17 @@ def add_table(sheet: Worksheet, rows: Sequence[Sequence[str]], columns: Sequence
         header.fill = PatternFill("solid", start_color=colour)
         header.alignment = Alignment(vertical="center")
     sheet.row_dimensions[1].height = 24
+    # Previews and some programs do not fit a row to its text when they open a file.
+    for number, row in enumerate(rows[1:], 2):
+        lines = max(count_lines(text, width) for text, (width, _) in zip(row, columns, strict=True))
+        sheet.row_dimensions[number].height = 7 + LINE_HEIGHT * lines
     sheet.freeze_panes = "A2"
+
+
+def count_lines(text: str, width: int) -> int:
+    """A Chinese character is as wide as two letters."""
+    lines = re.sub(r"[^\x00-\x7f]", "xx", text).split("\n")
+    return sum(len(textwrap.wrap(line, width)) or 1 for line in lines)
 
 
 def add_dropdown(sheet: Worksheet, letter: str, choices: Sequence[str]) -> None:

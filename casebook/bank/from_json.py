@@ -1,6 +1,7 @@
 """The cases of a JSON bank."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def _entry(data: Any, place: str, gatherer: Gatherer) -> Entry:
 
 
 def _items(path: Path) -> list[Any]:
-    found = _decode(read_text(path), path.name)
+    found = _decode(_unfenced(read_text(path)), path.name)
     if isinstance(found, dict):
         found = [found] if "input" in found else found.get("cases")
     if not isinstance(found, list):
@@ -58,14 +59,22 @@ def _items(path: Path) -> list[Any]:
     return found
 
 
+def _unfenced(text: str) -> str:
+    """A chat model wraps JSON in a code fence. The line numbers stay as they were."""
+    fence = re.match(r"\s*```(?:json)?", text, re.IGNORECASE)
+    return "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```") if fence else text
+
+
 def _decode(text: str, name: str) -> Any:
+    if not text.strip():
+        return []
     try:
         return msgspec.json.decode(text)
     except (msgspec.MsgspecError, RecursionError):
         pass
     # The slower parser names the line, and accepts the lone surrogates and NaN that Python's own JSON has.
     try:
-        found = json.loads(text, strict=False, parse_constant=lambda _: None)
+        found = json.loads(text, strict=False, parse_constant=str)
         return msgspec.json.decode(storable(json.dumps(found, ensure_ascii=False)))
     except json.JSONDecodeError as error:
         raise CasebookError(

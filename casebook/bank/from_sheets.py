@@ -26,12 +26,13 @@ class SheetReader:
     def read(self, wanted: Sequence[str]) -> None:
         bank = self._bank
         self._find_tables(self._case_grids(wanted), named=bool(wanted))
-        if sum(len(table.grid.rows) for table in bank.tables) > MAX_CASES + layout.HEADER_ROWS:
+        if sum(len(table.grid.rows) - table.header_row - 1 for table in bank.tables) > MAX_CASES:
             raise CasebookError(f"{bank.name} has more than {MAX_CASES:,} rows of cases. Split it.")
         known = [t.headers[at] for t in bank.tables for indexes in t.columns.values() for at in indexes]
         bank.language = "zh" if known and 2 * sum(map(headers.is_chinese, known)) >= len(known) else "en"
         for table in bank.tables:
             layout.warn_of_unread_columns(table, self._meanings, bank)
+            layout.warn_of_earlier_table(table, self._meanings, bank)
         self._gatherer.gather([entry for table in bank.tables for entry in self._entries(table)])
         if bank.tables:
             self._check_references(whole=not wanted)

@@ -132,6 +132,17 @@ def warn_of_unread_columns(table: Table, meanings: HeaderMap, bank: Bank) -> Non
                 )
 
 
+def warn_of_earlier_table(table: Table, meanings: HeaderMap, bank: Bank) -> None:
+    """Rows above the header are taken for a title, which a smaller table of cases is not."""
+    for row, cells in enumerate(table.grid.rows[: table.header_row]):
+        named = set(map(meanings.column, cells))
+        if "user_input" in named and named.intersection(headers.KEY_COLUMNS):
+            bank.warnings.append(
+                f"{table.place}, row {row + 1} looks like the header of another table, but only the rows under "
+                f"row {table.header_row + 1} are read. Give each table a tab of its own."
+            )
+
+
 def _advice(table: Table, index: int, bank: Bank) -> str | None:
     header = excerpt(table.headers[index], 40)
     if header.startswith(headers.PROMPTFOO_PREFIX):

@@ -39,4 +39,6 @@ def _how_to_start(bank: Bank) -> str:
         return "Every case is disabled. Write yes under enabled for at least one."
     if bank.drafts:
         return "Every case is a draft. Give at least one an expected answer, a rule or tests."
+    if bank.name.lower().endswith(".json"):
+        return "Add a case to its list; cases/case.schema.json shows how one is written."
     return 'Put the headers "question" and "expected" on a visible tab, with a case under them.'

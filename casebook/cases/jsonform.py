@@ -56,12 +56,12 @@ class _Coding(Struct, forbid_unknown_fields=True):
     repository: bool = False
     time_limit_ms: _Limit | None = None
     memory_limit_mb: _Limit | None = None
-    tolerance: Annotated[float, Meta(ge=0)] | None = None
+    tolerance: Annotated[float, Meta(ge=0, le=1e9)] | None = None
 
 
 class _Form(Struct):
     input: _Input
-    format: Annotated[int, Meta(ge=1)] = FORMAT
+    format: Annotated[int, Meta(ge=1, le=FORMAT)] = FORMAT
     id: str | int | None = None
     expected: str | None = None
     evaluation: _Evaluation | None = None
@@ -146,7 +146,7 @@ def from_json(data: object, place: str) -> Case:
             f"{place} is in format {version}, and this casebook reads up to {FORMAT}. Upgrade casebook."
         )
     try:
-        form = msgspec.convert(data, _Form)
+        form = msgspec.convert(data, _Form, strict=False)
     except msgspec.ValidationError as error:
         cause = str(error).replace("`$.", "`").replace(" - at ", " at ")
         raise CasebookError(

@@ -89,7 +89,7 @@ def _with_unit(text: str, units: dict[str, int], fix: str) -> int:
 def parse_tolerance(text: str) -> float:
     fix = "Write a small number, such as 0.001 or 1e-6."
     number = parse_decimal(text, fix)
-    if number < 0:
+    if not 0 <= number <= 1e9:
         raise CasebookError(fix)
     return number
 
