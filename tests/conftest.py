@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.banks import answers, make_bank
 from tests.support.command import REPOSITORY, Casebook
 from tests.support.model_server import ModelServer
 
@@ -22,3 +23,11 @@ def public_data():
     if not folder.is_dir():
         pytest.skip(f"the public data is not at {folder}")
     return folder
+
+
+@pytest.fixture
+def bank(tmp_path, server):
+    """`bank.xlsx` with three cases, which the server answers rightly, in a workspace that names it."""
+    (tmp_path / "casebook.toml").write_text('bank = "bank.xlsx"\n')
+    server.answers = answers()
+    return make_bank(tmp_path)

@@ -27,6 +27,7 @@ SECTIONS = {
         "report": "reading",
         "compare": "comparing",
         "history": "reading",
+        "triage": "triaging",
         "export": "exporting",
         "verify": "reading",
     },

@@ -5,19 +5,15 @@ import click
 from casebook.cli.common import together
 
 
-class _Rate(click.ParamType):
-    name = "rate"
-
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        text = str(value).strip()
-        try:
-            number = float(text.removesuffix("%"))
-        except ValueError:
-            number = -1
-        rate = round(number / 100, 12) if text.endswith("%") or number > 1 else number
-        if not 0 <= rate <= 1:
-            self.fail(f'"{text}" is not a rate. Write it as 0.8, 80 or 80%.', param, ctx)
-        return rate
+def _rate(text: str) -> float:
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = -1
+    rate = round(number / 100, 12) if text.endswith("%") or number > 1 else number
+    if not 0 <= rate <= 1:
+        raise ValueError(f'"{text}" is not a rate. Write it as 0.8, 80 or 80%.')
+    return rate
 
 
 COUNT = click.IntRange(1)
@@ -59,6 +55,6 @@ gate_options = together(
     click.option(
         "--baseline", metavar="RUN", help="The run to compare with. Default: the model's run before."
     ),
-    click.option("--min-pass-rate", type=_Rate(), metavar="R", help="Exit with 1 below this pass rate."),
+    click.option("--min-pass-rate", type=_rate, metavar="R", help="Exit with 1 below this pass rate."),
     click.option("--fail-on-regression", is_flag=True, default=None, help="Exit with 1 if a case broke."),
 )

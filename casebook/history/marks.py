@@ -24,6 +24,6 @@ class Mark(Struct, frozen=True, kw_only=True, tag="mark"):
     category: Category | None = None
     note: str = ""
     reviewer: str = ""
-    source: str = ""  # the workbook that it was read from
+    source: str = ""  # the workbook that it was read from, unless that was the bank
     tab_digest: str = ""  # which of the run's tabs it was on, whatever that tab is called
     at: str

@@ -47,7 +47,7 @@ def overview_tab(bank: str, outlines: Sequence[Outline]) -> Tab:
         [Cell(notice, looks.LINE)],
         [Cell(f"[casebook {mark}]", looks.FAINT), Cell(" ".join(cautions) or None, looks.CAUTION)],
     ]
-    beside = zip_longest(runs, grid[: MOST_CASES + 1], fillvalue=[])
+    beside = zip_longest(runs, grid[: MOST_CASES + 1], fillvalue=list[Cell]())
     tables = [[*left, *[_EMPTY] * (len(_RUN_WIDTHS) - len(left)), *right] for left, right in beside]
     last = _TABLES_TOP + len(outlines)
     return Tab(

@@ -33,7 +33,7 @@ _WIDTHS = {
     "Reviewer": 13,
 }
 _FOR_COLLEAGUES = ("Your verdict", "Your category", "Note", "Reviewer")
-_LONG_TEXT = ("Why", "Question", "Answer", "Rules", "Earlier answer")
+_WRAPPED = ("Case", "Change", "Why", "Question", "Answer", "Rules", "Earlier answer", "Worth a look")
 _MOST_LINES, _POINTS_PER_LINE = 12, 13.5
 _LINE_LENGTH = 170  # what fits above the columns that come before the legend
 _MOST_CAUTIONS = 5
@@ -54,12 +54,7 @@ def score_tab(report: RunReport, run: Run, *, completed: bool = False) -> Tab:
         mark=mark,
         rows=[*top, table.header(), *body],
         widths=[_WIDTHS[name] for name in table.columns],
-        heights={0: 22}
-        | {
-            first + index: _MOST_LINES * _POINTS_PER_LINE
-            for index, row in enumerate(body)
-            if table.too_tall(row)
-        },
+        heights={0: 22, len(top): 20} | {first + index: table.height(row) for index, row in enumerate(body)},
         header_row=len(top),
         frozen_columns=1,
         dropdowns=[
@@ -76,22 +71,27 @@ def _summary(report: RunReport, say: Sentences, mark: str, legend_column: int) -
     costs = ((say("model", "模型"), report.cost_usd), (say("judge", "评委"), report.judge_cost_usd))
     paid = [f"{who} {dollars(cost)}" for who, cost in costs if cost]
     when = report.started_at[:16].replace("T", " ") + " UTC"
-    guide = say(
-        "If a result is wrong, say so in the blue columns on the right.", "如果结果有误，请填写右侧的蓝色列。"
-    )
+    guide = say("If a result is wrong, say so in the blue columns.", "如果结果有误，请填写蓝色的列。")
     lines = [
         Cell(excerpt(say.title(report), 120), looks.TITLE),
         Cell(say.pass_rate(report), looks.LEAD),
         Cell(say(" ", "").join([say.clusters(report), *say.synthetic(report)]), looks.LINE),
         Cell(flips, looks.LINE),
         *(Cell(excerpt(line, _LINE_LENGTH), looks.CAUTION) for line in say.cautions(report)[:_MOST_CAUTIONS]),
-        Cell(" · ".join([guide, when, *paid]), looks.FAINT),
+        # The mark is in the one column that a colleague cannot do without.
+        Cell(" · ".join([f"[casebook {mark}]", when, *paid]), looks.FAINT),
     ]
-    legend = [*(say.category_help(category) for category in CATEGORIES), f"[casebook {mark}]"]
+    legend = [*(say.category_help(category) for category in CATEGORIES), guide]
     gap = [_EMPTY] * (legend_column - 1)
     return [
         [line, *gap, Cell(note, looks.FAINT)] if note else [line] for line, note in zip_longest(lines, legend)
     ]
+
+
+def _lines(text: str, width: int) -> int:
+    """Roughly, when wrapped. In GB 18030 a Chinese character takes two bytes, as it takes two columns."""
+    paragraphs = text[: width * _MOST_LINES * 2].encode("gb18030", "replace").split(b"\n")
+    return sum([1 + int(len(paragraph) / (width * 1.1)) for paragraph in paragraphs])
 
 
 class _Table:
@@ -107,8 +107,8 @@ class _Table:
             "Earlier answer": bool(self._flips),
         }
         self.columns = [name for name in _WIDTHS if needed.get(name, True)]
-        self._long = [
-            (self.columns.index(name), _WIDTHS[name]) for name in _LONG_TEXT if name in self.columns
+        self._wrapped = [
+            (self.columns.index(name), _WIDTHS[name]) for name in _WRAPPED if name in self.columns
         ]
 
     def header(self) -> list[Cell]:
@@ -126,15 +126,14 @@ class _Table:
         )
         return [self._row(result) for result in ordered]
 
-    def too_tall(self, row: list[Cell]) -> bool:
-        """One long answer must not fill the screen. Its whole text is still in its cell."""
-        for column, width in self._long:
-            text = row[column].value
-            if isinstance(text, str):
-                length = len(text) if text.isascii() else len(text.encode("gb18030", "replace"))
-                if length / width + text.count("\n") / 2 > _MOST_LINES:
-                    return True
-        return False
+    def height(self, row: list[Cell]) -> float:
+        """Not every program fits a row to its text, and one long answer must not fill the screen."""
+        lines = max(
+            _lines(text, width)
+            for column, width in self._wrapped
+            if isinstance(text := row[column].value, str)
+        )
+        return min(lines, _MOST_LINES) * _POINTS_PER_LINE + 5
 
     def _is_spot_check(self, result: CaseResult) -> bool:
         return (result.id, result.sample) in self._spot_checks

@@ -185,7 +185,7 @@ class Sentences:
             return self("No case can be compared.", "没有可对比的用例。")
         if not comparison.flips:
             return self("Nothing flipped.", "没有用例翻转。")
-        chance = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.2g}"
+        chance = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:#.2g}"
         if comparison.p_value >= _SIGNIFICANT:
             return self(
                 f"The difference could be noise ({chance}).", f"这点差别可能只是随机波动（{chance}）。"

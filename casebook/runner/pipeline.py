@@ -122,9 +122,10 @@ class Pipeline:
             for judge in self._judges
             for submission in submissions(case, answer, calls, [o for o in given if o.judge == judge.name])
         ]
+        if len(asks) == 1:
+            await asks[0]
         # Every call ends and is recorded before a fault in one of them is raised.
-        ends = [await asks[0]] if len(asks) == 1 else await asyncio.gather(*asks, return_exceptions=True)
-        if errors := [end for end in ends if isinstance(end, BaseException)]:
+        elif errors := [end for end in await asyncio.gather(*asks, return_exceptions=True) if end]:
             raise next((error for error in errors if not isinstance(error, Fault)), errors[0])
         self._grade(key, final_assessment(case, answer, self._run.opinions.get(key, ()), self._header))
 

@@ -14,6 +14,7 @@ from casebook.workspace import (
     running,
     starting,
     syncing,
+    triaging,
 )
 from casebook.workspace.home import Home, Location
 
@@ -58,5 +59,6 @@ class Workspace:
     report = _method(reading.report)
     compare = _method(comparing.compare)
     history = _method(reading.history)
+    triage = _method(triaging.triage)
     export = _method(exporting.export)
     verify = _method(reading.verify)

@@ -166,8 +166,8 @@ def grading_for(
     if judged and not judges:
         raise CasebookError(
             f"No judge was named, and {counted(len(judged), 'case')} (first: {judged[0].id}) cannot be "
-            "graded without one. Add --judge with a strong model's name, or --judge local to screen with a small "
-            "model on this machine."
+            "graded without one. Add --judge with a strong model's name, or --judge local to screen "
+            "with a small model on this machine."
         )
     for judge in judges:
         if judge == LOCAL_JUDGE:

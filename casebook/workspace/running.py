@@ -1,7 +1,7 @@
 """`run`, `resume` and `regrade`: open the journals, do their missing work, then show it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Unpack
 
 from msgspec import Struct
@@ -22,7 +22,8 @@ from casebook.workspace.home import Home
 from casebook.workspace.planning import merged_options, plan_runs
 from casebook.workspace.publishing import publish
 from casebook.workspace.regrading import plan_regrade, regrade_options
-from casebook.workspace.syncing import write_cases
+from casebook.workspace.syncing import bank_if_sound, write_cases
+from casebook.workspace.triaging import read_marks_first
 
 
 class DryRun(Struct):
@@ -70,6 +71,7 @@ def resume(
         options.get("timeout", conduct.timeout),
         options.get("max_cost", home.settings.run.get("max_cost")),
     )
+    read_marks_first(home)
     with _holding(home, home.history) as journals:
         journals.extend(home.history.reopen(outline.number) for outline in chosen)
         ending = execute(home.root, journals, bounds, home.watch)
@@ -79,7 +81,7 @@ def resume(
         home.notify(
             f"Also unfinished: run {', '.join(others)}. Finish one with `casebook resume --run {others[-1]}`."
         )
-    return _conclude(home, [journal.run for journal in journals], _bank_if_sound(home))
+    return _conclude(home, [journal.run for journal in journals], bank_if_sound(home))
 
 
 def perform(
@@ -107,6 +109,7 @@ def perform(
 def _start(home: Home, bank: Bank, plans: Sequence[Plan], options: RunOptions) -> Report:
     workbook = home.spreadsheet(home.scores_location(plans[0].header.conduct.scores))
     taken = sorted(numbers_in_use(workbook.tabs()))
+    read_marks_first(home)
     return _conclude(home, perform(home, home.history, plans, options.get("max_cost"), taken), bank)
 
 
@@ -146,14 +149,3 @@ def _despite_disk_errors(home: Home) -> Iterator[None]:
             f"{error.filename or home.root} cannot be written: {error.strerror}. The results are safe in "
             "history. Mend that, then run `casebook resume`."
         )
-
-
-def _bank_if_sound(home: Home) -> Bank | None:
-    """A run is finished from its snapshot, whatever has become of the bank."""
-    with suppress(CasebookError):
-        if not (bank := home.read_bank()).errors:
-            return bank
-    home.notify(
-        f"{home.casefile} was not brought up to date, as the bank cannot be read. Try `casebook sync`."
-    )
-    return None

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from casebook.bank.contents import Bank
+from casebook.errors import CasebookError
 from casebook.history.casefile import read_stored, write_casefile
 from casebook.settings import Names, names
 from casebook.workspace.home import Home, Location
@@ -62,3 +64,14 @@ def write_cases(home: Home, bank: Bank, path: Path | None = None) -> None:
                 f"{own} could not be read, so it was written again from history. The old one is {aside.name}."
             )
         write_casefile(path, cases, stored={}, brought=bank.brought, outlines=outlines, marks=marks)
+
+
+def bank_if_sound(home: Home) -> Bank | None:
+    """For commands that do their job from history, whatever has become of the bank."""
+    with suppress(CasebookError):
+        if not (bank := home.read_bank()).errors:
+            return bank
+    home.notify(
+        f"{home.casefile} was not brought up to date, as the bank cannot be read. Try `casebook sync`."
+    )
+    return None

@@ -1,0 +1,69 @@
+"""Marks from a workbook's score tabs into history."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from casebook.history.marks import Mark
+from casebook.history.score_tabs import score_tabs
+from casebook.history.store import History
+from casebook.sheets.protocol import Grid, Spreadsheet
+from casebook.text import digest
+from casebook.triage.novelty import new_marks
+from casebook.triage.tab_reading import read_tab
+
+_TABS_AT_ONCE = 20
+
+
+class Collected(Struct):
+    tabs: int = 0
+    added: list[Mark] = []
+    problems: list[str] = []
+
+
+class _Settled(Struct):
+    """A cache: the tabs that held nothing new while history had this many marks."""
+
+    marks: int = 0
+    fingerprints: set[str] = set()
+
+
+def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Collected:
+    """Tabs of other banks' runs are passed over, and so are those unchanged since they were last read."""
+    outlines = {outline.header.id: outline for outline in history.outlines()}
+    tabs = [(tab, mark) for tab, mark in score_tabs(workbook.tabs()) if mark.run_id in outlines]
+    collected = Collected(len(tabs))
+    if not tabs:
+        return collected
+    with history.lock():
+        recorded, cache, settled = history.marks(), history.scratch(f"{digest(source)}.triaged"), _Settled()
+        with suppress(OSError, msgspec.DecodeError):
+            settled = msgspec.json.decode(cache.read_bytes(), type=_Settled)
+        clean = settled.fingerprints if settled.marks <= len(recorded) else set()
+        # A tab and its copies are read together, or a mark on one could be taken for a change to another.
+        changed = {mark for tab, mark in tabs if tab.fingerprint not in clean}
+        to_read = sorted(
+            ((tab, mark) for tab, mark in tabs if mark in changed), key=lambda pair: pair[1].number
+        )
+        clean = {tab.fingerprint for tab, _ in tabs if tab.fingerprint}
+        read: list[Mark] = []
+        for (tab, mark), grid in zip(
+            to_read, _grids(workbook, [tab.name for tab, _ in to_read]), strict=True
+        ):
+            reading = read_tab(grid, mark, outlines[mark.run_id], workbook=workbook.name, source=source)
+            read += reading.marks
+            collected.problems += reading.problems
+            if reading.problems:
+                clean.discard(tab.fingerprint or "")
+        collected.added = new_marks(read, recorded)
+        history.add_marks(collected.added)
+        with suppress(OSError):
+            cache.write_bytes(msgspec.json.encode(_Settled(len(recorded) + len(collected.added), clean)))
+    return collected
+
+
+def _grids(workbook: Spreadsheet, names: Sequence[str]) -> Iterator[Grid]:
+    for start in range(0, len(names), _TABS_AT_ONCE):
+        yield from workbook.read(names[start : start + _TABS_AT_ONCE])
