@@ -23,7 +23,7 @@ def load_instructions(root: Path) -> str:
     instructions = read_text(path, _INSTRUCTIONS_LIMIT).strip()
     if not instructions or "\0" in instructions:
         raise CasebookError(
-            f"{path} holds no instructions for the judge. Write them there as plain text, "
+            f"{path} is empty or is not plain text. Write the judge's instructions there as text, "
             "or delete the file to use the standard ones."
         )
     return instructions

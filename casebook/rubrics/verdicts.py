@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from casebook.cases.case import Category, Rule
@@ -11,6 +12,7 @@ from casebook.rubrics.judge import Finding
 from casebook.text import storable
 
 _LANDMARK = re.compile(r'<(?P<closing>/?)(?P<tag>think|thinking|reasoning)>|\{\s*"|"rules"\s*:', re.I)
+_RULE_LIST = re.compile(r'"rules"\s*:\s*(?=\[)')
 # Not strict, since judges put real line breaks in their quotes.
 _DECODER = json.JSONDecoder(strict=False)
 _TRUTH = {"true": True, "false": False}
@@ -33,7 +35,7 @@ def read_verdict(
     verdicts = _verdicts_outside_reasoning(reply)
     if not verdicts:
         raise Unreadable('it holds no JSON object with a "rules" list')
-    planted = [verdict["rules"] for text in shown for verdict in _verdicts_anywhere(text)]
+    planted = [entries for text in shown for entries in _rule_lists(text)]
     own = [verdict for verdict in verdicts if verdict is None or verdict["rules"] not in planted]
     if not own:
         raise Unreadable("it only copies a verdict from the request")
@@ -67,11 +69,10 @@ def _verdicts_outside_reasoning(reply: str) -> list[Verdict | None]:
     return verdicts
 
 
-def _verdicts_anywhere(text: str) -> Iterator[Verdict]:
-    if '"rules"' in text:
-        for found in re.finditer(r'\{\s*"', text):
-            if decoded := _decode(text, found.start()):
-                yield decoded[0]
+def _rule_lists(text: str) -> Iterator[list[Any]]:
+    for found in _RULE_LIST.finditer(text):
+        with suppress(ValueError, RecursionError):
+            yield _DECODER.raw_decode(text, found.end())[0]
 
 
 def _decode(text: str, start: int) -> tuple[Verdict, int] | None:
