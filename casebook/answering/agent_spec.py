@@ -33,18 +33,21 @@ class AgentSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     ignore: tuple[str, ...] = ()  # patterns for the agent's own notes, which are no part of its answer
     cost_pattern: str | None = None  # its one group is US dollars, and the last match counts
     cost_file: str | None = None  # a file of the work tree to search, in place of the output
+    fault_pattern: str | None = None  # what it prints when its provider fails, if it still exits with 0
 
     def __post_init__(self) -> None:
         # The entry is not quoted back, since a mistaken one is often the key itself.
         if not all(_VARIABLE.fullmatch(name) for name in (*self.env, *self.set_env)):
             raise ValueError("env and set_env take names of variables, such as OPENAI_API_KEY")
-        if self.cost_pattern is None:
-            if self.cost_file is not None:
-                raise ValueError("cost_file needs a cost_pattern to look for")
-            return
-        try:
-            groups = re.compile(self.cost_pattern).groups
-        except re.error as error:
-            raise ValueError(f"cost_pattern is not a regular expression: {error}") from error
-        if groups != 1:
+        if self.cost_file and not self.cost_pattern:
+            raise ValueError("cost_file needs a cost_pattern to look for")
+        if self.cost_pattern and _compiled("cost_pattern", self.cost_pattern).groups != 1:
             raise ValueError("cost_pattern needs one group around the number, as in 'Cost: ([0-9.]+)'")
+        _compiled("fault_pattern", self.fault_pattern or "")
+
+
+def _compiled(setting: str, pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{setting} is not a regular expression: {error}") from error

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from casebook.answering.agent_spec import AgentSpec
 from casebook.errors import CasebookError
-from casebook.shipped import shipped
 
 _SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib64")))
 
@@ -109,7 +108,7 @@ def _outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
 
 def _refuse_private(mount: Path, root: Path, private: Sequence[Path]) -> None:
     real = mount.resolve()
-    held = [path for path in (root, *private, shipped("cases")) if path.resolve().is_relative_to(real)]
+    held = [path for path in (root, *private) if path.resolve().is_relative_to(real)]
     tool = (real / "pyvenv.cfg").is_file() or real.name == "node_modules"
     script = real.is_file() and os.access(real, os.X_OK) and _first_line(real).startswith((b"#!", b"\x7fELF"))
     within = any(real.is_relative_to(path.resolve()) for path in (root, *private))

@@ -19,7 +19,9 @@ from casebook.answering.worktree import Job
 from casebook.errors import CasebookError, Fault
 from casebook.prompts import Attempt, Prompt, Step, Usage
 from casebook.sandbox.choosing import open_sandbox
+from casebook.sandbox.plain import DESCRIPTION as UNCONFINED
 from casebook.sandbox.protocol import Execution, Sandbox
+from casebook.text import excerpt
 
 _TRANSCRIPT_CHARACTERS = 200_000
 _SHORTEST_SECRET = 8  # scrubbing `1` or `true` would wreck the answer, and hide nothing
@@ -53,7 +55,7 @@ async def run_outside(
     enforced. An agent that is not `confined` runs on this machine, so the caller needs the user's consent.
     The finish reason is `done`, `time_budget` or `crashed`.
     """
-    if spec.confined and sandbox.description.startswith("none"):
+    if spec.confined and sandbox.description == UNCONFINED:
         raise CasebookError(
             "With `--sandbox none` the agent could read the bank. "
             "Choose another sandbox, or give the agent confined = false in casebook.toml."
@@ -72,9 +74,9 @@ async def run_outside(
     transcript = "\n".join(filter(None, (printed, errors)))
     searched = _readable(report or b"", {}) if spec.cost_file else transcript
     usage = Usage(cost_usd=_cost(spec, searched), latency_ms=ran.wall_ms)
-    reason = _finish_reason(ran)
-    if reason == "crashed" and bench.files == job.files:
-        raise _crash(spec, ran, transcript, usage)
+    if trouble := _trouble(spec, ran, transcript, changed=bench.files != job.files):
+        message = f"The agent {spec.command[0]} {trouble}\n{transcript[-1000:]}"
+        raise Fault(message.strip(), shortened(transcript, _TRANSCRIPT_CHARACTERS), usage)
     steps = (
         Step("saw", launch.task),
         Step("called", " ".join(spec.command), Path(spec.command[0]).name),
@@ -82,7 +84,10 @@ async def run_outside(
         *(replace(change, text=_readable(change.text.encode(), secrets)) for change in changes),
     )
     attempt = Attempt(
-        shortened(printed, _TRANSCRIPT_CHARACTERS), finish_reason=reason, usage=usage, steps=steps
+        shortened(printed, _TRANSCRIPT_CHARACTERS),
+        finish_reason=_finish_reason(ran),
+        usage=usage,
+        steps=steps,
     )
     return attempt, _scrubbed_files(job.files, bench.files, secrets)
 
@@ -97,11 +102,15 @@ def _finish_reason(ran: Execution) -> str:
     return "crashed" if ran.exit_code or ran.exceeded else "done"
 
 
-def _crash(spec: AgentSpec, ran: Execution, transcript: str, usage: Usage) -> Fault:
+def _trouble(spec: AgentSpec, ran: Execution, transcript: str, *, changed: bool) -> str | None:
+    """Why the agent's work says nothing of its model."""
+    if spec.fault_pattern and (found := re.search(spec.fault_pattern, transcript)):
+        return f'printed "{excerpt(found[0])}", which its fault_pattern marks as a fault.'
+    if changed or _finish_reason(ran) != "crashed":
+        return None
     how = f"went over its {ran.exceeded} limit" if ran.exceeded else f"ended with exit code {ran.exit_code}"
     hint = "" if spec.network or not spec.confined else " If it calls a model, give it network = true."
-    message = f"The agent {spec.command[0]} {how}, and changed nothing.{hint}\n{transcript[-1000:]}"
-    return Fault(message.strip(), shortened(transcript, _TRANSCRIPT_CHARACTERS), usage)
+    return f"{how}, and changed nothing.{hint}"
 
 
 def _cost(spec: AgentSpec, text: str) -> float | None:

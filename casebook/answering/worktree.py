@@ -126,7 +126,7 @@ def read_back(job: Job, folder: Path) -> dict[str, bytes]:
     changes = Changes(job)
     listing = list_files(str(folder), changes.ignore, MAX_LISTED)
     # A starting file that the listing passes over, such as one in node_modules, was not deleted.
-    changes.begin({path: (-1, 0, 0) for path in job.files if not (folder / path).is_file()})
+    changes.begin({path: (-1, 0, 0) for path in job.files if not _is_regular(folder / path)})
     try:
         changes.update(listing, lambda path: (folder / path).read_bytes())
     except OSError as error:
@@ -134,6 +134,10 @@ def read_back(job: Job, folder: Path) -> dict[str, bytes]:
             f"{error.filename} cannot be read: {error.strerror}. Check its permissions."
         ) from error
     return changes.files
+
+
+def _is_regular(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
 
 
 def _fresh_history(job: Job) -> dict[str, bytes]:

@@ -187,7 +187,19 @@ def _environment(texts: dict[str, str], snapshot: Tree, command: tuple[str, ...]
     listed = (line.strip() for line in _declared_requirements(snapshot))
     needs_pytest = command[0] == "pytest" and "src/_pytest/main.py" not in snapshot
     requirements = [*filter(is_requirement, listed), *["pytest"] * needs_pytest]
-    return Environment(requirements=tuple(requirements), import_paths=import_paths)
+    return Environment(
+        requirements=(*requirements, *_pins(requirements, snapshot)), import_paths=import_paths
+    )
+
+
+def _pins(requirements: list[str], snapshot: Tree) -> list[str]:
+    """The versions of them that the project was tested with, where its requirements files say."""
+    wanted = {re.split(r"[^\w.-]", requirement)[0].lower() for requirement in requirements}
+    pins = {}
+    for path, data in snapshot.items():
+        if re.fullmatch(r"(requirements/tests?|requirements[-_]tests?|tests?[-_]requirements)\.txt", path):
+            pins |= dict(re.findall(r"^([\w.-]+)==([0-9.]+)", data.decode("latin-1").lower(), re.MULTILINE))
+    return [f"{name}=={version}" for name, version in pins.items() if name in wanted]
 
 
 def _in_package(path: str, folder: str) -> bool:

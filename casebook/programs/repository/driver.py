@@ -119,7 +119,7 @@ def watch_unittest(report: Report) -> None:
         for test in suite:
             if isinstance(test, unittest.TestSuite):
                 plan(test)
-            elif isinstance(test, unittest.TestCase):
+            elif isinstance(test, unittest.TestCase) and type(test).__name__ not in NOT_LOADED:
                 tell("planned", test)
 
     result = unittest.TestResult

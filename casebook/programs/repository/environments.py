@@ -20,6 +20,7 @@ from msgspec.structs import replace
 from casebook.errors import Fault
 from casebook.problems.repository.manifest import Environment
 from casebook.sandbox.layout import WORK
+from casebook.sandbox.plain import DESCRIPTION as UNCONFINED
 from casebook.sandbox.protocol import BoxSpec, Command, Limits, Sandbox
 from casebook.text import digest
 
@@ -47,7 +48,7 @@ class Runtime(Struct, frozen=True):
 
 
 def prepare(environment: Environment, sandbox: Sandbox) -> Runtime:
-    confined = not sandbox.description.startswith("none")  # which has no mounts and no fixed work folder
+    confined = sandbox.description != UNCONFINED  # which has no mounts and no fixed work folder
     python = environment.interpreter or "python3"
     box = BoxSpec(disk_mb=_DISK_MB, image=environment.image)
     version = _version_in(sandbox, box, python)
