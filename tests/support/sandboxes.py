@@ -59,7 +59,9 @@ class Engine:
 
     def start(self):
         home = self._home
-        (home / "pid").unlink(missing_ok=True)
+        # A killed engine's processes linger until they are reaped, and would be taken for living ones.
+        for stale in ("pid", "exec/containerd/containerd.pid"):
+            (home / stale).unlink(missing_ok=True)
         argv = ["dockerd", f"--data-root={home}/data", f"--exec-root={home}/exec", f"--pidfile={home}/pid"]
         argv += [f"--host={self._host}", f"--containerd-namespace={home.name}", "--bridge=none"]
         argv += ["--iptables=false", "--ip-forward=false", "--ip-masq=false"]
@@ -88,6 +90,8 @@ class Engine:
                 self.docker("rm", "--force", container)
         self._process.terminate()
         self._process.wait()
+        # An engine undoes this mount only if it was the one to make it.
+        subprocess.run(["umount", self._home / "data"], capture_output=True)
 
 
 @contextmanager

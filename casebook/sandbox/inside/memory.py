@@ -15,7 +15,8 @@ def starved(exit_code: int, errors: bytes, program: str, largest_request: int, l
     if largest_request > limit_bytes:
         return True
     if exit_code == -signal.SIGSEGV:
-        return _static_bytes(program) > limit_bytes
+        machine_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        return _static_bytes(program) > max(limit_bytes, machine_bytes)
     last_line = errors.rstrip().rpartition(b"\n")[2]
     if exit_code == -signal.SIGABRT:
         return last_line.endswith(b"std::bad_alloc")
@@ -23,7 +24,7 @@ def starved(exit_code: int, errors: bytes, program: str, largest_request: int, l
 
 
 def _static_bytes(program: str) -> int:
-    """The size of a 64-bit ELF program's code and static arrays. Linux kills one that it cannot load."""
+    """The size of a 64-bit ELF program's code and static arrays. Linux kills one larger than the machine."""
     if not os.path.isfile(program):
         return 0
     try:

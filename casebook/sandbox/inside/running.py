@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import resource
 import signal
+import time
 
 from casebook.sandbox.inside import kernel, memory, processes, wire
 from casebook.sandbox.inside.clock import FairClock
 
-_SAMPLE_SECONDS = 0.01
+# Sampling takes about a twentieth of a CPU at most, within these bounds on its interval.
+_QUICKEST_SECONDS, _SLOWEST_SECONDS, _SAMPLING_SHARE = 0.01, 0.05, 0.05
 # Every thread reserves as much as the stack limit, which Linux refuses if the machine has less.
 _LARGEST_STACK = 2 * 2**30
 # A command that takes this many times its wall limit without using it up was not given a fair run.
@@ -76,6 +78,7 @@ class Run:
         self._last_errors = b""
         self._largest_request = 0
         self._heartbeats = 0
+        self._interval = _QUICKEST_SECONDS
         # A command may always tidy up after one that overfilled the disk.
         self._disk_bytes = max(around.disk_bytes, around.disk_used())
         self._exceeded: str | None = None
@@ -143,7 +146,7 @@ class Run:
             readers.append(around.huge_requests)
         writers = [self._feed] if self._feed is not None and self._heard else []
         for ready in self._channel.wait(
-            readers, writers, max(0, _SAMPLE_SECONDS - self._clock.since_sample())
+            readers, writers, max(0, self._interval - self._clock.since_sample())
         ):
             if ready in self._pipes:
                 self._collect(ready)
@@ -152,7 +155,7 @@ class Run:
             elif ready == around.child_ended:
                 os.read(ready, 4096)
                 self._reap()
-        if self._family.exit_code is None and self._clock.since_sample() >= _SAMPLE_SECONDS:
+        if self._family.exit_code is None and self._clock.since_sample() >= self._interval:
             self._sample()
 
     def _reap(self) -> None:
@@ -205,7 +208,10 @@ class Run:
 
     def _sample(self) -> None:
         family, clock = self._family, self._clock
+        before = time.process_time()
         family.sample()
+        affordable = (time.process_time() - before) / _SAMPLING_SHARE
+        self._interval = min(max(affordable, _QUICKEST_SECONDS), _SLOWEST_SECONDS)
         lost = clock.sample(family.runnable, family.cpu_seconds)
         if self._in_dialogue and lost:
             self._channel.send(wire.STALLED, wire.SECONDS.pack(lost))
