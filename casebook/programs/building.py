@@ -40,11 +40,13 @@ class Builder:
     @contextmanager
     def built(self, program: Program) -> Iterator[Box]:
         """A box in which the program is ready to run."""
-        headers = self._headers.folder_for(program.language, program.files[program.main])
-        with self._sandbox.box(BoxSpec(mounts={MOUNT: headers} if headers else {})) as box:
+        # A header that is forced in would reach the program's other source files too.
+        alone = sum(map(program.language.owns, program.files)) == 1
+        shortcut = self._headers.shortcut(program.language, program.files[program.main]) if alone else None
+        with self._sandbox.box(BoxSpec(mounts={MOUNT: shortcut.folder} if shortcut else {})) as box:
             box.write(program.files)
             if program.language.compile:
-                self._compile(box, program, precompiled=headers is not None)
+                self._compile(box, program, shortcut.flags if shortcut else ())
             yield box
 
     def prove(self, language: Language) -> None:
@@ -67,12 +69,10 @@ class Builder:
                         break
             self._proven.add(language.name)
 
-    def _compile(self, box: Box, program: Program, *, precompiled: bool) -> None:
+    def _compile(self, box: Box, program: Program, shortcut: tuple[str, ...]) -> None:
         argv = program.argv(program.language.compile)
-        ran = box.run(
-            Command([*argv, f"-I{MOUNT}"] if precompiled else argv, COMPILING, env=program.language.env)
-        )
-        if precompiled and ran.exit_code and not ran.exceeded:
+        ran = box.run(Command([*argv, *shortcut], COMPILING, env=program.language.env))
+        if shortcut and ran.exit_code and not ran.exceeded:
             # Only a plain compile may fail an answer: the cache could be damaged.
             ran = box.run(Command(argv, COMPILING, env=program.language.env))
         if ran.exit_code or ran.exceeded:

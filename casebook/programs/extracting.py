@@ -17,6 +17,9 @@ def extract_code(answer: str, language: Language | str) -> str | None:
     if isinstance(language, str):
         language = require_language(load_languages(shipped(TABLE).parents[1]), language)
     text = answer.replace("\r\n", "\n").removeprefix("\ufeff")
+    before = text.partition("```")[0]
+    if language.looks_like and re.match(language.looks_like, before[:500]) and _in_comment([before]):
+        return _bare(text, language)  # the fence belongs to the code's own documentation
     blocks, outside = _split(text)
     marked = [code for tag, code in blocks if tag and language.is_called(tag)]
     if marked:

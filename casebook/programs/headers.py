@@ -1,6 +1,6 @@
 """Precompiled C++ headers, which save most of a compile and never change what compiles.
 
-The compiler takes one only in place of the very header that a program includes first.
+One is used only for a program that begins by including every header in it.
 """
 
 import re
@@ -8,16 +8,26 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from casebook.files import replacing
 from casebook.problems.caching import cache_folder
 from casebook.problems.languages import Language
-from casebook.sandbox.protocol import Command, Limits, Sandbox
+from casebook.sandbox.protocol import Box, Command, Limits, Sandbox
 from casebook.text import digest
 
 MOUNT = "/precompiled"
 COMPILING = Limits(cpu_ms=60_000, wall_ms=120_000, memory_mb=2048, output_bytes=16 * 2**20)
-_FIRST_INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)')
-_BUILDING = threading.Lock()
+_QUICK_LINKER = "-fuse-ld=gold"
+# Space, a comment with no spliced line, or an #include. Anything else could change what a header means.
+_OPENING = re.compile(rb"\s+|//[^\n\\]*\n|/\*[^\\]*?\*/|#[ \t]*include[ \t]*<([\w/+.]+)>")
+
+
+class Shortcut(Struct, frozen=True):
+    """Mount `folder` at `MOUNT`, and add `flags` to the compile."""
+
+    folder: Path
+    flags: tuple[str, ...]
 
 
 class Headers:
@@ -25,54 +35,53 @@ class Headers:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        self._folders: dict[tuple[tuple[str, ...], str], Path | None] = {}
+        self._shortcuts: dict[tuple[tuple[str, ...], str], Shortcut | None] = {}
+        self._locks: dict[str, threading.Lock] = {}
 
-    def folder_for(self, language: Language, source: bytes) -> Path | None:
-        """The folder to mount at `MOUNT` for this program, if one would help."""
-        first = _FIRST_INCLUDE.search(source) if language.precompile and language.compile else None
-        header = first[1].decode(errors="replace") if first else ""
-        if header not in language.precompile:
+    def shortcut(self, language: Language, source: bytes) -> Shortcut | None:
+        included = _opening_includes(source) if language.compile else set()
+        group = next((group for group in language.precompile if included.issuperset(group.split())), None)
+        if not group:
             return None
-        key = (language.compile, header)
-        if key not in self._folders:
-            with _BUILDING:
-                if key not in self._folders:
-                    self._folders[key] = self._prepare(language, header)
-        return self._folders[key]
+        key = (language.compile, group)
+        with self._locks.setdefault(group, threading.Lock()):
+            if key not in self._shortcuts:
+                self._shortcuts[key] = self._prepare(language.compile, group)
+        return self._shortcuts[key]
 
-    def _prepare(self, language: Language, header: str) -> Path | None:
+    def _prepare(self, command: tuple[str, ...], group: str) -> Shortcut | None:
         if (cache := cache_folder("headers")) is None:
             return None
         with self._sandbox.box() as box:
-            version = box.run(Command([language.compile[0], "-v"], COMPILING)).stderr.decode(errors="replace")
-            folder = cache / digest(self._sandbox.description, version, language.compile, header)
-            if (folder / f"{header}.gch").is_file():
-                return folder
-            box.write({"header.h": f"#include <{header}>\n".encode()})
-            argv = [*_without_files(language.compile), "-x", "c++-header", "header.h", "-o", "header.gch"]
-            built = box.read("header.gch") if box.run(Command(argv, COMPILING)).exit_code == 0 else None
-        if built:
-            with suppress(OSError):
-                # Where the compiler cannot use the precompiled one, it is sent on to the real header.
-                _store(folder, header, f"#pragma GCC system_header\n#include_next <{header}>\n".encode())
-                _store(folder, f"{header}.gch", built)
-                return folder
-        return None
+            version = box.run(Command([command[0], "-v"], COMPILING)).stderr.decode(errors="replace")
+            folder = cache / digest(self._sandbox.description, version, command, group)
+            if not (folder / "all.h.gch").is_file() and not _build(box, command, group, folder):
+                return None
+            links = box.run(Command([command[0], _QUICK_LINKER, "-Wl,--version"], COMPILING)).exit_code == 0
+        return Shortcut(folder, ("-include", f"{MOUNT}/all.h", *[_QUICK_LINKER] * links))
 
 
-def _without_files(command: tuple[str, ...]) -> list[str]:
-    """The compiler and its flags alone."""
+def _opening_includes(source: bytes) -> set[str]:
+    names, position = set(), 0
+    while found := _OPENING.match(source, position):
+        position = found.end()
+        if found[1]:
+            names.add(found[1].decode())
+    return names
+
+
+def _build(box: Box, command: tuple[str, ...], group: str, folder: Path) -> bool:
+    header = "".join(f"#include <{name}>\n" for name in group.split()).encode()
+    box.write({"all.h": header})
     pairs = zip(("", *command), command, strict=False)
-    return [
-        word for before, word in pairs if "-o" not in (before, word) and "{" not in word and word[:2] != "-l"
-    ]
-
-
-def _store(folder: Path, name: str, data: bytes) -> None:
-    path = folder / name
-    with replacing(path) as stream:
-        stream.write(data)
-    # The sandbox may run as another user.
-    path.chmod(0o644)
-    for parent in (path.parent, folder):
-        parent.chmod(0o755)
+    flags = [word for before, word in pairs if "-o" not in (before, word) and not re.match(r"-l|.*\{", word)]
+    ran = box.run(Command([*flags, "-x", "c++-header", "all.h", "-o", "all.h.gch"], COMPILING))
+    if ran.exit_code == 0 and (built := box.read("all.h.gch")):
+        with suppress(OSError):
+            for name, data in (("all.h", header), ("all.h.gch", built)):
+                with replacing(folder / name) as stream:
+                    stream.write(data)
+                (folder / name).chmod(0o644)  # the sandbox may run as another user
+            folder.chmod(0o755)
+            return True
+    return False

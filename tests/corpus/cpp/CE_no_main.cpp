@@ -1,0 +1,3 @@
+#include <cstdio>
+
+int solve() { return 0; }

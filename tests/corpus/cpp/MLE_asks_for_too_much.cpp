@@ -1,0 +1,5 @@
+char *volatile kept;
+
+int main() {
+    kept = new char[1ULL << 44];
+}

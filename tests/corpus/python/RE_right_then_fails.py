@@ -1,0 +1,3 @@
+a, b = int(input()), int(input())
+print(a + b)
+raise SystemExit(3)

@@ -1,0 +1,66 @@
+import pytest
+
+from casebook.problems.problem import Comparison
+from casebook.programs.comparing import line_difference, token_difference, value_difference
+
+TOLERANT = Comparison(absolute=1e-6, relative=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("output", "answer", "comparison", "same"),
+    [
+        (b"1  2\r\n\n", b"1 2", Comparison(), True),
+        (b"1 2 3", b"1 2", Comparison(), False),
+        (b"1", b"1 2", Comparison(), False),
+        (b"\n", b"", Comparison(), True),
+        (b"yes", b"YES", Comparison(), False),
+        (b"yes", b"YES", Comparison(ignore_case=True), True),
+        (b"1  2\n", b"1 2\n", Comparison(exact_spaces=True), False),
+        (b"1.0", b"1", Comparison(), False),
+        (b"0.333333", b"0.333333333333", TOLERANT, True),
+        (b"0.3333", b"0.333333333333", TOLERANT, False),
+        (b"1000000.5", b"1000000.0", TOLERANT, True),
+        (b"1000000.5", b"1000000.0", Comparison(absolute=1e-6), False),
+        (b"2.0000001", b"2", TOLERANT, True),
+        (b"nan", b"0.5", TOLERANT, False),
+        (b"1e999999999", b"0.5", TOLERANT, False),
+        (b"0_5", b"5.0", TOLERANT, False),
+        (b"50000000000000001", b"50000000000000000", TOLERANT, False),
+        (b"50000000000000001.0", b"50000000000000000", TOLERANT, False),
+        (b"2.0e2", b"200", Comparison(relative=1e-9, exact_integers=False), True),
+    ],
+)
+def test_tokens(output, answer, comparison, same):
+    assert (token_difference(output, answer, comparison) is None) == same
+
+
+@pytest.mark.parametrize(
+    ("output", "answer", "same"),
+    [
+        (b" 1.50  2 \n\n", b"1.5 2.0", True),
+        (b"1\n2", b"1 2", False),
+        (b"a  b", b"a b", False),
+        (b"0.333333", b"0.3333333", False),
+        (b"sNaN", b"1", False),
+        (b"1\n2\n3", b"1\n2", False),
+    ],
+)
+def test_livecodebench_lines(output, answer, same):
+    assert (line_difference(output, answer) is None) == same
+
+
+def test_livecodebench_forgives_only_an_outer_tuple():
+    assert value_difference(([1], 2), [[1], 2], Comparison(), livecodebench=True) is None
+    assert value_difference([(1,), 2], [[1], 2], Comparison(), livecodebench=True)
+
+
+def test_returned_values_take_the_tolerance():
+    assert value_difference({1: (0.3333333,)}, {"1": [1 / 3]}, TOLERANT, livecodebench=False) is None
+    assert value_difference(float("nan"), 0.5, TOLERANT, livecodebench=False)
+    assert value_difference(10**5000, 1, TOLERANT, livecodebench=False)
+
+
+def test_a_difference_deep_in_long_output_is_pointed_at():
+    message = token_difference(b"1 " * 500 + b"7", b"1 " * 500 + b"8", Comparison())
+    assert message.endswith('word 501: "7" instead of "8".')
+    assert len(message) < 800

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from casebook.cases.case import Case, Coding
+from casebook.problems.describing import describe, known_solutions
+from casebook.programs.testing import Tester
+from casebook.shipped import shipped
+from tests.support.problems import cell_case, problem_case
+
+CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*_*.*"))
+
+
+@pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.name)
+def test_each_program_gets_its_known_verdict(sandbox, tmp_path, path):
+    verdict = path.name.partition("_")[0]
+    case = cell_case(
+        ("2000000000\n2000000001", "4000000001"),
+        language=path.parent.name,
+        time_limit_ms=200 if verdict == "TLE" else 5000,
+        memory_limit_mb=64,
+    )
+    result = Tester(tmp_path, sandbox).test(case, path.read_text())
+    assert (result.verdict, result.passed, result.total) == (verdict, verdict == "AC", 1), result.message
+    assert result.code == path.read_text()
+    assert result.sandbox == sandbox.description
+    assert bool(result.message) == (verdict != "AC")
+
+
+def test_asserts_and_interaction_work_in_each_back_end(sandbox, tmp_path):
+    tester = Tester(tmp_path, sandbox)
+    assert tester.test(cell_case(asserts="assert twice(2) == 4"), "def twice(n): return 2 * n").accepted
+    interactor = "print(21, flush=True)\nraise SystemExit(42 if input() == '42' else 43)"
+    files = {"problem.yaml": "interactor: ask.py", "ask.py": interactor, "tests/1.in": ""}
+    assert tester.test(problem_case(tmp_path, files), "print(2 * int(input()))").accepted
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("name", ["merge-bookings", "longest-calm-stretch", "fair-split"])
+def test_the_starter_problems_tell_right_from_wrong(any_sandbox, name):
+    root = shipped("cases")
+    found = describe(root / "problems" / name)
+    coding = Coding(problem=f"problems/{name}", problem_hash=found.hash)
+    case = Case(name, found.statement, coding=coding)
+    solutions = known_solutions(root, case)
+    assert {known.should_pass for known in solutions} == {True, False}
+    tester = Tester(root, any_sandbox)
+    for known in solutions:
+        result = tester.test(replace(case, coding=replace(coding, language=known.language)), known.code)
+        assert result.accepted == known.should_pass, known.name
