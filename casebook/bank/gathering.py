@@ -196,8 +196,8 @@ def is_present(path: Path) -> bool:
 
 def _has_own_key(case: Case) -> bool:
     """Shared rules alone do not make a draft into a case."""
-    own = any(rule.source is None for rule in case.must_include + case.must_not_include)
-    return bool(own or case.expected or case.coding)
+    rules = case.must_include + case.must_not_include
+    return bool(case.expected or case.coding) or any(rule.source is None for rule in rules)
 
 
 def _variant(case: Case) -> str:

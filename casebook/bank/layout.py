@@ -138,7 +138,7 @@ def warn_of_earlier_table(table: Table, meanings: HeaderMap, bank: Bank) -> None
         named = set(map(meanings.column, cells))
         if "user_input" in named and named.intersection(headers.KEY_COLUMNS):
             bank.warnings.append(
-                f"{table.place}, row {row + 1} looks like the header of another table, but only the rows under "
+                f"{table.place}, row {row + 1} looks like the header of another table, but only rows under "
                 f"row {table.header_row + 1} are read. Give each table a tab of its own."
             )
 

@@ -1,7 +1,6 @@
 """Finding a case's key in the text that its model will see."""
 
 import re
-from collections.abc import Iterator
 
 from casebook.cases.case import Case
 from casebook.cases.values import plain
@@ -14,16 +13,17 @@ _GIVING_AWAY = re.compile(r"(?:answer is|answer:|hint:|答案[是为:]|提示:)\
 
 def comparable(text: str) -> str:
     """Lower case, on one line, without the punctuation at its end."""
-    return " ".join(plain(text).split()).rstrip(".?!。 ")
+    text = plain(text)
+    return (text if text.isprintable() and "  " not in text else " ".join(text.split())).rstrip(".?!。 ")
 
 
 def leaked_part(case: Case, shown: str) -> str | None:
     """What of the key is in `shown`, which is `comparable` text."""
-    for name, text in _long_parts(case):
-        if text in shown:
+    for name, text in _parts(case):
+        if text in shown and _is_long(text):
             return name
     # A short answer belongs in a question that offers a choice, or a passage to look in.
-    if case.expected:
+    if case.expected and ("answer" in shown or ":" in shown or "答案" in shown):
         for cue in _GIVING_AWAY.finditer(shown):
             expected = comparable(case.expected)
             after = shown[cue.end() + len(expected) :][:1]
@@ -36,7 +36,7 @@ def leaked_part(case: Case, shown: str) -> str | None:
     return None
 
 
-def _long_parts(case: Case) -> Iterator[tuple[str, str]]:
+def _parts(case: Case) -> list[tuple[str, str]]:
     parts = [("the reference solution" if case.coding else "the expected answer", comparable(case.expected))]
     for rule in case.must_include + case.must_not_include:
         if rule.source is None and not rule.mechanical:
@@ -44,7 +44,7 @@ def _long_parts(case: Case) -> Iterator[tuple[str, str]]:
             parts.append((f"rule {rule.id}", text if rule.forbids else _SAYING.sub("", text)))
     if case.coding:
         parts.append(("every assert", comparable(case.coding.asserts)))
-    return ((name, text) for name, text in parts if _is_long(text))
+    return parts
 
 
 def _is_long(text: str) -> bool:

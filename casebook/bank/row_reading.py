@@ -32,9 +32,12 @@ _parse_tags = lru_cache(maxsize=1024)(values.parse_tags)
 
 def cell_text(text: str) -> str:
     """Storable, with plain line feeds."""
-    return storable(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() else storable(text)
 
 
+@lru_cache(maxsize=256)
 def _labels(cell: str) -> list[str]:
     """A table that came from Markdown may list several, each in backticks."""
     labels = re.findall("`([^`]+)`", cell) if cell.startswith("`") and cell.endswith("`") else []
@@ -112,7 +115,8 @@ class RowReader:
 
     def _load(self, row: int) -> None:
         self._row = row
-        self._cells, self._sources = {}, {}
+        cells = self._cells = {}
+        sources = self._sources = {}
         texts, faulty = self._table.grid.rows[row], self._table.grid.faulty
         for column, index in self._indexes:
             text = texts[index] if index < len(texts) else ""
@@ -120,10 +124,10 @@ class RowReader:
             if fault or (column == "user_input" and text in _FORMULA_ERRORS):
                 self._errors.append(faulty_cell(self._table, row, index, fault or text))
                 if column == "user_input":
-                    self._cells[column] = text or str(fault)
-            elif text and values.trimmed(text):
-                if column not in self._cells:
-                    self._cells[column], self._sources[column] = cell_text(text), index
+                    cells[column] = text or str(fault)
+            elif text and (text[0].isalnum() or values.trimmed(text)):
+                if column not in cells:
+                    cells[column], sources[column] = cell_text(text), index
                 elif column not in REPEATABLE_COLUMNS and cell_text(text).strip() != self._text(column):
                     self._report_clash(column, index)
 
@@ -216,6 +220,7 @@ class RowReader:
             for name, index in self._table.others.items()
             if index < len(texts) and (text := texts[index].strip())
         }
-        if coding is None:  # there, `language` may well be French
+        # Outside a coding case, `language` may well be French.
+        if coding is None and not self._cells.keys().isdisjoint(_CODING_SETTINGS):
             found |= {column: self._text(column) for column in _CODING_SETTINGS if column in self._cells}
         return found

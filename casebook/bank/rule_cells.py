@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import msgspec
 
@@ -21,24 +22,21 @@ _MARKER = re.compile(
         )\s*""",
     re.VERBOSE,
 )
-_NO_WORDS = re.compile(r"[-–—－*•·/\s]*")
+_NO_WORDS = "-–—－*•·/ \u200b\ufeff"
 
 
 def parse_rules(cell: str, letter: str, first: int = 1) -> tuple[Rule, ...]:
     """A rule for each line, numbered from `I1` or `N1`."""
-    rules = tuple(
-        make_rule(f"{letter}{number}", *split_weight(line)) for number, line in enumerate(_lines(cell), first)
-    )
+    rules = [make_rule(f"{letter}{n}", *split_weight(line)) for n, line in enumerate(_lines(cell), first)]
     check_rules(rules)
-    return rules
+    return tuple(rules)
 
 
 def _lines(cell: str) -> list[str]:
     if cell.startswith("["):
         with suppress(msgspec.MsgspecError):
             return [line.strip() for line in msgspec.json.decode(cell, type=list[str])]
-    lines = (line.strip() for line in cell.splitlines())
-    return [_unmarked(line) for line in lines if not _NO_WORDS.fullmatch(line)]
+    return [_unmarked(line) for line in map(str.strip, cell.splitlines()) if line.strip(_NO_WORDS)]
 
 
 def _unmarked(line: str) -> str:
@@ -60,7 +58,8 @@ def _weight_note(rule: Rule) -> str:
     return "" if weight is None else f" (weight {format_number(weight)})"
 
 
-def parse_weights(cell: str, count: int) -> list[float]:
+@lru_cache(maxsize=1024)
+def parse_weights(cell: str, count: int) -> Sequence[float]:
     """A number for each of `count` rules. Their count tells a decimal comma from a separator."""
     text = plain(cell).replace("%", "").strip("[]{}() ")
     named = dict(re.findall(r"\bi([0-9]{1,3})[\"']?\s*[:=]\s*([0-9.]+)", text))
@@ -91,6 +90,6 @@ def with_weights(rules: Sequence[Rule], cell: str) -> tuple[Rule, ...]:
                 f"Rule {rule.id} ends with (weight {format_number(rule.weight or 0)}), which differs. "
                 "Give its weight in one place."
             )
-        weighted.append(make_rule(rule.id, rule.text, weight))
+        weighted.append(rule if weight == 1 else make_rule(rule.id, rule.text, weight))
     check_rules(weighted)
     return tuple(weighted)

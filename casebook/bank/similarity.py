@@ -1,9 +1,9 @@
 """Finding texts that are nearly the same, in time that grows in step with their number."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 # Only the rarest words of a text bring up candidates, and only the latest few for each word.
 _RARE_WORDS = 6
@@ -11,7 +11,9 @@ _CANDIDATES = 4
 _OVERLAP = 0.8
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
-_FIGURE = re.compile(r"\d+(?:\.\d+)?|[+*/×÷^<>=]|\b(?:not|never|no)\b|n't|[不没]")
+_FIGURE = re.compile(r"[0-9+*/×÷^<>=][0-9]*(?:\.[0-9]+)?")
+_NEGATIONS = frozenset({"not", "never", "no", "t", "不", "没"})  # `t` is what `n't` leaves
+_ONLY_LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 _FILLER = "a an the is are s of please kindly tell me 请 问 的 吗 呢 啊 呀 了"
 _FILLER_WORDS = frozenset(_FILLER.split())
 
@@ -21,23 +23,32 @@ def near_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
 
     Texts with other numbers, operators or negations are different questions, however alike their words.
     """
-    words = [frozenset(_WORD.findall(text)) - _FILLER_WORDS for text in texts]
+    words = [frozenset(_words(text)) - _FILLER_WORDS for text in texts]
     uses = Counter(chain.from_iterable(words))
-    rank = {word: position for position, word in enumerate(sorted(uses, key=lambda w: (uses[w], w)))}
-    earlier: dict[tuple[str, str], list[int]] = {}
+    rank = {word: position for position, word in enumerate(sorted(sorted(uses), key=uses.__getitem__))}
+    earlier: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, own in enumerate(words):
-        figures = " ".join(_FIGURE.findall(texts[index]))
-        # Two texts that overlap enough must share one of these words.
-        rare = sorted(own, key=rank.__getitem__)[: min(len(own) // 5 + 2, _RARE_WORDS)]
-        candidates: set[int] = set()
+        figures = " ".join([*_FIGURE.findall(texts[index]), *sorted(own & _NEGATIONS)])
+        # Two texts that overlap enough must share two of these words.
+        rare = sorted(own, key=rank.__getitem__)[: min(len(own) // 5 + 3, _RARE_WORDS)]
+        holders = earlier[figures]
+        sharing: list[int] = []
         for word in rare:
-            if uses[word] > 1:
-                holders = earlier.setdefault((word, figures), [])
-                candidates.update(holders[-_CANDIDATES:])
-                holders.append(index)
-        match = next((other for other in sorted(candidates) if _alike(own, words[other])), None)
-        if match is not None:
-            yield match, index
+            sharing += holders[word][-_CANDIDATES:]
+            holders[word].append(index)
+        sharing.sort()
+        if len(own) > 2:
+            sharing = [other for other, following in pairwise(sharing) if other == following]
+        for other in dict.fromkeys(sharing):
+            if _alike(own, words[other]):
+                yield other, index
+                break
+
+
+def _words(text: str) -> list[str]:
+    if text.isascii():  # the same words, several times faster
+        return text.encode().translate(_ONLY_LETTERS).decode().split()
+    return _WORD.findall(text)
 
 
 def _alike(first: frozenset[str], second: frozenset[str]) -> bool:

@@ -26,7 +26,7 @@ _KEYWORD_RULES = (
     re.compile(r"(?:包含|出现|含有|使用)(.{1,40}?)(?:字样|字眼|一词|[这那][个些几两三四]*[词字])"),
     re.compile(r"(?:关键词|关键字|keywords?)[:：] ?(.+)", re.I),
 )
-_KEYWORD_HINT = re.compile(r"""word|phrase|string|["“'‘「『词字]""", re.I)
+_KEYWORD_HINT = re.compile(r"""word|phrase|string|"|“|'|‘|「|『|词|字""")
 _BAN = re.compile(r"^(?:(?:must|should|does|do) not |never |不能|不得|禁止|不要|must |should |必须)")
 _PLACEHOLDERS = ("n/a", "na", "none", "null", "nan", "tbd", "todo", "无", "暂无", "没有")
 _FOREIGN_PREFIX = re.compile(
@@ -103,7 +103,7 @@ def _leaks(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]
 
 def _contradictions(bank: Bank, cases: list[Case]) -> Iterator[str]:
     for case in cases:
-        if not case.must_not_include:
+        if not _may_contradict(case):
             continue
         wanted = {_gist(case.expected): "the expected answer"} if case.expected else {}
         wanted |= {_gist(rule.text): f"must_include {rule.id}" for rule in _about_content(case.must_include)}
@@ -114,6 +114,18 @@ def _contradictions(bank: Bank, cases: list[Case]) -> Iterator[str]:
                     f'{_at(bank, case)}: "{excerpt(rule.text)}" is on both sides: must_not_include {rule.id}'
                     f"{origin} forbids what {other} names. Keep it on one side."
                 )
+
+
+def _may_contradict(case: Case) -> bool:
+    """A quick look at how the rules end, which spares most cases the full comparison."""
+    if not case.must_not_include:
+        return False
+    wanted = {_ending(case.expected), *[_ending(rule.text) for rule in case.must_include]}
+    return not wanted.isdisjoint([_ending(rule.text) for rule in case.must_not_include])
+
+
+def _ending(text: str) -> str:
+    return text.lower().rstrip(".?!。？！ s")[-2:].lstrip(": ")
 
 
 def _about_content(rules: Iterable[Rule]) -> Iterator[Rule]:
@@ -146,14 +158,14 @@ def _wordings(bank: Bank, cases: list[Case]) -> Iterator[str]:
 
 
 def _wording_advice(rule: Rule) -> str | None:
-    text = rule.text
-    if text.lower().rstrip(".。") in _PLACEHOLDERS:
+    text, lower = rule.text, rule.text.lower()
+    if lower.rstrip(".。") in _PLACEHOLDERS:
         return "will be judged as a rule. If it means that there is none, clear the cell."
-    if _FOREIGN_PREFIX.match(text):
+    if ":" in text and _FOREIGN_PREFIX.match(text):
         return "will be judged by meaning. Code decides only literal:, regex:, max_words: and max_chars:."
-    if _SEVERAL.search(text):
+    if "2" in text and _SEVERAL.search(text):
         return "looks like several rules on one line. Give each a line (Alt+Enter in Excel)."
-    if not _KEYWORD_HINT.search(text):
+    if not _KEYWORD_HINT.search(lower):
         return None
     found = next(filter(None, (pattern.search(text) for pattern in _KEYWORD_RULES)), None)
     if found is None:

@@ -1,7 +1,7 @@
 """The text of one rule: its weight, and the prefixes that code decides."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from casebook.cases.case import Rule
 from casebook.cases.values import parse_count, parse_decimal, plain
@@ -14,6 +14,7 @@ MAX_PATTERN = 2_000
 _MAX_REPEATS = 100_000
 
 _WEIGHT = re.compile(r"[(（]\s*(?:weight|权重)\s*[:=：]?\s*([-+−]?[\d.,．，]{1,24})\s*[)）][.。]?$", re.I)
+_COLON = re.compile("[:：]")
 _PREFIX = re.compile(r"(literal|regex|max[ _-]?(?:words|chars))")
 _WEIGHT_FIX = "Write each weight as a number from 0 to 1000000, such as 3."
 
@@ -32,7 +33,7 @@ def parse_weight(text: str) -> float:
 
 def make_rule(rule_id: str, text: str, weight: float | None = None, source: str | None = None) -> Rule:
     """A rule on one line, checked, and in the one spelling that its hash depends on."""
-    text = " ".join(filter(None, map(str.strip, text.splitlines())))
+    text = text.strip() if text.isprintable() else " ".join(filter(None, map(str.strip, text.splitlines())))
     if not text:
         raise CasebookError("A rule has no words. Say what the answer must do, or remove the rule.")
     forbids = rule_id.startswith("N")
@@ -43,19 +44,17 @@ def make_rule(rule_id: str, text: str, weight: float | None = None, source: str 
     return Rule(rule_id, _normalised(text), None if weight == 1 and not forbids else weight, source)
 
 
-def check_rules(rules: Iterable[Rule]) -> None:
+def check_rules(rules: Sequence[Rule]) -> None:
     """Refuse one side's rules if no score could be worked out from them."""
-    weights = [1 if rule.forbids else rule.weight for rule in rules]
-    if len(weights) > MAX_RULES:
-        raise CasebookError(f"There are {len(weights)} rules, and the limit is {MAX_RULES}. Split the case.")
-    if weights and all(weight == 0 for weight in weights):
+    if len(rules) > MAX_RULES:
+        raise CasebookError(f"There are {len(rules)} rules, and the limit is {MAX_RULES}. Split the case.")
+    if rules and rules[0].weight == 0 and all(rule.weight == 0 and not rule.forbids for rule in rules):
         raise CasebookError("Every weight is 0, so no answer could score. Give one rule a weight above 0.")
 
 
 def _normalised(text: str) -> str:
-    colon = re.search("[:：]", text[:16])
-    name = plain(text[: colon.start()]) if colon else ""
-    if not colon or not _PREFIX.fullmatch(name):
+    colon = _COLON.search(text, 0, 16)
+    if not colon or not _PREFIX.fullmatch(name := plain(text[: colon.start()])):
         return text
     prefix = re.sub("max[ _-]?", "max_", name)
     argument = text[colon.end() :]

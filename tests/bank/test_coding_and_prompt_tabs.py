@@ -5,7 +5,7 @@ import pytest
 from casebook.cases.case import CodeTest
 from casebook.cases.jsonform import to_json
 from casebook.shipped import shipped
-from tests.support.banks import read_file, read_json, read_rows, read_tabs
+from tests.support.bank_reading import read_file, read_json, read_rows, read_tabs
 
 CASES = [["id", "question", "expected"], ["A", "Add two numbers.", "print(sum(map(int, input().split())))"]]
 TEST_HEADERS = ["id", "input", "output", "visible"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from casebook.cases.jsonform import to_json
 from casebook.errors import CasebookError
-from tests.support.banks import read_csv, read_file, read_json, rows_of
+from tests.support.bank_reading import read_csv, read_file, read_json, rows_of
 
 CASE = {"id": "A", "input": {"user_input": "Why?"}, "expected": "So."}
 

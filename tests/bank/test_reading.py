@@ -7,7 +7,7 @@ import pytest
 from casebook.bank import from_sheets
 from casebook.cases.case import Rule
 from casebook.errors import CasebookError
-from tests.support.banks import read_csv, read_file, read_rows, read_tabs
+from tests.support.bank_reading import read_csv, read_file, read_rows, read_tabs
 from tests.support.workbooks import make_workbook
 
 HEADERS = ["id", "question", "must_include"]

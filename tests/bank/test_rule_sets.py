@@ -2,7 +2,7 @@ import pytest
 
 from casebook.bank.rows import to_cells
 from casebook.cases.jsonform import to_json
-from tests.support.banks import read_csv, read_json
+from tests.support.bank_reading import read_csv, read_json
 
 STYLE = """
 domains = ["Support"]

@@ -5,7 +5,7 @@ from casebook.bank import similarity
 from casebook.bank.soundness import inspect_bank
 from casebook.bank.spread import Share, Targets, spread
 from casebook.cases.case import Case
-from tests.support.banks import read_csv, read_tabs
+from tests.support.bank_reading import read_csv, read_tabs
 
 
 @pytest.fixture
