@@ -57,6 +57,16 @@ def test_a_csv_keeps_rubrics_thresholds_and_metadata(imported, write):
     assert case.metadata == {"description": "Sea"} and "this file has no prompt" in left_out
 
 
+def test_a_csv_that_a_spreadsheet_saved_its_own_way_reads_the_same(imported, write):
+    text = "Tests;March\nQuestion;__EXPECTED;__Threshold\nA?;contains: a;0,5\nB?;contains: b;high\n"
+    cases, left_out = imported(write("tests.csv", text))
+    assert [(case.rules[0].text, case.pass_score) for case in cases] == [
+        ("literal: a", 50),
+        ("literal: b", 100),
+    ]
+    assert "row 4: its threshold is not a number" in left_out
+
+
 def test_a_configuration_gives_whole_prompts_with_defaults_files_and_scenarios(imported, write):
     write(
         "chat.json", [{"role": "system", "content": "Be {{tone}}."}, {"role": "user", "content": "{{ q }}"}]

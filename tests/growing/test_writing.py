@@ -7,6 +7,7 @@ import pytest
 from casebook.errors import CasebookError
 from casebook.workspace import growing
 from casebook.workspace.home import Home
+from tests.support.google_server import google_sheet
 from tests.support.workbooks import make_workbook, read_tab
 
 CHAT = b"User: Is 91 prime?\nAssistant: Yes.\nWanted: No"
@@ -151,3 +152,21 @@ def test_written_ids_outlast_an_edit_of_the_question(casebook, tmp_path, write, 
     else:
         path.write_bytes(pinned.replace(b"First?", b"Edited?"))
     assert list(cases_of(name)) == ids and cases_of(name)[ids[0]].user_input == "Edited?"
+
+
+def test_a_google_sheet_gets_its_rows_and_ids_once_on_the_linked_tab(casebook):
+    tabs = {name: [["question", "expected"], [f"{name}?", "x"]] for name in ("First", "Second")}
+    chat = "User: =1+1\nAssistant: 3\nWanted: 2"
+    with google_sheet(tabs) as google:
+        link, options = google.link_to("Second"), {"input": chat, "env": google.environment}
+        google.role = "viewer"
+        assert "Nothing was added" in casebook("capture", link, code=2, **options).stderr
+        google.role = "editor"
+        (case_id,) = casebook("capture", link, "--json", **options).json["added"]
+        assert casebook("capture", google.url, "--json", **options).json["already"] == [case_id]
+        casebook("sync", link, "--write-ids", **options)
+        assert google.rows("First") == tabs["First"]
+        assert google.rows("Second")[::2] == [
+            ["question", "expected", "bad_answer", "id"],
+            ["=1+1", "2", "3", case_id],
+        ]

@@ -4,6 +4,7 @@ import zipfile
 from itertools import islice
 from pathlib import Path
 
+from casebook.bank.headers import column_of
 from casebook.bank.importers.records import as_text, opened, read_records
 from casebook.bank.importers.source import Glimpse
 from casebook.errors import CasebookError
@@ -41,6 +42,12 @@ def glimpse(path: Path) -> Glimpse:
 
 
 def header_position(rows: list[list[str]]) -> int:
-    """Which row holds the headers, passing over titles above them, which fill one cell."""
-    filled = (sum(bool(text.strip()) for text in row) for row in rows[:_TITLE_ROWS])
-    return next((position for position, count in enumerate(filled) if count > 1), 0)
+    """The first row that names a question or an assertion, else the first with more than a title."""
+    top = [[text.strip() for text in row if text.strip()] for row in rows[:_TITLE_ROWS]]
+    named = [position for position, row in enumerate(top) if any(map(_is_header, row))]
+    wide = [position for position, row in enumerate(top) if len(row) > 1]
+    return next(iter([position for position in named if position in wide] or named or wide), 0)
+
+
+def _is_header(text: str) -> bool:
+    return text.startswith("__") or column_of(text) == "user_input"

@@ -24,7 +24,6 @@ from casebook.sheets.creating import create_table
 from casebook.sheets.opening import DELIMITED_SUFFIXES, WORKBOOK_SUFFIXES, is_url
 from casebook.sheets.protocol import Spreadsheet
 
-_GOOGLE_CELL_UNITS = 50_000
 _NEW_TAB = "Cases"
 _USUAL_COLUMNS = dict.fromkeys(("id", "user_input", "expected", "must_include", "must_not_include"), "")
 
@@ -70,10 +69,8 @@ class Destination:
         self._table = self._choose_table(sheet) if sheet and bank else None
 
     def plan(self, cases: Sequence[Case]) -> Plan:
-        in_excel = self._suffix in WORKBOOK_SUFFIXES
-        limit = limits.EXCEL_CELL_UNITS if in_excel else _GOOGLE_CELL_UNITS if not self._suffix else None
         table = self._table if self._table and self._table.columns else None
-        return plan_rows(self.bank, table, cases, limit)
+        return plan_rows(self.bank, table, cases, self._cell_limit())
 
     def write(self, plan: Plan, *, dry_run: bool = False) -> Added:
         """Add all of a plan's rows, or raise `CasebookError` and leave the bank as it was."""
@@ -109,6 +106,13 @@ class Destination:
             return sum(self._pin_ids_of(self._sheet, table) for table in self.bank.tables)
         except Unwritable as error:
             raise CasebookError(f"The ids cannot be written. {error}") from error
+
+    def _cell_limit(self) -> int | None:
+        if is_url(self._location):
+            from casebook.sheets.google.layout import CELL_UNITS
+
+            return CELL_UNITS
+        return limits.EXCEL_CELL_UNITS if self._suffix in WORKBOOK_SUFFIXES else None
 
     def _pin_ids_of(self, sheet: Spreadsheet, table: Table) -> int:
         index = column_index(table, "id")

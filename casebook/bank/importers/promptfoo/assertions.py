@@ -13,6 +13,7 @@ from casebook.bank.exporters.promptfoo import AGREES, AVOIDS
 from casebook.bank.importers.datasets import Lose, Unusable
 from casebook.bank.importers.fields import as_list, numbered, text_of
 from casebook.cases.case import MECHANICAL_PREFIXES, Case
+from casebook.cases.values import plain
 
 _CODE = ("javascript", "python", "ruby", "webhook")
 _LISTS = ("contains-all", "contains-any", "icontains-all", "icontains-any")
@@ -58,9 +59,9 @@ def from_cell(text: str) -> dict[str, Any]:
 
 
 def number(value: object) -> float | None:
-    """None for anything but a finite number, as promptfoo reads a threshold."""
+    """None for anything but a finite number. Some spreadsheets save one with a decimal comma."""
     try:
-        parsed = float(text_of(value))
+        parsed = float(plain(text_of(value)).replace(",", "."))
     except ValueError:
         return None
     return parsed if math.isfinite(parsed) else None

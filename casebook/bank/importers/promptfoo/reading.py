@@ -24,7 +24,7 @@ _NOT_CARRIED = ("provider", "providerOutput", "assertScoringFunction", "metric",
 def recognises(glimpse: Glimpse) -> bool:
     return (
         (glimpse.path.suffix.lower() in YAML_SUFFIXES and not glimpse.names)
-        or any(key.startswith(("__expected", "__metadata", "__description")) for key in glimpse.keys)
+        or any(key.lower().startswith(("__expected", "__metadata", "__description")) for key in glimpse.keys)
         or "vars" in glimpse.keys
         or {"prompts", "tests"} <= glimpse.keys
     )
@@ -96,6 +96,8 @@ def _case(suite: Suite, prompt: Any, test: Test, variables: dict[str, Any], lose
         case = replace(case, pass_score=round(100 * min(max(threshold, 0), 1), 6))
         if case.must_not_include:
             lose("a `not-` assertion only lowered the score. Here it fails the case.")
+    elif test.get("threshold"):
+        lose("its threshold is not a number, so every rule must be met.")
     return described(case, metadata | {"description": test.get("description")})
 
 

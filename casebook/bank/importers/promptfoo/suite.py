@@ -131,15 +131,15 @@ def _from_row(row: dict[str, str]) -> Test:
             test["vars"][header] = text
         elif not text.strip():
             continue
-        elif header.startswith("__expected"):
+        elif header.lower().startswith("__expected"):
             test["assert"].append(from_cell(text.strip()))
-        elif name == "__metadata" and key.endswith("[]"):
+        elif name.lower() == "__metadata" and key.endswith("[]"):
             items = re.split(r"(?<!\\),", text)
             test["metadata"][key[:-2]] = [item.strip().replace("\\,", ",") for item in items]
-        elif name == "__metadata":
+        elif name.lower() == "__metadata":
             test["metadata"][key or "metadata"] = text
-        elif name in ("__prefix", "__suffix"):
-            test["options"][name[2:]] = text
+        elif name.lower() in ("__prefix", "__suffix"):
+            test["options"][name[2:].lower()] = text
         else:
-            test[name[2:]] = text
+            test["providerOutput" if name == "__providerOutput" else name[2:].lower()] = text
     return test
