@@ -195,7 +195,7 @@ def _environment(texts: dict[str, str], snapshot: Tree, command: tuple[str, ...]
 def _pins(requirements: list[str], snapshot: Tree) -> list[str]:
     """The versions of them that the project was tested with, where its requirements files say."""
     wanted = {re.split(r"[^\w.-]", requirement)[0].lower() for requirement in requirements}
-    pins = {}
+    pins: dict[str, str] = {}
     for path, data in snapshot.items():
         if re.fullmatch(r"(requirements/tests?|requirements[-_]tests?|tests?[-_]requirements)\.txt", path):
             pins |= dict(re.findall(r"^([\w.-]+)==([0-9.]+)", data.decode("latin-1").lower(), re.MULTILINE))
