@@ -125,7 +125,7 @@ def _finish(added: "Added", as_json: bool) -> None:
         for line in _notes(added):
             say(line)
     if added.left_out:
-        say("\nNot carried over:", err=as_json, fg="yellow")
+        say("\nNot carried over as it was:", err=as_json, fg="yellow")
         for line in added.left_out:
             say(f"  {line}", err=as_json)
     if added.incomplete:

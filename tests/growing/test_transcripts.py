@@ -87,6 +87,11 @@ def test_a_wanted_line_under_an_unanswered_question_is_no_part_of_it():
     assert (case.user_input, case.expected, case.bad_answer) == ("2+2?", "four", "")
 
 
+def test_a_wanted_line_under_a_complaint_is_for_the_answer_above_it():
+    (case,) = captured("User: 2+2?\nAssistant: 5\nUser: Wrong!\nWanted: four")
+    assert (case.user_input, case.bad_answer, case.expected) == ("2+2?", "5", "four")
+
+
 def test_turn_picks_an_earlier_question():
     (case,) = captured("User: a\nAssistant: b\nUser: wrong\nAssistant: sorry", turn=1, wanted="c")
     assert (case.user_input, case.bad_answer, case.expected, case.conversation) == ("a", "b", "c", ())

@@ -46,7 +46,7 @@ def cases_in(chat: Chat, wanted: str = "", turn: int | None = None) -> list[Case
         marked = {ends[turn - 1]: next(reversed(chat.wanted.values()), wanted)}
     else:
         marked = {
-            max((end for end in ends if end <= position), default=answered[-1]): sentence
+            max((end for end in answered if end <= position), default=answered[-1]): sentence
             for position, sentence in chat.wanted.items()
         }
     return [_case(messages, end, sentence) for end, sentence in (marked or {answered[-1]: wanted}).items()]

@@ -31,7 +31,7 @@ def referred(folder: Path, reference: str) -> list[Path]:
     if suffix in _CODE_SUFFIXES:
         raise Unusable(f"{reference} is code, which casebook never runs from a file")
     if suffix not in _TEXT_SUFFIXES:
-        raise Unusable(f"{reference} is not a text file on this computer")
+        raise Unusable(f"{reference} does not name a text file on this computer")
     if Path(name).is_absolute() or inside(folder, name) is None:
         raise Unusable(f"{reference} is outside the folder of the file being imported")
     paths = sorted(folder.glob(name)) if "*" in name else [folder / name]
