@@ -70,11 +70,12 @@ def read_plain(contents: Contents, settings: Settings) -> Problem:
     return problem
 
 
-def parse_call(problem: Problem, test: Test) -> tuple[list[object], object]:
-    """The arguments of a function's test, and the value that it must return."""
+def expected_return(problem: Problem, test: Test) -> object:
+    """The value that a function must return, once its arguments are known to be JSON too."""
     try:
-        lines = problem.data(test.input).split(b"\n")
-        return [json.loads(line) for line in lines if line.strip()], json.loads(problem.data(test.answer))
+        for line in filter(bytes.strip, problem.data(test.input).split(b"\n")):
+            json.loads(line)
+        return json.loads(problem.data(test.answer))
     except (ValueError, RecursionError) as error:
         raise CasebookError(
             f"Test {test.name} is not JSON: {error}. Write one argument on each line of the input, "

@@ -15,8 +15,6 @@ from casebook.text import storable
 
 _INTEGER = re.compile(rb"[-+]?[0-9]+")
 _NUMBER = re.compile(rb"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,9})?")
-# What a program returns is rebuilt in casebook's own process, so only types that cost nothing to build.
-_RETURNABLE = re.compile(rb'\["[a-z]+\.[A-Za-z]+", \[')
 
 
 def token_difference(output: bytes, answer: bytes, comparison: Comparison) -> str | None:
@@ -53,7 +51,7 @@ class _Foreign:
     """An object that is not plain data, and so equals nothing."""
 
     def __init__(self, data: list[Any]) -> None:
-        self._text = str(data[1])
+        self._text = str(data[1]) if data[0] == "object" else f"a {data[0]}"
 
     def __repr__(self) -> str:
         return self._text
@@ -62,7 +60,7 @@ class _Foreign:
 def returned(output: bytes) -> list[Any] | None:
     """The value that a called function returned, in a list; None if it never did."""
     try:
-        (data,) = json.loads(_RETURNABLE.sub(b'["object", [', output))
+        (data,) = json.loads(output)
         return [decode(data, _Foreign)]
     except (ValueError, TypeError, LookupError, RecursionError):
         return None

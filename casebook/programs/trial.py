@@ -8,7 +8,7 @@ import msgspec
 
 from casebook.errors import Fault
 from casebook.problems.asserts import AssertPlan
-from casebook.problems.plain import parse_call
+from casebook.problems.plain import expected_return
 from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Problem, Test
 from casebook.programs import comparing
 from casebook.programs.building import Program
@@ -83,19 +83,22 @@ class Trial(msgspec.Struct, frozen=True):
 
     def _run(self, test: Test) -> Outcome:
         given = self.problem.data(test.input)
+        # Read first, so that a test that is not JSON is a fault and not the program's crash.
+        expected = expected_return(self.problem, test) if self.problem.function else None
         command = self._command(test, given)
         ran = self.box.run(command)
-        failure = ending(ran, command.limits, self.program.language) or self._mistake(test, ran.stdout)
+        failure = ending(ran, command.limits, self.program.language) or self._mistake(
+            test, ran.stdout, expected
+        )
         if failure:
             failure = failure[0], f"{comparing.labelled('Input', given)}\n{failure[1]}"
         return outcome(test.name, ran, failure)
 
-    def _mistake(self, test: Test, output: bytes) -> tuple[Verdict, str] | None:
+    def _mistake(self, test: Test, output: bytes, expected: object) -> tuple[Verdict, str] | None:
         problem = self.problem
         if problem.function:
             if (value := comparing.returned(output)) is None:
                 return _LEFT_EARLY
-            _, expected = parse_call(problem, test)
             why = comparing.value_difference(
                 value[0], expected, test.comparison, livecodebench=self._by_upstream_rules(test)
             )

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from casebook.problems.problem import Comparison
-from casebook.programs.comparing import line_difference, token_difference, value_difference
+from casebook.programs.comparing import line_difference, returned, token_difference, value_difference
+from casebook.programs.inside.values import encode
 
 TOLERANT = Comparison(absolute=1e-6, relative=1e-6)
 
@@ -58,6 +61,11 @@ def test_returned_values_take_the_tolerance():
     assert value_difference({1: (0.3333333,)}, {"1": [1 / 3]}, TOLERANT, livecodebench=False) is None
     assert value_difference(float("nan"), 0.5, TOLERANT, livecodebench=False)
     assert value_difference(10**5000, 1, TOLERANT, livecodebench=False)
+
+
+@pytest.mark.parametrize("value", [["file.txt", [1]], ["int", "0x1"], {"a": (None, 2**300)}, [], "\ud800"])
+def test_a_returned_value_is_never_taken_for_a_tag(value):
+    assert returned(json.dumps([encode(value, None)]).encode()) == [value]
 
 
 def test_a_difference_deep_in_long_output_is_pointed_at():

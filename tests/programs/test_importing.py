@@ -63,8 +63,8 @@ def run_import(importer, source, root, **options):
     assert importer.recognises(glimpse(source))
     request = ImportRequest(source, root, **options)
     imported = importer.read(request)
-    request.staging.commit(root)
-    request.staging.discard()
+    with request.staging.placed(root, imported.cases):
+        request.staging.discard()
     return imported
 
 

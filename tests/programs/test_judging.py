@@ -145,6 +145,11 @@ def test_function_calls(judge, tmp_path, code, verdict):
     assert judge(problem_case(tmp_path, CALLS), code).verdict == verdict
 
 
+def test_a_call_that_is_not_json_is_a_fault(judge, tmp_path):
+    with pytest.raises(Fault, match="not JSON"):
+        judge(problem_case(tmp_path, CALLS | {"tests/1.in": "[1, 2"}), "def pair(a, b): return 0")
+
+
 def test_livecodebench_rules_import_the_usual_modules_and_compare_decimals(judge, tmp_path):
     case = problem_case(tmp_path, PLAIN | {"problem.yaml": "rules: livecodebench"})
     code = "print(float(reduce(add, map(int, stdin.read().split()))))\nexit(1)"

@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from casebook.bank.importers.datasets import Unusable
 from casebook.bank.importers.source import PROBLEMS, ImportRequest
 from casebook.cases.case import Coding
 from casebook.errors import CasebookError
+from casebook.problems.contents import open_contents
 from casebook.problems.loading import load_problem
 from casebook.text import digest
 
@@ -29,10 +31,7 @@ def stage_problem(
     contents = {path: text.encode(errors="replace") for path, text in texts.items()}
     relative = f"{PROBLEMS}/{group}/{folder_name(name)}"
     there = request.root / relative
-    differs = there.exists() and not all(
-        (there / path).is_file() and (there / path).read_bytes() == data for path, data in contents.items()
-    )
-    if differs or relative in request.staging.staged():
+    if (there.exists() and not _holds(there, contents)) or relative in request.staging.staged():
         # Another problem has the name, and its folder must stay as it is.
         relative += "-" + digest([hashlib.sha256(data).hexdigest() for data in contents.values()])[:8]
     if relative in request.staging.staged():
@@ -47,3 +46,11 @@ def stage_problem(
         request.staging.drop(relative)
         cause = str(error).replace(f"{folder}/", "").replace(str(folder), "it")
         raise Unusable(cause.partition(". ")[0]) from error
+
+
+def _holds(folder: Path, contents: Mapping[str, bytes]) -> bool:
+    try:
+        found = open_contents(folder)
+        return found.sizes.keys() == contents.keys() and all(found.read(n) == contents[n] for n in contents)
+    except CasebookError:
+        return False

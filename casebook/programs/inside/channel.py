@@ -14,7 +14,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from .values import decode, encode, plain
+from .values import decode, decode_record, encode, plain
 
 _LONGEST_MESSAGE = 64 * 2**20
 _SHARED = ("bool", "int", "float", "complex", "str", "bytes", "list", "tuple", "set", "frozenset", "dict")
@@ -235,6 +235,8 @@ class Channel:
         return ["mine", id(value)]
 
     def _import(self, data: list[Any]) -> Any:
+        if (record := decode_record(data, self._import)) is not None:
+            return record
         tag, key = data[:2]
         if tag == "yours":
             return self._ours[key]

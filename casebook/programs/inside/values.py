@@ -73,10 +73,15 @@ def decode(data: Any, foreign: Convert) -> Any:
         return collections.defaultdict(_FACTORIES.get(data[2]), items)
     if tag in ("bytes", "bytearray"):
         return bytes.fromhex(data[1]) if tag == "bytes" else bytearray.fromhex(data[1])
-    if tag in _RECORDS or tag in ("datetime.timezone", "decimal.Decimal"):
-        module, name = tag.split(".")
-        return getattr(importlib.import_module(module), name)(*[decode(item, foreign) for item in data[1]])
     return foreign(data)
+
+
+def decode_record(data: list[Any], foreign: Convert) -> Any:
+    """A date, a fraction or the like, else None. A forged one can be costly, so only a sandbox builds it."""
+    if data[0] not in (*_RECORDS, "datetime.timezone", "decimal.Decimal"):
+        return None
+    module, name = data[0].split(".")
+    return getattr(importlib.import_module(module), name)(*[decode(item, foreign) for item in data[1]])
 
 
 def plain(value: Any) -> Any:
