@@ -183,7 +183,7 @@ class _Reading:
             must_include=must_include,
             must_not_include=must_not_include,
             pass_score=100 if pass_score is None else pass_score,
-            coding=form.coding and Coding(**msgspec.structs.asdict(form.coding)),
+            coding=Coding(**msgspec.structs.asdict(form.coding)) if form.coding else None,
             failure_category=self.parse(
                 "failure_category", form.failure_category, values.parse_failure_category
             ),
