@@ -134,7 +134,7 @@ def schema_errors(data):
     name = etree.QName(root)
     if name.localname not in _SCHEMA_FILES:
         return set()
-    # Extensions that a reader may ignore, and `xml:space`, which Excel itself writes, are outside the schemas.
+    # The schemas leave out extensions that a reader may ignore, and `xml:space`, which Excel writes too.
     for element in list(root.iter("{*}AlternateContent", "{*}revisionPtr")):
         element.getparent().remove(element)
     for element in root.iter("{*}*"):

@@ -142,11 +142,12 @@ def test_a_new_table_takes_rows_and_is_never_overwritten(tmp_path, suffix):
 
 def test_rows_of_a_new_workbook_wrap_and_do_not_look_like_its_header(path):
     create_table(path, "Cases", ["id", "user_input"])
-    fill(path, {(1, 1): "First?", (2, 1): "Second?"}, 0)
+    fill(path, {(1, 1): "First?", (2, 1): "Second?\nOn\nthree lines"}, 0)
     tab = openpyxl.load_workbook(path)["Cases"]
     assert [(cell.font.b, cell.alignment.wrap_text) for cell in tab["B"]] == [
         (True, True),
         *[(False, True)] * 2,
     ]
     assert (tab.freeze_panes, tab.auto_filter.ref) == ("A2", "A1:B3")
+    assert [tab.row_dimensions[row].height for row in (2, 3)] == [None, 45]
     assert tab.column_dimensions["B"].width > tab.column_dimensions["A"].width

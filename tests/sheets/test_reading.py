@@ -126,13 +126,23 @@ def test_shared_text_in_all_its_forms_and_past_a_wrong_dimension(path):
     forms = {
         "<si><t>a_x000D_\nb</t></si>": "a\nb",
         "<si/>": "",
-        "<si><r><rPr><b/></rPr><t>bold</t></r><r><t> &amp; plain</t></r><rPh><t>ふり</t></rPh></si >": "bold & plain",
+        "<si><r><rPr><b/></rPr><t>a</t></r><r><t> &amp; b</t></r><rPh><t>ふり</t></rPh></si >": "a & b",
         "<!-- </si> --><si><t><![CDATA[</si>&]]></t></si>": "</si>&",
         "\n  <si>\n<t>_xD83D__xDE00_ _x005F_x000D_ &#x4E2D; _xD800_</t>\n</si>": "😀 _x000D_ 中 \ufffd",
     }
     rows = "".join(f'<row><c t="s"><v>{index}</v></c></row>' for index in range(len(forms)))
     grid = read(raw_workbook(path, rows, strings="".join(forms)))
     assert grid.rows == [[text] if text else [] for text in forms.values()]
+
+
+def test_rows_read_the_same_before_and_after_one_in_an_unusual_form(path):
+    def row(number, attributes=""):
+        inline = f'<c r="B{number}"{attributes} t="inlineStr"><is><t>a&amp;\r\n_x001B_{number}</t></is></c>'
+        return f'<row r="{number}">{inline}<c r="C{number}"/><c r="D{number}"><f>1</f><v>1.50</v></c></row>'
+
+    rows = "".join(row(number, ' cm="1"' * (number == 1500)) for number in range(2, 3000))
+    grid = read(raw_workbook(path, f'<row r="1"/>{rows}'))
+    assert grid.rows == [[], *(["", f"a&\n\x1b{number}", "", "1.5"] for number in range(2, 3000))]
 
 
 def test_a_fingerprint_sees_an_edit_to_shared_text_alone(path):

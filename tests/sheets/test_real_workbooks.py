@@ -8,6 +8,7 @@ import pytest
 
 from casebook.errors import Unwritable
 from casebook.sheets.creating import create_table
+from casebook.sheets.excel.rows import RowStream
 from casebook.sheets.opening import open_spreadsheet
 from tests.sheets.conformance import rows_of
 from tests.sheets.packages import (
@@ -80,6 +81,13 @@ def test_adding_tabs_changes_only_the_index_parts(pairs):
         assert loose_ends(copy) == loose_ends(original), copy.name
         assert sheet.read(names) == source.read(names)
         assert [tab.name for tab in sheet.tabs()] == [*names, "Run 1", "Overview", "Run 2"]
+
+
+def test_the_quick_reader_agrees_with_the_parser(pairs, monkeypatch):
+    sheets = [open_spreadsheet(str(original)) for original, _ in pairs]
+    quick = [sheet.read([tab.name for tab in sheet.tabs()]) for sheet in sheets]
+    monkeypatch.setattr(RowStream, "plain", lambda _: iter(()))
+    assert quick == [sheet.read([tab.name for tab in sheet.tabs()]) for sheet in sheets]
 
 
 def test_filling_changes_only_that_tab_and_its_tables(pairs):

@@ -7,17 +7,19 @@ from casebook.sheets import limits
 from casebook.sheets.cells import check_fill, units
 from casebook.sheets.excel.formulas import refresh_formulas
 from casebook.sheets.excel.growing import Growth, grow_ranges
-from casebook.sheets.excel.markup import Element
+from casebook.sheets.excel.markup import Element, quoted
 from casebook.sheets.excel.ranges import column_of, overlap, parse_span, row_of
 from casebook.sheets.excel.reading import Reader
+from casebook.sheets.excel.styles import wrapping_styles
 from casebook.sheets.excel.workbook import Workbook
-from casebook.sheets.excel.worksheet import text_cell
+from casebook.sheets.excel.worksheet import TALLEST_ROW, text_cell
 from casebook.sheets.protocol import Grid, Position, Span, cell_name
 from casebook.text import storable
 
 _FIRST_CHILDREN = ("sheetPr", "dimension", "sheetViews", "sheetFormatPr", "cols", "sheetData")
 _NEW_COLUMN_WIDTH = 28
-_ROW_LOOKS = ("s", "customFormat")
+_USUAL_WIDTH = 9
+_LINE_HEIGHT = 15
 
 
 def fill_tab(book: Workbook, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:
@@ -32,7 +34,7 @@ def fill_tab(book: Workbook, grid: Grid, cells: Mapping[Position, str], header_r
     root = book.package.edit(sheet.part, limits.UNPACKED_BYTES)
     _refuse_if_unfit(place, root, cells)
     growth = Growth.of(grid, cells, header_row)
-    _Filler(place, root, growth).fill(cells)
+    _Filler(place, root, growth, wrapping_styles(book)).fill(cells)
     grow_ranges(book, sheet, root, growth)
     refresh_formulas(book, (other for other in book.sheets if reader.mark(other) is None))
 
@@ -67,7 +69,8 @@ def _refuse_if_unfit(place: str, root: Element, cells: Mapping[Position, str]) -
 
 
 class _Filler:
-    def __init__(self, place: str, root: Element, growth: Growth) -> None:
+    def __init__(self, place: str, root: Element, growth: Growth, wrapping: set[str]) -> None:
+        self._wrapping = wrapping
         self._place = place
         self._root = root
         self._growth = growth
@@ -80,7 +83,7 @@ class _Filler:
         if len(self._rows) != len(self._data.children()):
             raise Unwritable(f"{place} has its rows in disorder. Open it, save it again and close it.")
         self._columns = [
-            (range(int(column.get("min")) - 1, int(column.get("max"))), column.get("style"))
+            (range(int(column.get("min")) - 1, int(column.get("max"))), column.attributes)
             for column in root.find("cols", "col")
         ]
 
@@ -90,11 +93,11 @@ class _Filler:
         for (row, column), text in cells.items():
             texts.setdefault(row, {})[column] = text
         table_rows = range(growth.header_row, growth.last_row + 1) if growth.headers else ()
+        for column in growth.headers:
+            self._widen(column)
         for number in sorted({*texts, *(row for row in table_rows if row in self._rows)}):
             self._fill_row(number, texts.get(number, {}))
         self._data.replace_children(row for _, row in sorted(self._rows.items()))
-        for column in growth.headers:
-            self._widen(column)
 
     def _fill_row(self, number: int, texts: dict[int, str]) -> None:
         growth = self._growth
@@ -115,6 +118,11 @@ class _Filler:
                 cells[column] = self._cell(row, (number, column), style, texts.get(column), old)
         others = [child for child in row.children() if child.name != "c"]
         row.replace_children([*(cell for _, cell in sorted(cells.items())), *others])
+        if number in growth.new_rows and not row.is_set("customHeight"):
+            wrapped = (column for column in texts if cells[column].get("s", "0") in self._wrapping)
+            lines = max((self._lines(texts[column], column) for column in wrapped), default=1)
+            # Not every program fits a row to its text on opening. This height still follows later edits.
+            row.set("ht", min(lines * _LINE_HEIGHT, TALLEST_ROW) if lines > 1 else None)
         row.set("spans", None)  # It is only a hint, and may be wrong now.
         row.settle()
         if above:
@@ -122,8 +130,9 @@ class _Filler:
 
     def _new_row(self, number: int, above: Element | None) -> Element:
         row = self._data.make(f'<row r="{number + 1}"/>')
-        for name in _ROW_LOOKS:
-            row.set(name, above.get(name) or None if above else None)
+        if above and above.is_set("customFormat"):
+            row.set("s", above.get("s", "0"))
+            row.set("customFormat", 1)
         return row
 
     def _neighbours_style(
@@ -134,10 +143,15 @@ class _Filler:
             return model.get("s")
         if row.is_set("customFormat"):
             return row.get("s")
-        return self._column_style(column - 1 if column in self._growth.headers else column)
+        return self._column(column).get("style", "")
 
-    def _column_style(self, column: int) -> str:
-        return next((style for columns, style in self._columns if column in columns), "")
+    def _column(self, column: int) -> dict[str, str]:
+        return next((settings for columns, settings in self._columns if column in columns), {})
+
+    def _lines(self, text: str, column: int) -> int:
+        """A generous guess, since lines break between words and Chinese characters are twice as wide."""
+        width = max(1.0, 0.9 * float(self._column(column).get("width", _USUAL_WIDTH)))
+        return sum(1 + int(len(line.encode("gbk", "replace")) / width) for line in text.split("\n"))
 
     def _cell(
         self, row: Element, position: Position, style: str, text: str | None, old: Element | None
@@ -147,19 +161,18 @@ class _Filler:
             raise Unwritable(
                 f"{self._place}, cell {name}: it holds a formula, which casebook will not replace. Clear it."
             )
-        cell = row.make(text_cell(f'r="{name}"', text) if text else f'<c r="{name}"/>')
-        cell.set("s", style or None)
-        return cell
+        attributes = f'r="{name}" s={quoted(style)}' if style else f'r="{name}"'
+        return row.make(text_cell(attributes, text) if text else f"<c {attributes}/>")
 
     def _widen(self, column: int) -> None:
-        if any(column in columns for columns, _ in self._columns):
+        if self._column(column):
             return
         holder = self._root.ensure("cols", _FIRST_CHILDREN)
         follower = next((other for other in holder.children() if int(other.get("min")) > column + 1), None)
         xml = f'<col min="{column + 1}" max="{column + 1}" width="{_NEW_COLUMN_WIDTH}" customWidth="1"/>'
-        style = self._column_style(column - 1)
-        holder.add(xml, follower).set("style", style or None)
-        self._columns.append((range(column, column + 1), style))
+        added = holder.add(xml, follower)
+        added.set("style", self._column(column - 1).get("style"))
+        self._columns.append((range(column, column + 1), added.attributes))
 
 
 def _cells(row: Element) -> dict[int, Element]:

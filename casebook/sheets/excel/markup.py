@@ -12,6 +12,7 @@ from xml.parsers import expat
 from casebook.sheets.excel.archive import Damaged
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+OWN_ENTITIES = "it defines its own XML entities, which Excel does not allow"
 
 _OPAQUE = r"!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>"
 _REST_OF_TAG = r"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+>"""
@@ -56,9 +57,14 @@ def decode_text(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
+def plain_text(xml: str) -> str:
+    """A cell's text from XML with no tags in it, as a parser and `decode_text` would give it."""
+    return decode_text(unescape(xml.replace("\r\n", "\n").replace("\r", "\n")))
+
+
 def check_well_formed(chunks: Iterable[bytes]) -> None:
     def refuse(*_: object) -> None:
-        raise Damaged("it defines its own XML entities, which Excel does not allow")
+        raise Damaged(OWN_ENTITIES)
 
     parser = expat.ParserCreate(namespace_separator=" ")
     parser.StartDoctypeDeclHandler = refuse

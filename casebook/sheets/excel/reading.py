@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+from itertools import chain
+from xml.etree.ElementTree import Element
 
 from casebook.sheets import limits
 from casebook.sheets.cells import NO_STORED_VALUE, first_mark, repeat_merged, without_trailing_blanks
 from casebook.sheets.excel.archive import Damaged
 from casebook.sheets.excel.markup import decode_text
-from casebook.sheets.excel.ranges import column_of, parse_span, row_of
+from casebook.sheets.excel.ranges import column_index, column_of, parse_span
+from casebook.sheets.excel.rows import PlainCell, RowStream
 from casebook.sheets.excel.strings import SharedStrings, rich_text
 from casebook.sheets.excel.styles import number_format_codes
 from casebook.sheets.excel.workbook import Sheet, Workbook
@@ -16,9 +18,6 @@ from casebook.sheets.number_formats import iso_text, shown
 from casebook.sheets.protocol import MARK_ROWS, Grid, TabInfo
 
 _TEXT_TYPES = ("s", "inlineStr", "str")
-# More XML than any one row needs: 16,384 cells, or the longest cell with every character escaped.
-_LARGEST_ROW = 64 * limits.MIB
-_MOST_TAGS_IN_A_ROW = 1_000_000
 
 
 class Reader:
@@ -44,11 +43,12 @@ class Reader:
             return grid
         self._book.archive.check_size(sheet.part)
         allowance = limits.Allowance(f"{self._book.name}, tab {sheet.name}")
-        stream = _RowStream(self._book.archive.chunks(sheet.part))
-        for number, row in stream:
-            texts = self._texts(row, number, grid)
+        stream = RowStream(self._book.archive.chunks(sheet.part))
+        plain = ((number, len(row), self._plain_texts(row)) for number, row in stream.plain())
+        parsed = ((number, len(row), self._texts(row, number, grid)) for number, row in stream.parsed())
+        for number, cells, texts in chain(plain, parsed):
             allowance.count_row(number, texts)
-            allowance.count(max(1, len(row)) - min(len(row), len(texts)))
+            allowance.count(max(1, cells) - min(cells, len(texts)))  # Blank ones cost time too.
             if texts:
                 _place(grid.rows, number, texts)
         merges = stream.document.iterfind("*/{*}mergeCells/{*}mergeCell")
@@ -60,10 +60,17 @@ class Reader:
 
     def _top_texts(self, part: str) -> Iterator[str]:
         self._book.archive.check_size(part, limit=None)
-        for seen, (number, row) in enumerate(_RowStream(self._book.archive.chunks(part))):
+        for seen, (number, row) in enumerate(RowStream(self._book.archive.chunks(part)).parsed()):
             if max(seen, number) >= MARK_ROWS:
                 return
             yield from (self._text(cell) or "" for cell in row if cell.get("t") in _TEXT_TYPES)
+
+    def _plain_texts(self, row: list[PlainCell]) -> list[str]:
+        texts: list[str] = []
+        for letters, style, kind, value, inline, _ in row:
+            if text := self._value(value, kind, style) if value else inline:
+                _put(texts, column_index(letters), text)
+        return texts
 
     def _texts(self, row: Element, number: int, grid: Grid) -> list[str]:
         texts: list[str] = []
@@ -77,11 +84,7 @@ class Reader:
                 grid.faulty[number, column] = text or NO_STORED_VALUE
             elif not text:
                 continue
-            if column == len(texts):
-                texts.append(text or "")
-            else:
-                texts += [""] * (column + 1 - len(texts))
-                texts[column] = text or ""
+            _put(texts, column, text or "")
         return texts
 
     def _text(self, cell: Element) -> str | None:
@@ -96,13 +99,16 @@ class Reader:
                 formula = True
         if not value:
             return None if formula and (value is None or kind != "str") else ""
+        return self._value(value, kind, cell.get("s"))
+
+    def _value(self, value: str, kind: str | None, style: str | None) -> str:
         if kind == "s":
             return self._strings[int(value)]
         if kind == "b":
             return "TRUE" if value.strip() in ("1", "true") else "FALSE"
         if kind == "d":
             return iso_text(value)
-        return self._number(value, cell.get("s", "0")) if kind in (None, "n") else decode_text(value)
+        return decode_text(value) if kind and kind != "n" else self._number(value, style or "0")
 
     def _number(self, value: str, style: str) -> str:
         code = self._codes.get(style, "General")
@@ -119,38 +125,12 @@ class Reader:
         return number_format_codes(self._book)
 
 
-class _RowStream:
-    """Parses a sheet a chunk at a time and hands over its finished rows, so that they do not pile up."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-        builder = TreeBuilder()
-        self.document = builder.start("document", {})
-        self._parser = XMLParser(target=builder)
-
-    def __iter__(self) -> Iterator[tuple[int, Element]]:
-        number = -1
-        for row in self._rows():
-            number = row_of(row.get("r"), number)
-            yield number, row
-
-    def _rows(self) -> Iterator[Element]:
-        data = None
-        size = tags = 0
-        for chunk in self._chunks:
-            if not len(self.document) and b"<!DOCTYPE" in chunk:
-                raise Damaged("it defines its own XML entities, which Excel does not allow")
-            self._parser.feed(chunk)
-            size, tags = size + len(chunk), tags + chunk.count(b"<")
-            data = self.document.find("*/{*}sheetData") if data is None else data
-            if data is not None and len(data) > 1:
-                yield from data[:-1]
-                del data[:-1]
-                size = tags = 0
-            if size > _LARGEST_ROW or tags > _MOST_TAGS_IN_A_ROW:
-                raise Damaged("a tab holds far more than cells could")
-        self._parser.close()
-        yield from self.document.iterfind("*/{*}sheetData/*")
+def _put(texts: list[str], column: int, text: str) -> None:
+    if column == len(texts):
+        texts.append(text)
+    else:
+        texts += [""] * (column + 1 - len(texts))
+        texts[column] = text
 
 
 def _place(rows: list[list[str]], number: int, texts: list[str]) -> None:

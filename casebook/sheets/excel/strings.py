@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from casebook.sheets.excel.archive import Archive, Damaged
-from casebook.sheets.excel.markup import decode_text, escape, unescape
+from casebook.sheets.excel.markup import decode_text, escape, plain_text
 
 _ROOT_TAG = re.compile(rb"<((?:[\w.-]+:)?)sst\b[^>]*>")
-_PLAIN = re.compile(r'\s*<si><t(?: xml:space="preserve")?>([^<\r]*)</t>')
+_PLAIN = re.compile(r'\s*<si><t(?: xml:space="preserve")?>([^<]*)</t>')
 _OPAQUE = re.compile(rb"<!--.*?-->|<!\[CDATA\[(.*?)\]\]>", re.S)
 
 
@@ -47,7 +47,7 @@ class SharedStrings:
 
     def _parse(self, item: bytes) -> str:
         if plain := _PLAIN.fullmatch(item.decode()):
-            return decode_text(unescape(plain[1]))
+            return plain_text(plain[1])
         return rich_text(ElementTree.fromstring(self._opening + item + self._closing)[-1])
 
     def _split(self, archive: Archive, part: str) -> Iterator[list[bytes]]:
@@ -59,7 +59,7 @@ class SharedStrings:
             raise Damaged("its table of text cannot be read")
         item, end = b"<%bsi>" % root[1], b"</%bsi>" % root[1]
         self._opening, self._closing = root[0], b"%b</%bsst>" % (end, root[1])
-        unusual = re.compile(rb"si\s*/>|si\s+>")
+        unusual = re.compile(rb"si(?:\s*/|\s+)>")
         empty, loose_end = rb"<%bsi\s*/>" % root[1], rb"</%bsi\s+>" % root[1]
         pending, chunk = b"", start[root.end() :]
         while True:

@@ -36,6 +36,16 @@ def number_format_codes(book: Workbook) -> dict[str, str]:
     }
 
 
+def wrapping_styles(book: Workbook) -> set[str]:
+    part = book.package.linked(book.part, "styles")
+    entries = enumerate(_entries(book.package.read(part), "cellXfs") if part else [])
+    return {
+        str(index)
+        for index, style in entries
+        if any(alignment.is_set("wrapText") for alignment in style.children("alignment"))
+    }
+
+
 class Styles:
     def __init__(self, book: Workbook) -> None:
         package = book.package

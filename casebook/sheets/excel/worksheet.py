@@ -15,7 +15,7 @@ from casebook.sheets.protocol import Cell, Dropdown, Span, Tab, cell_name, colum
 
 _LONGEST_LIST = 255
 _WIDEST_COLUMN = 255
-_TALLEST_ROW = 409
+TALLEST_ROW = 409
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
@@ -58,7 +58,7 @@ def worksheet_xml(
     letters = [column_name(column) for column in range(width)]
     for index, row in enumerate(tab.rows):
         height = tab.heights.get(index)
-        fixed = f' ht="{min(height, _TALLEST_ROW):g}" customHeight="1"' if height else ""
+        fixed = f' ht="{min(height, TALLEST_ROW):g}" customHeight="1"' if height else ""
         cells = (
             _cell(f"{letter}{index + 1}", cell, styles) for letter, cell in zip(letters, row, strict=False)
         )
