@@ -1,6 +1,5 @@
 """Boxes that are Docker containers. Nothing here assumes that casebook itself runs on Linux."""
 
-import socket
 import struct
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from casebook.errors import Fault
 from casebook.sandbox import engine
 from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
 from casebook.sandbox.layout import WORK, WRITABLE, bindings, workspace_sightings
-from casebook.sandbox.link import SILENCE_SECONDS, stopped
+from casebook.sandbox.link import Line, stopped
 from casebook.sandbox.protocol import BoxSpec
 from casebook.sandbox.supervised import Launch, spare_user
 
@@ -111,7 +110,7 @@ class ContainerLink:
         self._memory_mb = _USUAL_MEMORY_MB
         self._container = container
         self._attachment: Any = None
-        self._socket: Any = None
+        self._line: Line
         self._received = bytearray()
         self._errors = b""
         self._closed = False
@@ -120,11 +119,10 @@ class ContainerLink:
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
         self._attachment = self._client.api.attach_socket(self._container, params=streams)
         # A plain socket comes wrapped for reading. A TLS socket, a Windows pipe and an SSH channel come bare.
-        self._socket = getattr(self._attachment, "_sock", self._attachment)
-        self._socket.settimeout(SILENCE_SECONDS)
+        self._line = Line(getattr(self._attachment, "_sock", self._attachment))
 
     def send(self, data: bytes) -> None:
-        self._use("sendall", data)
+        self._line.send(data)
 
     def receive(self) -> bytes:
         while True:
@@ -138,7 +136,7 @@ class ContainerLink:
                         return payload
                     self._errors += payload
                     continue
-            chunk = self._use("recv", 2**18)
+            chunk = self._line.receive()
             if not chunk:
                 return b""
             self._received += chunk
@@ -163,18 +161,10 @@ class ContainerLink:
         if self._closed:
             return
         self._closed = True
-        if self._socket is not None:
-            with suppress(OSError):
-                self._use("shutdown", socket.SHUT_RDWR)
-            with suppress(OSError):
-                self._attachment.close()
-                self._use("close")
+        if self._attachment is not None:
+            self._line.hang_up()
         with suppress(Fault), engine.engine_calls("remove a container"):
             self._client.api.remove_container(self._container, v=True, force=True)
-
-    def _use(self, method: str, *arguments: object) -> Any:
-        try:
-            return getattr(self._socket, method)(*arguments)
-        except Exception as error:
-            # A Windows pipe's errors are not OSErrors.
-            raise OSError(str(error)) from error
+        if self._attachment is not None:
+            self._line.close()
+            self._attachment.close()

@@ -3,14 +3,15 @@
 import socket
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Protocol
+from typing import Any, Protocol
 
 from casebook.errors import Fault
 
 # A supervisor at work speaks every second, so this much silence means that it or its engine has hung.
-SILENCE_SECONDS = 120
+_SILENCE_SECONDS = 120
 
 
 class Link(Protocol):
@@ -33,6 +34,39 @@ class Link(Protocol):
         ...
 
 
+class Line:
+    """A socket, or Docker's stand-in for one, that one thread may read while another writes or hangs up."""
+
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+        self._sending, self._receiving = threading.Lock(), threading.Lock()
+        connection.settimeout(_SILENCE_SECONDS)
+
+    def send(self, data: bytes) -> None:
+        with self._sending:
+            self._call("sendall", data)
+
+    def receive(self) -> bytes:
+        with self._receiving:
+            return bytes(self._call("recv", 2**18))
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self._call("shutdown", socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        """Wait for other threads first, or one could go on waiting on whatever takes the descriptor next."""
+        with self._sending, self._receiving, suppress(OSError):
+            self._call("close")
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            return getattr(self._connection, method)(*arguments)
+        except Exception as error:
+            # A Windows pipe's errors are not OSErrors.
+            raise OSError(str(error)) from error
+
+
 class ProcessLink:
     """A supervisor on this machine.
 
@@ -41,8 +75,8 @@ class ProcessLink:
     """
 
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int] = ()) -> None:
-        self._socket, theirs = socket.socketpair()
-        self._socket.settimeout(SILENCE_SECONDS)
+        ours, theirs = socket.socketpair()
+        self._line = Line(ours)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the link)
         with theirs:
             self._process = subprocess.Popen(
@@ -57,10 +91,10 @@ class ProcessLink:
             )
 
     def send(self, data: bytes) -> None:
-        self._socket.sendall(data)
+        self._line.send(data)
 
     def receive(self) -> bytes:
-        return self._socket.recv(2**18)
+        return self._line.receive()
 
     def make_room(self, memory_mb: int) -> None:
         """The box as a whole has no limit."""
@@ -73,14 +107,13 @@ class ProcessLink:
         return stopped(said, symptom)
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+        self._line.hang_up()
         try:
             self._process.wait(10)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        self._socket.close()
+        self._line.close()
         self._errors.close()
 
 
