@@ -1,5 +1,6 @@
 """One HTTP request, with no redirect followed, no cookie kept and a cap on the size of the reply."""
 
+import functools
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -28,7 +29,7 @@ class Wire:
     """The connections that all of a pool's models share."""
 
     def __init__(self) -> None:
-        self._proxies: dict[str, str | None] = {}
+        self._route = functools.cache(_address_and_proxy)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -41,9 +42,9 @@ class Wire:
 
     async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> Response:
         try:
-            address = URL(url, encoded=url.isascii())  # quoted afresh, a signed address would be refused
+            address, proxy = self._route(url)
             async with self._session.request(
-                method, address, data=body, headers=headers, allow_redirects=False, proxy=self._proxy(url)
+                method, address, data=body, headers=headers, allow_redirects=False, proxy=proxy
             ) as response:
                 return Response(response.status, response.headers, await _read(response))
         except aiohttp.ClientHttpProxyError as error:
@@ -55,15 +56,15 @@ class Wire:
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             raise Failure(Kind.BROKEN, "a connection that broke", type(error).__name__) from None
 
-    def _proxy(self, url: str) -> str | None:
-        """aiohttp's own `trust_env` costs a thread for each request, and would send passwords from .netrc."""
-        if url not in self._proxies:
-            parts, proxies = urlsplit(url), getproxies()
-            proxy = proxies.get(parts.scheme) or proxies.get("all")
-            if proxy and "://" not in proxy:
-                proxy = f"http://{proxy}"
-            self._proxies[url] = None if not proxy or proxy_bypass(parts.netloc) else proxy
-        return self._proxies[url]
+
+def _address_and_proxy(url: str) -> tuple[URL, str | None]:
+    """aiohttp's own `trust_env` costs a thread for each request, and would send passwords from .netrc."""
+    address = URL(url, encoded=url.isascii())  # quoted afresh, a signed address would be refused
+    proxies = getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(urlsplit(url).netloc):
+        return address, None
+    return address, proxy if "://" in proxy else f"http://{proxy}"
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:

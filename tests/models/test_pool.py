@@ -23,14 +23,25 @@ def kinds(outcomes):
     return {type(each) for each in outcomes}
 
 
+async def until_in_flight(provider, count, models):
+    """Call a server that hangs, until it holds `count` requests and has had a moment to get more."""
+    calls = [asyncio.create_task(outcome(model)) for model in models]
+    async with asyncio.timeout(20):
+        while provider.in_flight < count:
+            await asyncio.sleep(0.01)
+    await asyncio.sleep(0.1)
+    for call in calls:
+        call.cancel()
+
+
 def test_concurrency_bounds_all_models_together(provider):
-    provider.respond = lambda request: Say(delay=0.03)
+    provider.respond = lambda request: HANG
 
     def work(pool):
         models = [pool.open(spec_for(provider, name)) for name in ("openai/model", "openai/judge")]
-        return asyncio.gather(*(outcome(model) for model in models * 12))
+        return until_in_flight(provider, 4, models * 12)
 
-    assert kinds(in_pool(work, concurrency=4)) == {Reply}
+    in_pool(work, concurrency=4)
     assert provider.most_in_flight == 4
 
 
@@ -94,11 +105,13 @@ def test_concurrency_backs_off_under_a_rate_limit_and_recovers(provider):
         provider.respond = lambda request: error(429) if provider.in_flight > 3 else Say(delay=0.01)
         assert kinds(await asyncio.gather(*(outcome(model) for _ in range(100)))) == {Reply}
         assert len(provider.requests) < 170
-        provider.respond, provider.most_in_flight = lambda request: Say(delay=0.04), 0
+        provider.respond = lambda request: Say()
         await asyncio.gather(*(outcome(model) for _ in range(120)))
+        provider.respond = lambda request: HANG
+        await until_in_flight(provider, 16, [model] * 20)
 
     in_pool(work, concurrency=16)
-    assert provider.most_in_flight >= 12
+    assert provider.most_in_flight == 16
 
 
 @pytest.mark.parametrize(
@@ -207,7 +220,7 @@ def test_a_plain_word_as_a_key_leaves_answers_as_they_are(provider, monkeypatch)
 
 @pytest.mark.parametrize("sampling", [Sampling(), Sampling(max_tokens=5)])
 def test_the_cost_cap_counts_calls_in_flight(provider, sampling):
-    provider.respond = lambda request: Say(delay=0.005)
+    provider.respond = lambda request: Say(delay=0.03)
 
     async def work(pool):
         pool.spent = 0.5

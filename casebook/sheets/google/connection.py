@@ -97,7 +97,7 @@ class Connection:
     def export(self, **query: str | int) -> requests.Response:
         """Download a public sheet."""
         url = f"https://docs.google.com/spreadsheets/d/{self._id}/export"
-        response = self._call(lambda: self._client.request("get", url, params=query))
+        response = self._call(lambda: self._client.request("get", url, params=dict(query)))
         if "html" in response.headers.get("Content-Type", ""):  # the login page
             raise CasebookError(self._no_access(writing=False))
         return response
@@ -107,7 +107,7 @@ class Connection:
             retry=tenacity.retry_if_exception(_may_pass), wait=_wait, stop=_has_tried_enough, reraise=True
         )
         try:
-            return retrying(self._signed, request)
+            return retrying(lambda: self._signed(request))
         except APIError as error:
             raise self._explain(error, writing, retrying.statistics["attempt_number"] > 1) from None
         except RefreshError as error:
