@@ -66,6 +66,7 @@ class RunOptions(TypedDict, total=False):
     sandbox: Backend
     mode: Mode
     attempts: Count
+    cluster: str
     max_cost: Amount
     min_pass_rate: Annotated[float, Meta(ge=0, le=1)]
     fail_on_regression: bool
@@ -98,6 +99,15 @@ class SandboxSettings(Struct, frozen=True, forbid_unknown_fields=True):
     image: str | None = None
 
 
+class ClusterSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The files that a `tls://` scheduler asks for, and how many workers `--cluster local` starts."""
+
+    tls_ca_file: str | None = None
+    tls_cert: str | None = None
+    tls_key: str | None = None
+    local_workers: Count | None = None
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     format: int = FORMAT
     bank: str | None = None
@@ -108,6 +118,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     targets: Targets = msgspec.field(default_factory=Targets)
     google: GoogleAccess = msgspec.field(default_factory=GoogleAccess)
     sandbox: SandboxSettings = SandboxSettings()
+    cluster: ClusterSettings = ClusterSettings()
 
 
 def names(value: Names | None) -> list[str]:
@@ -143,6 +154,7 @@ def load_settings(root: Path) -> Settings:
     _anchor(data, ["bank"], root)
     _anchor(data.get("run"), ["answers", "scores"], root)
     _anchor(data.get("google"), ["service_account", "client_secret"], root)
+    _anchor(data.get("cluster"), ["tls_ca_file", "tls_cert", "tls_key"], root)
     settings = _convert(data, Settings, str(path))
     if key := next((key for key in _ENDPOINT_FLAGS if key in settings.run), None):
         raise CasebookError(

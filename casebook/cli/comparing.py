@@ -15,7 +15,7 @@ from casebook.cli.options import gate_options
 @json_option
 def compare_command(bank: str | None, as_json: bool, **options: Any) -> int:
     """Show what flipped between two runs, and why."""
-    from casebook.cli.summary import print_comparison
+    from casebook.cli.flips import print_comparison
     from casebook.workspace import comparing
 
     given = {name: value for name, value in options.items() if value is not None}

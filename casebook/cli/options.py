@@ -38,6 +38,9 @@ sandbox_option = click.option(
     type=click.Choice(["auto", "bubblewrap", "docker", "none"]),
     help="Where code runs. `auto`, the default, never picks `none`.",
 )
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Test programs on a Dask cluster. `local` starts one here."
+)
 bound_options = together(
     click.option(
         "--concurrency", type=COUNT, metavar="N", help="Requests in flight, judges' included. Default: 8."

@@ -18,6 +18,7 @@ from casebook.cli.common import (
 from casebook.cli.options import (
     COUNT,
     bound_options,
+    cluster_option,
     gate_options,
     judge_options,
     sandbox_option,
@@ -46,8 +47,10 @@ if TYPE_CHECKING:
 @click.option("--temperature", type=click.FloatRange(0), metavar="T", help="Default: none is sent.")
 @click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent.")
 @selection_options
+@click.option("--frozen", metavar="NAME", help="Run a version that `casebook freeze` pinned.")
 @reading_options
 @sandbox_option
+@cluster_option
 @tab_options
 @bound_options
 @click.option("--dry-run", is_flag=True, help="Show the calls and their likely cost, and make none.")
@@ -71,6 +74,7 @@ def run_command(bank: str | None, dry_run: bool, as_json: bool, **options: Any) 
 @click.option(
     "--run", metavar="RUN", help="A run's number, or a model's name. Default: the latest command's runs."
 )
+@cluster_option
 @bound_options
 @json_option
 def resume_command(bank: str | None, as_json: bool, **options: Any) -> int:
@@ -92,6 +96,7 @@ def resume_command(bank: str | None, as_json: bool, **options: Any) -> int:
 @selection_options
 @reading_options
 @sandbox_option
+@cluster_option
 @tab_options
 @bound_options
 @gate_options

@@ -78,6 +78,16 @@ class RuleFlip(Struct):
     met_after: bool | None
 
 
+class Confirmation(Struct):
+    """A flipped case, asked again under both runs' settings. The counts are of the new samples."""
+
+    verdict: Literal["confirmed", "noise", "unsettled"]
+    baseline_passed: int
+    baseline_graded: int
+    run_passed: int
+    run_graded: int
+
+
 class Flip(Struct):
     id: str
     change: Change
@@ -86,6 +96,7 @@ class Flip(Struct):
     answer_before: str
     answer_after: str
     rules: list[RuleFlip]
+    confirmation: Confirmation | None = None
 
 
 class Comparison(Struct, kw_only=True):

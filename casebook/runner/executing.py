@@ -11,6 +11,7 @@ from casebook.history.journal import Journal
 from casebook.models.pool import ModelPool
 from casebook.runner.pipeline import CannotRecord, Pipeline
 from casebook.runner.services import Progress, Services
+from casebook.settings import ClusterSettings
 from casebook.waiting import wait_for
 
 
@@ -20,6 +21,8 @@ class Bounds(Struct, frozen=True):
     concurrency: int
     timeout: float
     max_cost: float | None = None
+    cluster: str | None = None
+    cluster_settings: ClusterSettings = ClusterSettings()
 
 
 class Ending(Struct, frozen=True):

@@ -55,7 +55,7 @@ def export(
 
 
 def _prompts(home: Home, bank: Bank, cases: Sequence[Case], version: str | None) -> Iterable[object]:
-    text, template = prompt_text_for(bank, version), template_for(home, cases)
+    text, template = prompt_text_for(bank, version), template_for(home.root, cases)
     for case in cases:
         prompt = prompt_for(case, prompt_text=text, template=template, files=home.root)
         yield {"id": case.id, "messages": prompt.messages}

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from casebook.analysis.baselines import find_run
 from casebook.analysis.flips import refuse_other_mode
 from casebook.bank.contents import Bank
@@ -16,15 +18,14 @@ from casebook.history.store import Plan
 from casebook.models.model import ModelSpec
 from casebook.models.pool import check_cap
 from casebook.prompts import Attempt, Sampling
-from casebook.rubrics.request import load_instructions
 from casebook.runner.ready import read_answers, ready_attempt
 from casebook.runner.selection import select_cases
-from casebook.runner.services import LOCAL_JUDGE
 from casebook.settings import RunOptions, check_options, names, suggestion
 from casebook.sheets.opening import takes_tabs
 from casebook.text import counted, digest, excerpt
 from casebook.version import __version__
 from casebook.workspace.home import Home
+from casebook.workspace.judging import grading_for
 
 Value = TypeVar("Value")
 Answers = Mapping[str, Sequence[Attempt]]
@@ -44,7 +45,7 @@ def merged_options(home: Home, given: Mapping[str, object]) -> RunOptions:
 
 def plan_runs(home: Home, options: RunOptions) -> tuple[Bank, list[Plan]]:
     """One run for each model."""
-    bank = home.read_bank(names(options.get("tab")), options.get("map"))
+    bank, files = _bank_for(home, options)
     ready = None if bank.errors else _ready_answers(home, bank, options)
     home.accept(bank)
     labels = _model_names(options, ready is not None)
@@ -52,8 +53,8 @@ def plan_runs(home: Home, options: RunOptions) -> tuple[Bank, list[Plan]]:
     if ready is not None:
         cases = _answered(home, cases, ready)
     problems: list[str] = []
-    askings = [_gathering(problems, asking_for, home, bank, cases, options, name) for name in labels]
-    grading = _gathering(problems, grading_for, home, cases, options)
+    askings = [_gathering(problems, asking_for, home, bank, cases, options, name, files) for name in labels]
+    grading = _gathering(problems, grading_for, home, cases, options, files)
     conduct = _gathering(problems, conduct_for, home, options)
     if grading is None or conduct is None or problems:
         raise CasebookError(*dict.fromkeys(problems))
@@ -61,7 +62,9 @@ def plan_runs(home: Home, options: RunOptions) -> tuple[Bank, list[Plan]]:
     command = new_id()
     return bank, [
         Plan(
-            new_header(bank, snapshots, command, asking, grading, conduct),
+            replace(
+                new_header(bank, snapshots, command, asking, grading, conduct), frozen=options.get("frozen")
+            ),
             snapshots,
             answer_records(snapshots, ready),
         )
@@ -118,7 +121,9 @@ def answer_records(snapshots: Sequence[Snapshot], ready: Answers | None) -> list
     ]
 
 
-def asking_for(home: Home, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str) -> Asking:
+def asking_for(
+    home: Home, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str, files: str = ""
+) -> Asking:
     ready = "answers" in options or "answers_column" in options
     if ready:
         model = ModelSpec(name, home.described(name).model, cutoff=home.described(name).cutoff)
@@ -133,7 +138,7 @@ def asking_for(home: Home, bank: Bank, cases: Sequence[Case], options: RunOption
         prompt_text=prompt_text_for(bank, options.get("prompt_version")),
         environment=options.get("environment"),
         sampling=Sampling(options.get("temperature"), options.get("max_tokens")),
-        template=template_for(home, cases),
+        template=template_for(home.root / files, cases),
         attempts=options.get("attempts", 3),
     )
 
@@ -149,48 +154,12 @@ def prompt_text_for(bank: Bank, version: str | None) -> str:
     return bank.prompts[version]
 
 
-def template_for(home: Home, cases: Sequence[Case]) -> str:
+def template_for(root: Path, cases: Sequence[Case]) -> str:
     if not any(case.coding for case in cases):
         return ""
     from casebook.programs.instructions import load_template
 
-    return load_template(home.root)
-
-
-def grading_for(
-    home: Home, cases: Sequence[Case], options: RunOptions, usual: Sequence[ModelSpec] = ()
-) -> Grading:
-    """`usual` judges serve when the options name none."""
-    judged = [case for case in cases if case.needs_judge]
-    judges = (judge_specs(home, options) or list(usual)) if judged else []
-    if judged and not judges:
-        raise CasebookError(
-            f"No judge was named, and {counted(len(judged), 'case')} (first: {judged[0].id}) cannot be "
-            "graded without one. Add --judge with a strong model's name, or --judge local to screen "
-            "with a small model on this machine."
-        )
-    for judge in judges:
-        if judge == LOCAL_JUDGE:
-            from casebook.rubrics.local_judge import LocalJudge
-
-            LocalJudge.check(judged)
-        else:
-            check_cap(judge, options.get("max_cost"))
-    return Grading(
-        judges=tuple(judges),
-        judge_calls=options.get("judge_calls", "per-answer"),
-        instructions=load_instructions(home.root) if any(judge != LOCAL_JUDGE for judge in judges) else "",
-        sandbox=options.get("sandbox", "auto"),
-        sandbox_image=home.settings.sandbox.image,
-    )
-
-
-def judge_specs(home: Home, options: RunOptions) -> list[ModelSpec]:
-    endpoint = options.get("judge_api_base"), options.get("judge_api_key_env")
-    return [
-        LOCAL_JUDGE if name == "local" else home.model_spec(name, *endpoint)
-        for name in names(options.get("judge"))
-    ]
+    return load_template(root)
 
 
 def conduct_for(home: Home, options: RunOptions) -> Conduct:
@@ -211,6 +180,15 @@ def conduct_for(home: Home, options: RunOptions) -> Conduct:
         min_pass_rate=options.get("min_pass_rate"),
         fail_on_regression=options.get("fail_on_regression", False),
     )
+
+
+def _bank_for(home: Home, options: RunOptions) -> tuple[Bank, str]:
+    """The bank, and the folder of the workspace that holds its problems and instructions."""
+    if "frozen" in options:
+        from casebook.workspace.freezing import thaw
+
+        return thaw(home, options["frozen"])
+    return home.read_bank(names(options.get("tab")), options.get("map")), ""
 
 
 def _gathering(problems: list[str], build: Callable[..., Value], *arguments: object) -> Value | None:

@@ -15,9 +15,9 @@ from casebook.runner.selection import select_cases
 from casebook.settings import RunOptions, check_options, names
 from casebook.text import counted, excerpt
 from casebook.workspace.home import Home
+from casebook.workspace.judging import grading_for
 from casebook.workspace.planning import (
     conduct_for,
-    grading_for,
     merged_options,
     new_header,
     new_id,

@@ -47,6 +47,7 @@ def _starter_files(lang: str) -> Iterator[tuple[str, bytes]]:
     yield "bank.xlsx", shipped(_BANKS[lang]).read_bytes()
     yield FILE_NAME, Path(__file__).with_name("starter.toml").read_bytes()
     yield "sandbox/prompt.md", shipped("sandbox/prompt.md").read_bytes()
+    yield "cases/case.schema.json", shipped("cases/case.schema.json").read_bytes()
     yield "cases/.gitattributes", _GIT_ATTRIBUTES
     for folder in _COPIED:
         for path in sorted(shipped(folder).rglob("*")):

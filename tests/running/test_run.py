@@ -216,7 +216,8 @@ def test_ready_answers_are_graded_and_no_model_is_asked(casebook, server, bank, 
 
 
 def test_a_column_of_answers_in_a_chinese_csv_gets_a_chinese_tab_beside_it(casebook, tmp_path):
-    source = "编号,问题,必须包含,GPT4\n007,法国的首都？,literal:巴黎,巴黎。\n008,秘鲁的首都？,literal:利马,不知道\n"
+    source = "编号,问题,必须包含,GPT4\n"
+    source += "007,法国的首都？,literal:巴黎,巴黎。\n008,秘鲁的首都？,literal:利马,不知道\n"
     (tmp_path / "bank.csv").write_bytes(source.encode("gbk"))
     assert casebook("run", "bank.csv", "--answers-column", "GPT4", "--json").statuses == {
         "007": "pass",

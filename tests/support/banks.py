@@ -46,7 +46,7 @@ def score_table(path, tab):
 
 
 def mark(path, tab, case, sample=None, **cells):
-    """Fill in a row of a score tab: `verdict`, `category`, `note`, `reviewer`. Returns the first cell's name."""
+    """Fill in a row of a score tab: `verdict`, `category`, `note`, `reviewer`. Names the first cell."""
     book = openpyxl.load_workbook(path)
     rows = list(book[tab].iter_rows())
     headers = [cell.value for cell in next(row for row in rows if row[0].value in ("Case", "用例"))]
