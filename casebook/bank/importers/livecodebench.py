@@ -66,7 +66,7 @@ def read(request: ImportRequest) -> Imported:
 def _date(fields: dict[str, Any]) -> date | None:
     text = text_of(fields.get("contest_date")).strip()
     try:
-        return date.fromisoformat(text[:10]) if text else None
+        return date.fromisoformat(text[:10].replace("/", "-")) if text else None
     except ValueError as error:
         raise Unusable("its contest_date is not a date such as 2025-02-01") from error
 
