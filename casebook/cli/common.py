@@ -25,7 +25,7 @@ def together(*decorators: Callable[[Any], Any]) -> Decorator[Function]:
     return decorate
 
 
-def _parse_map(
+def parse_map(
     context: click.Context, parameter: click.Parameter, pairs: Sequence[str]
 ) -> dict[str, str] | None:
     mapping = {}
@@ -50,7 +50,7 @@ reading_options = together(
         "--map",
         multiple=True,
         metavar='"HEADER=column"',
-        callback=_parse_map,
+        callback=parse_map,
         help="Say what a header means. Repeatable.",
     ),
 )

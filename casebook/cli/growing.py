@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from casebook.cli.common import (
-    _parse_map,
     bank_argument,
     json_option,
     open_home,
+    parse_map,
     print_json,
     say,
     selection_options,
@@ -27,7 +27,7 @@ _writing_options = together(
     click.option(
         "--tab", metavar="NAME", help="The tab that gets the rows. Default: the first tab of cases."
     ),
-    click.option("--map", multiple=True, metavar='"HEADER=column"', callback=_parse_map, help="As for run."),
+    click.option("--map", multiple=True, metavar='"HEADER=column"', callback=parse_map, help="As for run."),
     click.option("--dry-run", is_flag=True, help="Show the rows, and write nothing."),
     json_option,
 )
