@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from casebook.cases.case import Case
 from casebook.cases.categories import main_category
 from casebook.history.records import Header
@@ -9,6 +11,8 @@ from casebook.programs.result import ProgramResult
 from casebook.prompts import Message
 from casebook.rubrics.judge import Assessment, Opinion, Submission
 from casebook.rubrics.scoring import assess
+from casebook.runner.anonymity import anonymous
+from casebook.runner.peers import as_judged, by_peers, lacks_rules
 from casebook.settings import JudgeCalls
 
 
@@ -34,6 +38,32 @@ def failed_program(case: Case, program: ProgramResult, header: Header) -> Assess
     return Assessment("fail", 0, category, f"{category}: {explain(program, header.language == 'zh')}")
 
 
-def final_assessment(case: Case, answer: str, opinions: Sequence[Opinion], header: Header) -> Assessment:
+def shown_to_judges(case: Case, answer: str, program: ProgramResult | None, header: Header) -> str:
+    if not header.grading.peers:
+        return answer
+    return anonymous(_code(answer, program) if lacks_rules(case) else answer, header.asking.model, case)
+
+
+def final_assessment(
+    case: Case, answer: str, program: ProgramResult | None, opinions: Sequence[Opinion], header: Header
+) -> Assessment:
     """Of an answer that is prose, or a program that passed its tests."""
+    if header.grading.peers and case.needs_judge:
+        return by_peers(case, answer, opinions, header.model)
+    own = _by_own_rules(case, answer, opinions if case.needs_judge else ())
+    if not (header.grading.peers and case.coding):
+        return own
+    # Quality rules give the score, and have no say in the status.
+    quality = by_peers(as_judged(case, header.grading), _code(answer, program), opinions, header.model)
+    return replace(
+        own, score=quality.score, rules=own.rules + quality.rules, judge_scores=quality.judge_scores
+    )
+
+
+def _code(answer: str, program: ProgramResult | None) -> str:
+    """What was tested, without the prose round it, whose style would give its author away."""
+    return program.code if program and program.code.strip() else answer
+
+
+def _by_own_rules(case: Case, answer: str, opinions: Sequence[Opinion]) -> Assessment:
     return assess(case, answer, opinions) if case.rules else Assessment("pass", 100)

@@ -24,7 +24,8 @@ from casebook.programs.result import ProgramResult
 from casebook.rubrics.judge import Assessment, Judge, Submission
 from casebook.rubrics.scoring import unanswered
 from casebook.runner.answerers import answerer_for
-from casebook.runner.grading import failed_program, final_assessment, submissions
+from casebook.runner.grading import failed_program, final_assessment, shown_to_judges, submissions
+from casebook.runner.peers import as_judged, judge_instructions
 from casebook.runner.prompting import prompt_for
 from casebook.runner.services import Services
 from casebook.text import storable
@@ -42,7 +43,8 @@ class Pipeline:
         self._header = header = journal.run.header
         self._files = services.root / header.grading.files
         self._bench = services.bench(header.grading)
-        self._judges = [services.judge(spec, header.grading.instructions) for spec in header.grading.judges]
+        instructions = judge_instructions(header.grading)
+        self._judges = [services.judge(spec, instructions) for spec in header.grading.judges]
         self._to_test: asyncio.Queue[SampleKey] = asyncio.Queue()
         self._to_judge: asyncio.Queue[SampleKey] = asyncio.Queue()
         self._stopped = False
@@ -104,10 +106,10 @@ class Pipeline:
             self._to_test.put_nowait(key)
         elif program and not program.accepted:
             self._grade(key, failed_program(case, program, self._header))
-        elif case.needs_judge:
+        elif as_judged(case, self._header.grading).needs_judge:
             self._to_judge.put_nowait(key)
         else:
-            self._grade(key, final_assessment(case, attempt.text, (), self._header))
+            self._grade(key, final_assessment(case, attempt.text, program, (), self._header))
 
     async def _test(self, key: SampleKey) -> None:
         result = await self._bench.test(self._run.cases[key[0]].case, self._run.answers[key].attempt.text)
@@ -117,17 +119,21 @@ class Pipeline:
     async def _judge(self, key: SampleKey) -> None:
         case, answer = self._run.cases[key[0]].case, self._run.answers[key].attempt.text
         given, calls = self._run.opinions.get(key, ()), self._header.grading.judge_calls
+        program, judged = self._run.programs.get(key), as_judged(case, self._header.grading)
+        shown = shown_to_judges(case, answer, program, self._header)
         asks = [
             self._consult(key, judge, submission)
             for judge in self._judges
-            for submission in submissions(case, answer, calls, [o for o in given if o.judge == judge.name])
+            for submission in submissions(judged, shown, calls, [o for o in given if o.judge == judge.name])
         ]
         if len(asks) == 1:
             await asks[0]
         # Every call ends and is recorded before a fault in one of them is raised.
         elif errors := [end for end in await asyncio.gather(*asks, return_exceptions=True) if end]:
             raise next((error for error in errors if not isinstance(error, Fault)), errors[0])
-        self._grade(key, final_assessment(case, answer, self._run.opinions.get(key, ()), self._header))
+        self._grade(
+            key, final_assessment(case, answer, program, self._run.opinions.get(key, ()), self._header)
+        )
 
     async def _consult(self, key: SampleKey, judge: Judge, submission: Submission) -> None:
         opinion = await judge.judge(submission)

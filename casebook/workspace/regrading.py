@@ -1,6 +1,6 @@
 """A new run from an earlier one's answers and today's rules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -8,14 +8,15 @@ from casebook.bank.contents import Bank
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.history.journal import RESTORE
-from casebook.history.records import Answer
+from casebook.history.records import Answer, Header
 from casebook.history.run import Run
 from casebook.history.store import Plan
+from casebook.models.model import ModelSpec
 from casebook.runner.selection import select_cases
 from casebook.settings import RunOptions, check_options, names
 from casebook.text import counted, excerpt
 from casebook.workspace.home import Home
-from casebook.workspace.judging import grading_for
+from casebook.workspace.judging import PEERS, grading_for, peers_of
 from casebook.workspace.planning import (
     conduct_for,
     merged_options,
@@ -28,7 +29,12 @@ from casebook.workspace.planning import (
 def regrade_options(home: Home, source: Run, given: Mapping[str, object]) -> RunOptions:
     """Flags, then the source's own judging, then casebook.toml: only what was asked for changes."""
     flags, options, grading = check_options(given), merged_options(home, given), source.header.grading
-    if grading.judges and "judge" not in flags:
+    options.pop("model", None)
+    options.pop("answers", None)
+    options.pop("answers_column", None)
+    if grading.peers and "judge" not in flags:
+        options["judge"] = PEERS
+    elif grading.judges and "judge" not in flags:
         moved = "judge_api_base" in flags or "judge_api_key_env" in flags
         options["judge"] = [judge.name for judge in grading.judges] if moved else []
     options["judge_calls"] = flags.get("judge_calls", grading.judge_calls)
@@ -51,7 +57,7 @@ def plan_regrade(home: Home, source: Run, options: RunOptions) -> tuple[Bank, Pl
     snapshots = snapshots_of(
         cases, 1, {case.id: [each.attempt for each in stored[case.id]] for case in cases}
     )
-    grading = grading_for(home, cases, options, usual=old.grading.judges)
+    grading = grading_for(home, cases, options, usual=_usual_judges(home, old, options))
     conduct = conduct_for(home, options)
     if "scores" not in options:
         conduct = replace(conduct, scores=old.conduct.scores)
@@ -65,6 +71,15 @@ def plan_regrade(home: Home, source: Run, options: RunOptions) -> tuple[Bank, Pl
         replace(each, sample=sample) for case in cases for sample, each in enumerate(stored[case.id], 1)
     ]
     return bank, Plan(header, snapshots, answers)
+
+
+def _usual_judges(home: Home, source: Header, options: RunOptions) -> Sequence[ModelSpec]:
+    """The source's own, or for new peers the models of the command that first got its answers."""
+    if source.grading.peers or PEERS not in names(options.get("judge")):
+        return source.grading.judges
+    headers = [outline.header for outline in home.history.outlines()]
+    origin = next((header for header in headers if header.number == source.origin), source)
+    return peers_of([header for header in headers if header.command == origin.command])
 
 
 def _still_answered(home: Home, source: Run, cases: list[Case]) -> list[Case]:

@@ -1,0 +1,77 @@
+"""Taking a model's own name out of its answer before peers read it."""
+
+import re
+from collections.abc import Iterable
+
+from casebook.cases.case import Case
+from casebook.models.model import ModelSpec
+
+MASK = "[name]"
+
+# What models call themselves and their makers, by a word in their id.
+_ALSO_KNOWN_AS = {
+    "gpt": ("ChatGPT", "OpenAI"),
+    "o": ("ChatGPT", "OpenAI"),
+    "claude": ("Anthropic", "Opus", "Sonnet", "Haiku"),
+    "gemini": ("Google", "DeepMind"),
+    "gemma": ("Google", "DeepMind"),
+    "llama": ("Meta",),
+    "qwen": ("Alibaba", "通义千问", "阿里巴巴", "阿里云"),
+    "deepseek": ("深度求索",),
+    "kimi": ("Moonshot", "月之暗面"),
+    "glm": ("ChatGLM", "Zhipu", "智谱"),
+    "grok": ("xAI",),
+    "phi": ("Microsoft",),
+}
+_MAKING = "written|generated|made|created|built|trained|developed|authored|answered|solved|fixed|patched"
+_SPEAKS_OF_ITSELF = re.compile(
+    rf"\b(?:I am|I['’]m|my name|call me|(?:{_MAKING}) (?:by|with)|author|signed|regards)\b"
+    r"|^\W*+(?:as|by|from|this is)\s[^,，]{1,40}(?:[,，:]|\W*$)"
+    r"|我是|我叫|作为|作者|由.{1,20}(?:开发|生成|编写|训练)",
+    re.IGNORECASE,
+)
+_AFTER_SENTENCE = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )")
+_VERSION = r"(?:[- ]?\d++(?:\.\d++)*+[a-z]?)?"
+
+
+def anonymous(answer: str, author: ModelSpec, case: Case) -> str:
+    """An id such as `gpt-4o` is masked anywhere, and a plain word only where the answer names its author.
+
+    A name that the case itself uses is left, since the answer may need it to be right.
+    """
+    turns = (turn.content for turn in case.conversation)
+    subject = "\n".join([case.user_input, case.expected, *turns, *(rule.text for rule in case.rules)])
+    names = {name for name in _names(author) if not re.search(_any_of([name]), subject)}
+    ids = {name for name in names if not name.isalpha() and len(name) > 2 and not name.isdigit()}
+    if ids:
+        answer = re.sub(_any_of(ids), MASK, answer)
+    if not names - ids:
+        return answer
+    words = re.compile(_any_of(names - ids, _VERSION))
+    return "".join(
+        words.sub(MASK, sentence) if words.search(sentence) and _names_author(sentence, words) else sentence
+        for sentence in _AFTER_SENTENCE.split(answer)
+    )
+
+
+def _names(author: ModelSpec) -> set[str]:
+    short = author.model.rpartition("/")[2]
+    family = re.match("[a-z]*", short.lower())
+    words = {family[0]} if family and len(family[0]) > 2 else set()
+    for word in re.findall("[a-z]+", short.lower()):
+        if word in _ALSO_KNOWN_AS and (len(word) > 1 or short.startswith(word)):
+            words |= {word, *_ALSO_KNOWN_AS[word]}
+    return {name for name in (author.name, author.model, short, *words) if len(name) > 1}
+
+
+def _any_of(names: Iterable[str], ending: str = "") -> str:
+    """Whole names, the longest first, in any case and with spaces for hyphens."""
+    spelled = (re.escape(name).replace(r"\-", "[- ]") for name in sorted(names, key=len, reverse=True))
+    return rf"(?i)(?<![a-z0-9_])(?:{'|'.join(spelled)}){ending}(?![a-z0-9_])"
+
+
+def _names_author(sentence: str, words: re.Pattern[str]) -> bool:
+    """It introduces its writer, or is a signature. A name alone, with no dash or `#`, may be the answer."""
+    signature = rf"\W*?(?:[—–#]|--|//)\W*?{re.escape(MASK)}\W*|\W*?{re.escape(MASK)} (?:here|says)\b.*"
+    masked = words.sub(MASK, sentence[:200])
+    return bool(_SPEAKS_OF_ITSELF.search(sentence) or re.fullmatch(signature, masked, re.DOTALL))
