@@ -66,6 +66,12 @@ class RunOptions(TypedDict, total=False):
     sandbox: Backend
     mode: Mode
     attempts: Count
+    agent: str
+    budget_steps: Count
+    budget_cost: Positive
+    budget_seconds: Annotated[float, Meta(gt=0, le=604_800)]
+    allow_unconfined: bool
+    work_trees: str
     cluster: str
     max_cost: Amount
     min_pass_rate: Annotated[float, Meta(ge=0, le=1)]
@@ -152,7 +158,7 @@ def load_settings(root: Path) -> Settings:
         raise CasebookError(f"{path} is in format {data['format']}, from a newer casebook. Upgrade casebook.")
     _refuse_misplaced_keys(data, path)
     _anchor(data, ["bank"], root)
-    _anchor(data.get("run"), ["answers", "scores"], root)
+    _anchor(data.get("run"), ["answers", "scores", "work_trees"], root)
     _anchor(data.get("google"), ["service_account", "client_secret"], root)
     _anchor(data.get("cluster"), ["tls_ca_file", "tls_cert", "tls_key"], root)
     settings = _convert(data, Settings, str(path))
@@ -165,6 +171,11 @@ def load_settings(root: Path) -> Settings:
         raise CasebookError(
             f'{path}: sandbox = "none" would run code unconfined without anyone asking for it. '
             "Remove the line, and give --sandbox none when you mean it."
+        )
+    if "allow_unconfined" in settings.run:
+        raise CasebookError(
+            f"{path}: allow_unconfined would run an agent unconfined without anyone asking for it. "
+            "Remove the line, and give --allow-unconfined when you mean it."
         )
     return settings
 

@@ -35,6 +35,10 @@ class AgentSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     cost_file: str | None = None  # a file of the work tree to search, in place of the output
     fault_pattern: str | None = None  # what it prints when its provider fails, if it still exits with 0
 
+    @property
+    def takes_model(self) -> bool:
+        return any("{model}" in text for text in (*self.command[1:], *self.set_env.values()))
+
     def __post_init__(self) -> None:
         # The entry is not quoted back, since a mistaken one is often the key itself.
         if not all(_VARIABLE.fullmatch(name) for name in (*self.env, *self.set_env)):

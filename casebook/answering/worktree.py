@@ -103,10 +103,14 @@ class Changes:
         return f"{'edited' if existed else 'added'} {path}"
 
 
-def write_out(prompt: Prompt, job: Job, folder: Path) -> None:
-    """Lay out a job for a person or any tool to fill. The task is in `.casebook/task.md`."""
+def refuse_if_used(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise CasebookError(f"{folder} is not empty, and may hold someone's work. Move it, or name another.")
+
+
+def write_out(prompt: Prompt, job: Job, folder: Path) -> None:
+    """Lay out a job for a person or any tool to fill. The task is in `.casebook/task.md`."""
+    refuse_if_used(folder)
     try:
         for path, data in (job.laid_out() | {TASK_FILE: job.as_text(prompt).encode()}).items():
             if (target := inside(folder, path)) is None:
@@ -119,8 +123,8 @@ def write_out(prompt: Prompt, job: Job, folder: Path) -> None:
         raise CasebookError(f"{folder} cannot be written: {error.strerror}. Name another folder.") from error
 
 
-def read_back(job: Job, folder: Path) -> dict[str, bytes]:
-    """The files of a work tree that `write_out` made. Git is not run there, and no link is followed."""
+def read_back(job: Job, folder: Path) -> tuple[dict[str, bytes], list[str]]:
+    """The files of a tree that `write_out` made, and what changed. No git is run, and no link followed."""
     if not folder.is_dir():
         raise CasebookError(f"The work tree {folder} is not there. Put it back, or write it out again.")
     changes = Changes(job)
@@ -128,12 +132,12 @@ def read_back(job: Job, folder: Path) -> dict[str, bytes]:
     # A starting file that the listing passes over, such as one in node_modules, was not deleted.
     changes.begin({path: (-1, 0, 0) for path in job.files if not _is_regular(folder / path)})
     try:
-        changes.update(listing, lambda path: (folder / path).read_bytes())
+        notes = changes.update(listing, lambda path: (folder / path).read_bytes())
     except OSError as error:
         raise CasebookError(
             f"{error.filename} cannot be read: {error.strerror}. Check its permissions."
         ) from error
-    return changes.files
+    return changes.files, notes
 
 
 def _is_regular(path: Path) -> bool:

@@ -15,6 +15,7 @@ from casebook.cli.common import (
     say,
     selection_options,
 )
+from casebook.cli.mode_options import mode_options
 from casebook.cli.options import (
     COUNT,
     bound_options,
@@ -28,6 +29,7 @@ from casebook.cli.progress import progress_shown
 
 if TYPE_CHECKING:
     from casebook.reports.results import Report
+    from casebook.runner.estimate import Estimate
     from casebook.workspace.running import DryRun
 
 
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
 @click.option("--environment", metavar="LABEL", help="Where the model runs, as a label for comparisons.")
 @click.option("--answers", metavar="FILE", help='Grade ready answers: JSON Lines of {"id", "answer"}.')
 @click.option("--answers-column", metavar="NAME", help="Grade ready answers from this column of the bank.")
+@click.option("--work-trees", metavar="DIR", help="Grade the folders of `export --format worktrees`.")
+@mode_options
 @click.option("--repeat", type=COUNT, metavar="N", help="Ask each case N times.")
 @click.option("--temperature", type=click.FloatRange(0), metavar="T", help="Default: none is sent.")
 @click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent.")
@@ -131,7 +135,7 @@ def _print_estimates(dry_run: "DryRun") -> None:
         (
             each.model,
             each.cases,
-            each.model_calls,
+            _calls(each),
             each.judge_calls,
             dollars(each.cost_usd),
             dollars(each.judge_cost_usd),
@@ -140,3 +144,13 @@ def _print_estimates(dry_run: "DryRun") -> None:
     ]
     print_table(headers, rows, right=headers[1:])
     say(f"\nNothing was asked or written. Costs assume {ANSWER_TOKENS} tokens an answer, with no reasoning.")
+    if any(each.at_most for each in dry_run.estimates):
+        say("They also assume that every attempt or step is used. A case may take fewer.")
+    if any(each.model_calls is None for each in dry_run.estimates):
+        say("An outside agent makes its own calls, so their number and cost cannot be told beforehand.")
+
+
+def _calls(estimate: "Estimate") -> str:
+    if estimate.model_calls is None:
+        return "unknown"
+    return f"{'up to ' if estimate.at_most else ''}{estimate.model_calls}"

@@ -33,6 +33,9 @@ class Asking(Struct, frozen=True, kw_only=True):
     budget: Budget | None = None
     agent: AgentSpec | None = None
     unblinded: bool = False  # an agent that could not be confined might have read the key
+    private: tuple[
+        str, ...
+    ] = ()  # the workbooks, from the workspace, that no mount may show an outside agent
 
     @property
     def template_hash(self) -> str | None:

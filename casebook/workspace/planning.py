@@ -26,6 +26,15 @@ from casebook.text import counted, digest, excerpt
 from casebook.version import __version__
 from casebook.workspace.home import Home
 from casebook.workspace.judging import grading_for
+from casebook.workspace.modes import (
+    READY_OPTIONS,
+    agent_alone,
+    agent_as_model,
+    flag,
+    in_mode,
+    is_ready,
+    with_mode_settled,
+)
 
 Value = TypeVar("Value")
 Answers = Mapping[str, Sequence[Attempt]]
@@ -35,21 +44,25 @@ _DEFAULTS = Conduct()
 def merged_options(home: Home, given: Mapping[str, object]) -> RunOptions:
     """Flags over casebook.toml."""
     flags, options = check_options(given), home.settings.run.copy()
-    if "answers" in flags or "answers_column" in flags:
+    if is_ready(flags):
         options.pop("model", None)
         options.pop("repeat", None)
     if "scores" in flags:
         options.pop("no_tab", None)
-    return options | flags
+    return with_mode_settled(home, flags, options)
 
 
 def plan_runs(home: Home, options: RunOptions) -> tuple[Bank, list[Plan]]:
     """One run for each model."""
-    bank, files = _bank_for(home, options)
+    if len(sources := [flag(option) for option in READY_OPTIONS if option in options]) > 1:
+        raise CasebookError(f"Give {sources[0]} or {sources[1]}, not both.")
+    bank, files = bank_for(home, options)
     ready = None if bank.errors else _ready_answers(home, bank, options)
     home.accept(bank)
-    labels = _model_names(options, ready is not None)
+    labels = model_names(home, options)
     cases = select_cases(bank.cases, options, home.settings.suites, [home.described(name) for name in labels])
+    if "work_trees" in options:
+        ready, options = _work_trees(home, cases, options, files)
     if ready is not None:
         cases = _answered(home, cases, ready)
     problems: list[str] = []
@@ -124,13 +137,15 @@ def answer_records(snapshots: Sequence[Snapshot], ready: Answers | None) -> list
 def asking_for(
     home: Home, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str, files: str = ""
 ) -> Asking:
-    ready = "answers" in options or "answers_column" in options
+    ready = is_ready(options)
     if ready:
         model = ModelSpec(name, home.described(name).model, cutoff=home.described(name).cutoff)
+    elif "agent" in options:
+        model = agent_as_model(home, options["agent"], name)
     else:
         model = home.model_spec(name, options.get("api_base"), options.get("api_key_env"))
         check_cap(model, options.get("max_cost"))
-    return Asking(
+    asking = Asking(
         model=model,
         ready=ready,
         mode=options.get("mode", "model"),
@@ -139,8 +154,8 @@ def asking_for(
         environment=options.get("environment"),
         sampling=Sampling(options.get("temperature"), options.get("max_tokens")),
         template=template_for(home.root / files, cases),
-        attempts=options.get("attempts", 3),
     )
+    return in_mode(home, asking, cases, options)
 
 
 def prompt_text_for(bank: Bank, version: str | None) -> str:
@@ -182,7 +197,7 @@ def conduct_for(home: Home, options: RunOptions) -> Conduct:
     )
 
 
-def _bank_for(home: Home, options: RunOptions) -> tuple[Bank, str]:
+def bank_for(home: Home, options: RunOptions) -> tuple[Bank, str]:
     """The bank, and the folder of the workspace that holds its problems and instructions."""
     if "frozen" in options:
         from casebook.workspace.freezing import thaw
@@ -200,9 +215,12 @@ def _gathering(problems: list[str], build: Callable[..., Value], *arguments: obj
         return None
 
 
-def _model_names(options: RunOptions, ready: bool) -> list[str]:
+def model_names(home: Home, options: RunOptions) -> list[str]:
+    """One name for each run, as `asking_for` takes it."""
     named = names(options.get("model"))
-    if not ready:
+    if "agent" in options:
+        return named or [agent_alone(home, options["agent"])]
+    if not is_ready(options):
         if not named:
             raise CasebookError(
                 "No model was named. Add --model, as in --model openai/gpt-4o-mini, or grade answers "
@@ -214,12 +232,26 @@ def _model_names(options: RunOptions, ready: bool) -> list[str]:
             "Ready answers are one model's, so give at most one --model, as their label, and no --repeat. "
             "Lines that share an id are its repeats."
         )
+    if "work_trees" in options:
+        return named or [Path(options["work_trees"]).resolve().name]
     return named or [options.get("answers_column", "answers")]
 
 
+def _work_trees(
+    home: Home, cases: Sequence[Case], options: RunOptions, files: str
+) -> tuple[Answers, RunOptions]:
+    """Their answers, and the options with the prompt version that they were written out under."""
+    from casebook.runner.filled_trees import read_index, read_trees
+
+    folder, root = Path(os.path.expanduser(options["work_trees"])), home.root / files
+    if version := read_index(folder).prompt_version:
+        if options.get("prompt_version", version) != version:
+            home.notify(f"The work trees were written under prompt version {version}, so the run has that.")
+        options = options | RunOptions(prompt_version=version)
+    return read_trees(folder, cases, template_for(root, cases), root, home.notify), options
+
+
 def _ready_answers(home: Home, bank: Bank, options: RunOptions) -> Answers | None:
-    if "answers" in options and "answers_column" in options:
-        raise CasebookError("Give --answers or --answers-column, not both.")
     if "answers" in options:
         return read_answers(Path(options["answers"]), {case.id for case in bank.cases + bank.drafts})
     if "answers_column" in options:

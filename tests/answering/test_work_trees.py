@@ -18,7 +18,7 @@ def test_a_written_tree_is_a_clean_repository_of_one_commit(tmp_path):
     shown = subprocess.run(["sh", "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
     assert shown.split() == ["1", *sorted(FILES)]
     assert (tmp_path / ".casebook/task.md").read_text() == "Be brief.\n\nThe task"
-    assert read_back(JOB, tmp_path) == FILES
+    assert read_back(JOB, tmp_path) == (FILES, [])
 
 
 def test_a_persons_changes_are_read_back_without_following_links(tmp_path):
@@ -30,7 +30,7 @@ def test_a_persons_changes_are_read_back_without_following_links(tmp_path):
     (tree / "run.sh").unlink()
     (tree / "run.sh").symlink_to("../private")
     (tree / "up").symlink_to("..")
-    assert read_back(JOB, tree) == {"a.py": b"new", "node_modules/kept.js": b""}
+    assert read_back(JOB, tree)[0] == {"a.py": b"new", "node_modules/kept.js": b""}
 
 
 def test_a_heap_of_new_files_does_not_crowd_out_the_answer(tmp_path):
@@ -40,7 +40,7 @@ def test_a_heap_of_new_files_does_not_crowd_out_the_answer(tmp_path):
     for number in range(MAX_CHANGED_FILES + 1):
         (tmp_path / str(number)).touch()
     (tmp_path / "z/z/z.py").write_text("new")
-    files = read_back(job, tmp_path)
+    files, _ = read_back(job, tmp_path)
     assert files["z/z/z.py"] == b"new" and len(files) == len(many) + MAX_CHANGED_FILES
 
 
