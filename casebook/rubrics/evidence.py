@@ -94,7 +94,9 @@ def _sentence(text: str) -> str:
 
 def _signals(query: Query, match: _Match, entailed: float, contradicted: float) -> dict[str, float]:
     """Shared words tell much about a name, less about a statement and little about an act."""
-    kind = query.claim.kind
+    kind: str = query.claim.kind
+    if kind == "statement" and len(query.claim.forms) > 1:
+        kind = "examples"  # the answer may hold another of their kind, so missing them says less
     shared = overlap(match.form, query.answer if kind == "name" else match.window)
     wanted, said = set(key_words(match.form)), set(key_words(query.answer))
     # Any answer may repeat the question. What counts is the part of the claim that goes beyond it.
@@ -103,8 +105,8 @@ def _signals(query: Query, match: _Match, entailed: float, contradicted: float) 
         kind: 1.0,
         f"{kind}_entailed": entailed / 4,
         f"{kind}_words": shared,
-        "contradicted": max(contradicted, 0) / 4,
-        "similarity": match.similarity,
+        f"{kind}_contradicted": max(contradicted, 0) / 4,
+        f"{kind}_similarity": match.similarity,
         "new_words": len(news & said) / len(news) if news and kind != "act" else 0.0,
         "number_missing": float(any(word[0].isdigit() for word in wanted - said)),
         "negation_differs": shared * (negated(match.form) != negated(match.sentence)),
