@@ -21,3 +21,8 @@ def mcnemar(fixed: int, broke: int) -> float:
         ways = ways * (flips - count + 1) // count
         tail += ways
     return min(1.0, 2 * tail / (1 << flips))
+
+
+def pass_at(k: int, samples: int, passed: int) -> float:
+    """The unbiased estimate of the chance that at least one of `k` tries passes."""
+    return 1 - math.comb(samples - passed, k) / math.comb(samples, k)

@@ -1,13 +1,15 @@
 """A run, as the terminal shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import click
 
+from casebook.analysis.figures import Figures
 from casebook.cli.common import styled
 from casebook.cli.flips import flip_line, room, set_aside
+from casebook.reports import figure_words
 from casebook.reports.results import Report, RunReport
-from casebook.reports.sentences import Sentences, dollars
+from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.text import counted, excerpt
 
 _ENGLISH = Sentences("en")
@@ -22,7 +24,7 @@ def print_report(report: Report, *, err: bool = False) -> None:
 
 def _run_lines(run: RunReport) -> list[str]:
     lines = [styled(_ENGLISH.title(run), bold=True), styled(_ENGLISH.pass_rate(run))]
-    lines += _ENGLISH.synthetic(run)
+    lines += [*_ENGLISH.synthetic(run), *map(styled, _figure_lines(run))]
     if run.failed:
         failures = {each.id: each.failure_reason or "" for each in run.results if each.status == "fail"}
         lines += [
@@ -38,12 +40,46 @@ def _run_lines(run: RunReport) -> list[str]:
     return [*lines, "", *notes, *map(styled, _closing(run))] if notes or _closing(run) else lines
 
 
+def _figure_lines(run: RunReport) -> list[str]:
+    figures = run.figures
+    return [
+        *figure_words.peer_lines(run, _ENGLISH),
+        *figure_words.tries_lines(figures, _ENGLISH),
+        *figure_words.code_lines(figures, _ENGLISH),
+        *figure_words.effort_lines(figures),
+        *_breakdown("difficulty", figures.by_difficulty),
+        *_breakdown("domain", _weakest_first(figures.by_domain)),
+        *_breakdown("topic", _weakest_first(figures.by_topic) if figures.verdicts else {}),
+    ]
+
+
+def _weakest_first(groups: Mapping[str, Figures]) -> dict[str, Figures]:
+    return dict(sorted(groups.items(), key=lambda group: (group[1].pass_at_1, -group[1].cases)))
+
+
+def _breakdown(name: str, groups: Mapping[str, Figures]) -> list[str]:
+    """One line, of as many groups as fit."""
+    if len(groups) < 2:
+        return []
+    parts: list[str] = []
+    space = room(len(f"By {name}: , and {len(groups):,} more."))
+    for label, figures in groups.items():
+        part = f"{excerpt(label, 24)} {percent(figures.pass_at_1)} of {figures.cases:,}"
+        if len(", ".join([*parts, part])) > space:
+            parts.append(f"and {len(groups) - len(parts):,} more")
+            break
+        parts.append(part)
+    return [f"By {name}: {', '.join(parts)}."]
+
+
 def _closing(run: RunReport) -> list[str]:
     lines = []
     if run.cost_usd or run.judge_cost_usd:
         earlier = f" (paid in run {run.regrade_of})" if run.regrade_of else ""
         judge = f", judge {dollars(run.judge_cost_usd)}" if run.judges else ""
-        lines.append(f"Cost: model {dollars(run.cost_usd)}{earlier}{judge}.")
+        each = run.figures.cost_per_solved_usd
+        solved = f" The model took {dollars(each)} per solved task." if each else ""
+        lines.append(f"Cost: model {dollars(run.cost_usd)}{earlier}{judge}.{solved}")
     if looks := sum(result.needs_review for result in run.results):
         lines.append(f"{counted(looks, 'result')} could use a person's look.")
     if run.tab:

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from casebook.analysis.baselines import baseline_of, find_run
+from casebook.analysis.figures import peer_score_of, run_figures
 from casebook.analysis.flips import find_flips, known_flaky, likely_cause
 from casebook.analysis.marking import apply_marks, in_conflict
+from casebook.analysis.peers import Bias, self_bias
 from casebook.analysis.rates import headline, tally
 from casebook.analysis.statistics import mcnemar
 from casebook.history.ledger import TabAdded
 from casebook.history.outline import Outcome, Outline, by_case
-from casebook.history.records import SampleKey
+from casebook.history.records import Header, SampleKey
 from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.reports.gates import gate_failures
@@ -52,29 +54,28 @@ class Reporter:
         baseline = baseline_of(header, self.outlines)
         comparison = self.compare(baseline, outline) if baseline else None
         own = headline(outline.outcomes)
-        figures = tally(own)
+        counts = tally(own)
         apart = (
             tally([each for each in outline.outcomes if each.synthetic])
             if len(own) < len(outline.outcomes)
             else None
         )
         changes = _changes(comparison)
-        judges = header.grading.judges
         report = RunReport(
             run=header.number,
             model=header.model,
             prompt_version=header.asking.prompt_version,
             environment=header.asking.environment,
             mode=header.asking.mode,
-            passed=figures.passed,
-            failed=figures.failed,
-            ungraded=figures.ungraded + (apart.ungraded if apart else 0),
-            undecided=figures.undecided,
-            excluded=figures.excluded,
-            cases=figures.cases,
-            pass_rate=figures.pass_rate,
-            interval=figures.interval,
-            categories=figures.categories,
+            passed=counts.passed,
+            failed=counts.failed,
+            ungraded=counts.ungraded + (apart.ungraded if apart else 0),
+            undecided=counts.undecided,
+            excluded=counts.excluded,
+            cases=counts.cases,
+            pass_rate=counts.pass_rate,
+            interval=counts.interval,
+            categories=counts.categories,
             cost_usd=outline.cost_usd,
             judge_cost_usd=outline.judge_cost_usd,
             id=header.id,
@@ -86,12 +87,14 @@ class Reporter:
             regrade_of=header.regrade_of,
             sampling=header.asking.sampling,
             template_hash=header.asking.template_hash,
-            judges=[judge.name for judge in judges],
-            screening_only=any(judge.model == "local" for judge in judges),
-            self_judged=not header.grading.peers
-            and any(j.model == header.asking.model.model for j in judges),
+            judges=[judge.name for judge in header.grading.judges],
+            screening_only=screening_only(header),
+            self_judged=self_judged(header),
             unblinded=header.asking.unblinded,
             synthetic=apart,
+            figures=run_figures(run, own),
+            peer_score=peer_score_of(run, own),
+            self_bias=self._self_bias(header),
             results=[case_result(run, outcome, changes.get(outcome.id)) for outcome in outline.outcomes],
             comparison=comparison,
         )
@@ -99,6 +102,13 @@ class Reporter:
         report.gate_failures = gate_failures(header.conduct, report.pass_rate, comparison, header)
         self.locate_tab(report, outline)
         return report
+
+    def _self_bias(self, header: Header) -> Bias | None:
+        """A model's leniency shows in the other runs of the same command."""
+        if not header.grading.peers:
+            return None
+        runs = [self.load(each) for each in self.outlines if each.header.command == header.command]
+        return next((bias for bias in self_bias(runs) if bias.model == header.model), None)
 
     def locate_tab(self, report: RunReport, outline: Outline) -> None:
         """A finished run needs a tab that shows it finished. For an unfinished one, any tab will do."""
@@ -159,6 +169,15 @@ class Reporter:
             )
             for case_id in comparison.broke + comparison.fixed
         ]
+
+
+def screening_only(header: Header) -> bool:
+    return any(judge.model == "local" for judge in header.grading.judges)
+
+
+def self_judged(header: Header) -> bool:
+    grading = header.grading
+    return not grading.peers and any(judge.model == header.asking.model.model for judge in grading.judges)
 
 
 def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> CaseResult:

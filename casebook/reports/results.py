@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec import Struct
 
+from casebook.analysis.figures import RunFigures
 from casebook.analysis.flips import Cause
+from casebook.analysis.peers import Bias
 from casebook.analysis.rates import Tally
 from casebook.history.outline import Status
 from casebook.prompts import Sampling, Usage
@@ -148,6 +150,9 @@ class RunReport(Struct, kw_only=True):
     self_judged: bool
     unblinded: bool
     synthetic: Tally | None
+    figures: RunFigures
+    peer_score: float | None = None
+    self_bias: Bias | None = None
     workbook: str | None = None  # where the tab is
     tab_pending: bool = False
     stand_in: str | None = None  # the workbook that has the tab until its own can take it

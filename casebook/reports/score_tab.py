@@ -8,6 +8,7 @@ from casebook.history.run import Run
 from casebook.history.score_tabs import CHINESE_HEADERS, CHINESE_VERDICTS, RunMark
 from casebook.reports import looks
 from casebook.reports.attention import reasons_to_look, spot_checks, urgency
+from casebook.reports.figure_words import code_lines, peer_lines, tries_lines
 from casebook.reports.results import CaseResult, Flip, RuleResult, RunReport
 from casebook.reports.sentences import Sentences, dollars
 from casebook.sheets.protocol import Cell, Dropdown, Span, Tab
@@ -72,11 +73,16 @@ def _summary(report: RunReport, say: Sentences, mark: str, legend_column: int) -
     paid = [f"{who} {dollars(cost)}" for who, cost in costs if cost]
     when = report.started_at[:16].replace("T", " ") + " UTC"
     guide = say("If a result is wrong, say so in the blue columns.", "如果结果有误，请填写蓝色的列。")
+    figures = (
+        peer_lines(report, say) + tries_lines(report.figures, say),
+        code_lines(report.figures, say),
+    )
     lines = [
         Cell(excerpt(say.title(report), 120), looks.TITLE),
         Cell(say.pass_rate(report), looks.LEAD),
         Cell(say(" ", "").join([say.clusters(report), *say.synthetic(report)]), looks.LINE),
         Cell(flips, looks.LINE),
+        *(Cell(say(" ", "").join(sentences), looks.LINE) for sentences in figures if sentences),
         *(Cell(excerpt(line, _LINE_LENGTH), looks.CAUTION) for line in say.cautions(report)[:_MOST_CAUTIONS]),
         # The mark is in the one column that a colleague cannot do without.
         Cell(" · ".join([f"[casebook {mark}]", when, *paid]), looks.FAINT),

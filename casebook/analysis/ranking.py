@@ -1,0 +1,163 @@
+"""Which runs may be ranked together, and in what order."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from casebook.history.outline import Outcome, Outline
+from casebook.history.records import Header
+from casebook.text import counted, digest
+
+CaseVersion = tuple[str, str, str]  # the id, and the hashes of the question and the key
+
+
+class Setting(Struct, frozen=True):
+    """`words` say what it is to a reader, who is not shown a whole prompt or template."""
+
+    identity: str
+    words: str
+
+
+class Group(Struct):
+    """Each model's latest run on the same cases and settings, the newest first."""
+
+    cases: frozenset[CaseVersion]
+    settings: dict[str, Setting]
+    outlines: list[Outline]
+
+
+class Contender(Protocol):
+    assured: float | None
+    complete: bool
+    peer_score: float | None
+
+    @property
+    def cost_per_answer(self) -> float | None: ...
+
+    @property
+    def time_per_answer(self) -> float | None: ...
+
+
+def version_of(outcome: Outcome) -> CaseVersion:
+    return outcome.id, outcome.question_hash, outcome.key_hash
+
+
+def settings_of(outline: Outline, *, judged: bool = True, coding: bool = True) -> dict[str, Setting]:
+    """What shaped the results. Judging and the template count only where a case had use for them."""
+    asking, grading = outline.header.asking, outline.header.grading
+    systems = sorted({(each.id, each.system_hash) for each in outline.outcomes if each.system_hash})
+    sampling = [
+        f"{name} {value:g}"
+        for name, value in (
+            ("temperature", asking.sampling.temperature),
+            ("max tokens", asking.sampling.max_tokens),
+        )
+        if value is not None
+    ]
+    settings = {
+        "mode": Setting(asking.mode, f"{asking.mode} mode"),
+        "prompt": Setting(
+            digest(asking.prompt_version, asking.prompt_text),
+            f"prompt {asking.prompt_version}" if asking.prompt_version else "no prompt version",
+        ),
+        "system_prompts": Setting(digest(systems), ""),
+        "judging": Setting(grading.identity, _judging(outline.header))
+        if judged and (grading.judges or grading.peers)
+        else Setting("", "no judge"),
+        "sampling": Setting(digest(asking.sampling), ", ".join(sampling) or "default sampling"),
+        "template": Setting((coding and asking.template_hash) or "", ""),
+    }
+    if asking.mode == "repair":
+        settings["attempts"] = Setting(str(asking.attempts), f"up to {counted(asking.attempts, 'attempt')}")
+    if asking.mode == "agent" and (budget := asking.budget):
+        cost = f", ${budget.cost_usd:g}" if budget.cost_usd else ""
+        words = f"a budget of {counted(budget.steps, 'step')}, {budget.seconds:g} s{cost}"
+        settings["budget"] = Setting(digest(budget.steps, float(budget.seconds), budget.cost_usd), words)
+    return settings
+
+
+def _judging(header: Header) -> str:
+    grading = header.grading
+    names = ", ".join(judge.name for judge in grading.judges)
+    who = f"{counted(len(grading.judges), 'peer')}" if grading.peers else names
+    return f"judged by {who}" + (" rule by rule" if grading.judge_calls == "per-rule" else "")
+
+
+def group_runs(runs: Iterable[tuple[Outline, dict[str, Setting]]]) -> list[Group]:
+    """The newest group comes first, but one on a few chosen cases gives way to one on them and more."""
+    groups: dict[tuple[frozenset[CaseVersion], tuple[str, ...]], Group] = {}
+    for outline, settings in sorted(runs, key=lambda run: run[0].header.place_in_time, reverse=True):
+        cases = frozenset(map(version_of, outline.outcomes))
+        identity = (cases, tuple(setting.identity for setting in settings.values()))
+        group = groups.setdefault(identity, Group(cases, settings, []))
+        if all(other.header.model != outline.header.model for other in group.outlines):
+            group.outlines.append(outline)
+
+    def position(group: Group) -> tuple[bool, int]:
+        chosen = all(outline.header.selection for outline in group.outlines)
+        within = chosen and any(len(group.cases) < len(other.cases) for other in groups.values())
+        return within, -max(outline.number for outline in group.outlines)
+
+    return sorted(groups.values(), key=position)
+
+
+def differences(group: Group, first: Group) -> dict[str, str]:
+    """Why a group is not ranked with the first, by the name of what differs."""
+    found = {"cases": _other_cases(group.cases, first.cases)} if group.cases != first.cases else {}
+    for name, setting in group.settings.items():
+        other = first.settings.get(name)
+        if (
+            other is None
+            or setting.identity == other.identity
+            or (name == "system_prompts" and "cases" in found)
+        ):
+            continue
+        if name == "template" and not (setting.identity and other.identity):
+            continue
+        found[name] = (
+            f"{setting.words} (not {other.words})" if setting.words != other.words else _EDITED[name]
+        )
+    return found
+
+
+_EDITED: Mapping[str, str] = {
+    "prompt": "another text for the prompt version",
+    "system_prompts": "other system prompts",
+    "judging": "other judges or instructions to them",
+    "sampling": "other sampling settings",
+    "template": "other instructions round the coding problems",
+    "budget": "another budget",
+}
+
+
+def _other_cases(own: frozenset[CaseVersion], other: frozenset[CaseVersion]) -> str:
+    added, missing = ({version[0] for version in versions} for versions in (own - other, other - own))
+    parts = [
+        (added - missing, "that the first board lacks"),
+        (missing - added, "fewer"),
+        (added & missing, "with another question or key"),
+    ]
+    return ", ".join(f"{counted(len(ids), 'case')} {words}" for ids, words in parts if ids)
+
+
+def merit(row: Contender) -> tuple[float, ...]:
+    """Lower is better. What is unknown wins no tie, and neither does an unfinished run."""
+    return (
+        _lowest(None if row.assured is None else -row.assured),
+        not row.complete,
+        _lowest(None if row.peer_score is None else -row.peer_score),
+        _lowest(row.cost_per_answer),
+        _lowest(row.time_per_answer),
+    )
+
+
+def places(merits: Sequence[tuple[float, ...]]) -> list[int]:
+    """Equals share a place: 1, 1, 3."""
+    return [1 + sum(other < own for other in merits) for own in merits]
+
+
+def _lowest(value: float | None) -> float:
+    # Rounded, so that the error of a sum does not settle a tie.
+    return math.inf if value is None else round(value, 9)
