@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO_MODEL ?= local/HuggingFaceTB/SmolLM2-360M-Instruct
-DEMO_RUN := $(BIN)/casebook run demo/bank.xlsx --suite prose --model $(DEMO_MODEL) --judge local
+DEMO_RUN := $(BIN)/casebook run demo/bank.xlsx --suite prose --model $(DEMO_MODEL) --judge local --concurrency 32
 
 .PHONY: install demo test lint
 
@@ -16,6 +16,7 @@ install: .venv/installed
 		|| $(BIN)/pip install -q --retries 1 --no-deps --index-url https://download.pytorch.org/whl/cpu torch \
 		|| echo "No CPU build of torch is in reach, so PyPI's will be used."
 	$(BIN)/pip install -q -e ".[local,cluster,dev]"
+	$(BIN)/python -m compileall -q casebook
 	touch $@
 
 demo: install

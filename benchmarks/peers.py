@@ -52,6 +52,7 @@ class Track:
     def measure(self, command: list[str], folder: Path) -> Measure:
         """CPU time and memory are the command's own, without the server's."""
         environment = os.environ | contenders.ENVIRONMENT
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
         environment["PROMPTFOO_CONFIG_DIR"] = str(self._scratch / "promptfoo")
         with (folder / "output").open("w") as output:
             started = time.perf_counter()

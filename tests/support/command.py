@@ -9,6 +9,8 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
 _PERSONAL = ("_API_KEY", "_BASE_URL", "_API_BASE", "GOOGLE_APPLICATION_CREDENTIALS")
+# Without cached bytecode, each of hundreds of commands would compile the package again.
+_UNWANTED = ("CASEBOOK_GOOGLE", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Casebook:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.endswith(_PERSONAL) and not name.startswith("CASEBOOK_GOOGLE")
+            if not name.endswith(_PERSONAL) and not name.startswith(_UNWANTED)
         } | {"PYTHONPATH": str(REPOSITORY), "CASEBOOK_RETRY_SECONDS": "0.005", "CASEBOOK_DEBUG": "1"}
 
     def __call__(self, *arguments, code=0, input=None, timeout=300, **options):
