@@ -21,14 +21,36 @@ if TYPE_CHECKING:
 @click.command("report")
 @bank_argument
 @run_option
+@click.option("--html", metavar="FILE", help="Write the dashboard of all runs to this file.")
+@click.option("--redact", is_flag=True, help="Leave questions, answers and rules out of the dashboard.")
+@click.option(
+    "--lang", type=click.Choice(["en", "zh"]), help="The dashboard's language. Default: the bank's."
+)
 @json_option
-def report_command(bank: str | None, run: str | None, as_json: bool) -> None:
-    """Show one run."""
+def report_command(
+    bank: str | None, run: str | None, html: str | None, redact: bool, lang: str | None, as_json: bool
+) -> None:
+    """Show one run, or write the dashboard of all runs."""
     from casebook.cli.summary import print_report
+    from casebook.text import counted
     from casebook.workspace import reading
+    from casebook.workspace.dashboard import dashboard
 
-    report = reading.report(open_home(bank), run)
-    (print_json if as_json else print_report)(report)
+    if html is None and (redact or lang):
+        flag = "--redact" if redact else "--lang"
+        raise click.UsageError(f"{flag} applies only to the dashboard. Add --html FILE.")
+    home = open_home(bank)
+    if html is not None:
+        page = dashboard(home, html, redact=redact, lang=lang, run=run)
+        holds = "no questions, answers or rules" if redact else "the questions, answers and rules"
+        say(
+            f"Wrote the dashboard of {counted(page.runs, 'run')} to {page.path}. It holds {holds}.",
+            err=as_json,
+        )
+        if redact and as_json:
+            home.notify("Only the page is redacted. The JSON holds answers and rules.")
+    if as_json or html is None:
+        (print_json if as_json else print_report)(reading.report(home, run))
 
 
 @click.command("history")

@@ -1,0 +1,95 @@
+"""Putting the page together: its data, its script and its style, under a policy that allows nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from importlib.resources import files
+
+import msgspec
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+from msgspec import Struct
+
+from casebook.history.chain import now
+from casebook.reports.building import Reporter
+from casebook.reports.dashboard.figures import CaseView, RunView, Wording, case_views, run_view
+from casebook.reports.dashboard.standings import BoardView, board_views
+from casebook.reports.dashboard.traces import TEXTS_PER_BLOCK, Traces
+from casebook.reports.sentences import CATEGORY_HELP, CAUSES, CHINESE_WORDS, Sentences
+from casebook.text import printable
+from casebook.version import __version__
+
+_SCRIPTS = ("base", "charts", "summary", "standings", "marking", "flips", "grid", "trace", "main")
+_STYLES = ("page", "parts", "media")
+
+
+class Figures(Struct, kw_only=True):
+    name: str
+    made_at: str
+    version: str
+    language: str
+    redacted: bool
+    opening_run: int
+    cases: list[CaseView]
+    runs: list[RunView]
+    boards: list[BoardView]
+    texts_per_block: int
+    chinese_words: dict[str, str]
+    causes: dict[str, Wording]
+    category_help: dict[str, Wording]
+
+
+def render(reporter: Reporter, *, name: str, opening_run: int, language: str, redact: bool) -> Iterator[str]:
+    """The page, piece by piece. `name` is its heading, and is shown even when it is redacted."""
+    runs = [reporter.load(outline) for outline in reporter.outlines]
+    cases = case_views(runs)
+    traces = None if redact else Traces({case_id: place for place, case_id in enumerate(cases)})
+    figures = Figures(
+        name=printable(name),
+        made_at=now(),
+        version=__version__,
+        language=language,
+        redacted=redact,
+        opening_run=opening_run,
+        cases=list(cases.values()),
+        runs=[],
+        boards=board_views(reporter),
+        texts_per_block=TEXTS_PER_BLOCK,
+        chinese_words=CHINESE_WORDS,
+        causes={str(cause): wording for cause, wording in CAUSES.items()},
+        category_help={str(category): wording for category, wording in CATEGORY_HELP.items()},
+    )
+    for outline, run in zip(reporter.outlines, runs, strict=True):
+        report = reporter.report(outline)
+        figures.runs.append(run_view(report, outline, run, cases))
+        if traces:
+            traces.add(report, run)
+    script = "\n".join(_asset(f"{part}.js") for part in _SCRIPTS)
+    style = "\n".join(_asset(f"{part}.css") for part in _STYLES)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters["data"] = _data
+    return environment.from_string(_asset("page.html")).generate(
+        say=Sentences(language),
+        figures=figures,
+        blocks=traces.blocks() if traces else (),
+        script=Markup(script),
+        style=Markup(style),
+        script_hash=_hash(script),
+        style_hash=_hash(style),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("casebook.reports.dashboard") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _data(value: object) -> Markup:
+    """JSON with no `<`, so that nothing in it can end its element or open a comment.
+
+    Jinja's own `tojson` spells each Chinese character in six bytes, and is slow at this size.
+    """
+    return Markup(msgspec.json.encode(value).replace(b"<", b"\\u003c").decode())
+
+
+def _hash(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,0 +1,45 @@
+"""`report --html`: the dashboard of all runs, as one file."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from casebook.errors import CasebookError
+from casebook.files import replacing
+from casebook.reports.building import Reporter
+from casebook.sheets.opening import is_url
+from casebook.workspace.home import Home, Location
+
+
+class Dashboard(Struct):
+    path: Path
+    runs: int
+    redacted: bool
+    language: str
+
+
+def dashboard(
+    home: Home, out: Location, *, redact: bool = False, lang: str | None = None, run: int | str | None = None
+) -> Dashboard:
+    """Write the page. It opens on `run`, by default the latest, and in `lang`, by default the bank's."""
+    from casebook.reports.dashboard.page import render
+
+    if lang not in (None, "en", "zh"):
+        raise CasebookError(f'The dashboard has no language "{lang}". Choose en or zh.')
+    path = home.output_path(out)
+    if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".toml"):
+        raise CasebookError(f"{path} is named as data, and the dashboard is a web page. End it in .html.")
+    reporter = Reporter(home.history)
+    if not reporter.outlines:
+        home.require_bank()
+    opening = reporter.find(run)
+    language = lang or opening.header.language
+    # A Google bank is named by its id, which is the link to its questions.
+    name = "" if is_url(home.location) else home.name
+    pieces = render(reporter, name=name, opening_run=opening.number, language=language, redact=redact)
+    try:
+        with replacing(path) as stream:
+            stream.writelines(piece.encode() for piece in pieces)
+    except OSError as error:
+        raise CasebookError(f"{path} cannot be written: {error.strerror}. Name another file.") from error
+    return Dashboard(path, len(reporter.outlines), redact, language)
