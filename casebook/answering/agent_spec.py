@@ -34,6 +34,7 @@ class AgentSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     cost_pattern: str | None = None  # its one group is US dollars, and the last match counts
     cost_file: str | None = None  # a file of the work tree to search, in place of the output
     fault_pattern: str | None = None  # what it prints when its provider fails, if it still exits with 0
+    exit_codes: tuple[int, ...] = ()  # those beside 0 that are no fault, such as for its own limit of turns
 
     @property
     def takes_model(self) -> bool:

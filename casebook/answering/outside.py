@@ -53,7 +53,7 @@ async def run_outside(
 
     No mount may show it the workspace `root` or a `private` path. Of the budget, only the seconds can be
     enforced. An agent that is not `confined` runs on this machine, so the caller needs the user's consent.
-    The finish reason is `done`, `time_budget` or `crashed`.
+    The finish reason is `done` or `time_budget`.
     """
     if spec.confined and sandbox.description == UNCONFINED:
         raise CasebookError(
@@ -74,7 +74,7 @@ async def run_outside(
     transcript = "\n".join(filter(None, (printed, errors)))
     searched = _readable(report or b"", {}) if spec.cost_file else transcript
     usage = Usage(cost_usd=_cost(spec, searched), latency_ms=ran.wall_ms)
-    if trouble := _trouble(spec, ran, transcript, changed=bench.files != job.files):
+    if trouble := _trouble(spec, ran, transcript):
         message = f"The agent {spec.command[0]} {trouble}\n{transcript[-1000:]}"
         raise Fault(message.strip(), shortened(transcript, _TRANSCRIPT_CHARACTERS), usage)
     steps = (
@@ -85,7 +85,7 @@ async def run_outside(
     )
     attempt = Attempt(
         shortened(printed, _TRANSCRIPT_CHARACTERS),
-        finish_reason=_finish_reason(ran),
+        finish_reason="time_budget" if ran.exceeded else "done",
         usage=usage,
         steps=steps,
     )
@@ -96,21 +96,16 @@ def _ignored(spec: AgentSpec) -> list[str]:
     return [*spec.ignore, *([spec.cost_file] if spec.cost_file else [])]
 
 
-def _finish_reason(ran: Execution) -> str:
-    if ran.exceeded in ("cpu", "wall"):
-        return "time_budget"
-    return "crashed" if ran.exit_code or ran.exceeded else "done"
-
-
-def _trouble(spec: AgentSpec, ran: Execution, transcript: str, *, changed: bool) -> str | None:
-    """Why the agent's work says nothing of its model."""
+def _trouble(spec: AgentSpec, ran: Execution, transcript: str) -> str | None:
+    """Why the agent's work says nothing of its model. Half-done work is what a provider's outage leaves."""
     if spec.fault_pattern and (found := re.search(spec.fault_pattern, transcript)):
         return f'printed "{excerpt(found[0])}", which its fault_pattern marks as a fault.'
-    if changed or _finish_reason(ran) != "crashed":
+    if ran.exceeded:
+        return None if ran.exceeded in ("cpu", "wall") else f"went over its {ran.exceeded} limit."
+    if ran.exit_code in (0, *spec.exit_codes):
         return None
-    how = f"went over its {ran.exceeded} limit" if ran.exceeded else f"ended with exit code {ran.exit_code}"
     hint = "" if spec.network or not spec.confined else " If it calls a model, give it network = true."
-    return f"{how}, and changed nothing.{hint}"
+    return f"ended with exit code {ran.exit_code}.{hint}"
 
 
 def _cost(spec: AgentSpec, text: str) -> float | None:

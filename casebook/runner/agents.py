@@ -21,13 +21,6 @@ from casebook.sandbox.protocol import Sandbox
 _places: WeakKeyDictionary[Services, asyncio.Semaphore] = WeakKeyDictionary()
 
 
-def no_cap(flag: str) -> str:
-    return (
-        f"{flag} cannot be promised for an outside agent, which makes its own calls. Leave it out, "
-        "of casebook.toml too, and put the agent's own limit in its command, or use --budget-seconds."
-    )
-
-
 class Agents:
     def __init__(self, header: Header, services: Services) -> None:
         self._asking, self._grading, self._services = header.asking, header.grading, services

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from casebook.analysis.baselines import find_run
 from casebook.answering.agent_spec import AgentSpec, Budget
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
@@ -136,10 +137,23 @@ def _for_outside_agent(home: Home, asking: Asking, name: str, options: RunOption
     )
 
 
-def _refusals(name: str, agent: AgentSpec, options: RunOptions) -> list[str]:
-    from casebook.runner.agents import no_cap
+def refuse_cap_on_resume(home: Home, run: int | str | None, max_cost: float | None) -> None:
+    """The runs of one command share their agent, so the one that is named speaks for all."""
+    if max_cost is not None or "max_cost" in home.settings.run:
+        header = find_run(home.history.outlines(), run).header
+        if header.asking.agent and header.regrade_of is None:
+            raise CasebookError(_no_cap("max_cost"))
 
-    problems = [no_cap(flag(option)) for option in ("max_cost", "budget_cost") if option in options]
+
+def _no_cap(option: str) -> str:
+    return (
+        f"{flag(option)} cannot be promised for an outside agent, which makes its own calls. Leave it out, "
+        f"of {FILE_NAME} too, and put the agent's own limit in its command."
+    )
+
+
+def _refusals(name: str, agent: AgentSpec, options: RunOptions) -> list[str]:
+    problems = [_no_cap(option) for option in ("max_cost", "budget_cost") if option in options]
     problems += [
         f"{flag(option)} does not reach the agent {name}, which makes its own calls. "
         f"Leave it out, and use env or set_env under [agents.{name}]."

@@ -79,11 +79,11 @@ def test_it_has_the_network_only_when_given_it(run):
             run("/usr/bin/env", "python3", "-c", code)
 
 
-def test_a_crash_is_a_fault_only_if_nothing_was_changed(run):
+def test_a_crash_is_a_fault_even_after_some_work_unless_its_code_is_listed(run):
     with pytest.raises(Fault, match=r"(?s)exit code 4.*no key"):
-        run("sh", "-c", "echo no key >&2; exit 4")
-    attempt, files = run("sh", "-c", "echo new > a.txt; exit 4")
-    assert (attempt.finish_reason, files) == ("crashed", {"a.txt": b"new\n"})
+        run("sh", "-c", "echo half > a.txt; echo no key >&2; exit 4")
+    attempt, files = run("sh", "-c", "echo new > a.txt; exit 4", exit_codes=(4,))
+    assert (attempt.finish_reason, files) == ("done", {"a.txt": b"new\n"})
 
 
 def test_an_outage_that_the_agent_only_prints_is_a_fault(run):
