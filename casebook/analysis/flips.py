@@ -8,7 +8,8 @@ from msgspec import Struct
 from casebook.analysis.rates import case_state, headline
 from casebook.errors import CasebookError
 from casebook.history.outline import Outcome, Outline, by_case
-from casebook.history.records import Header
+from casebook.history.records import Asking, Header
+from casebook.rubrics.scoring import CUT_OFF
 from casebook.text import digest
 
 Cause = Literal[
@@ -70,8 +71,12 @@ def refuse_other_mode(baseline: Header, mode: str) -> None:
 
 
 def known_flaky(outlines: Iterable[Outline], among: Collection[str] | None = None) -> set[str]:
-    """Cases that have both passed and failed with nothing changed: not the case, not the settings."""
+    """Cases that have both passed and failed with nothing changed: not the case, not the settings.
+
+    Editing a case clears its name, since that is how a flaky one is mended.
+    """
     seen: dict[tuple[str, ...], str] = {}
+    latest: dict[str, tuple[str, ...]] = {}
     flaky = set()
     for outline in outlines:
         header = outline.header
@@ -79,10 +84,11 @@ def known_flaky(outlines: Iterable[Outline], among: Collection[str] | None = Non
         settings = digest(header.id if header.asking.ready else header.asking, header.grading.identity)
         for each in outline.outcomes:
             if (among is None or each.id in among) and each.graded_status in ("pass", "fail"):
-                trial = (settings, each.id, each.question_hash, each.key_hash, each.system_hash)
+                version = latest[each.id] = (each.id, each.question_hash, each.key_hash)
+                trial = (settings, *version, each.system_hash)
                 if each.status in ("pass", "fail") and seen.setdefault(trial, each.status) != each.status:
-                    flaky.add(each.id)
-    return flaky
+                    flaky.add(version)
+    return {case_id for case_id, version in latest.items() if version in flaky}
 
 
 def likely_cause(
@@ -90,7 +96,7 @@ def likely_cause(
 ) -> Cause:
     if _graders_verdicts(before) == _graders_verdicts(after):
         return "mark"
-    if {each.answer_hash for each in before} == {each.answer_hash for each in after}:
+    if _answers(before) == _answers(after):
         if before[0].key_hash != after[0].key_hash:
             return "rules"
         return "flaky" if before[0].verdict != after[0].verdict else "judge"
@@ -99,9 +105,19 @@ def likely_cause(
     causes = {_CAUSES[name] for name in changed if name in _CAUSES}
     if before[0].system_hash != after[0].system_hash:
         causes.add("prompt")
+    if ready and not causes:
+        causes.add("model")
+    # No judge has a say in whether a program passes its tests.
+    if "judge" in changed and before[0].verdict == after[0].verdict:
+        causes.add("judge")
     if len(causes) > 1:
         return "several"
-    return causes.pop() if causes else "judge" if "judge" in changed else "model" if ready else "chance"
+    return causes.pop() if causes else "chance"
+
+
+def _answers(samples: Iterable[Outcome]) -> set[tuple[str | None, bool]]:
+    """The same words are another answer when they were cut off, and no judge saw them."""
+    return {(sample.answer_hash, sample.failure_reason == CUT_OFF) for sample in samples}
 
 
 def _graders_verdicts(samples: Iterable[Outcome]) -> set[str]:
@@ -138,12 +154,18 @@ def _changed(first: Header, second: Header, pairs: list[tuple[Outcome, Outcome]]
     )
     judged = bool(first.grading.judges and second.grading.judges)
     differences = {
-        "model": (old.model.name, old.model.model) != (new.model.name, new.model.model),
+        "model": (old.model.name, old.model.model, old.agent) != (new.model.name, new.model.model, new.agent),
         "prompt_version": not same_version,
         "system_prompt": same_version and text_changed,
         "environment": old.environment != new.environment,
         "judge": judged and first.grading.identity != second.grading.identity,
-        "sampling": (old.sampling, old.model.parameters) != (new.sampling, new.model.parameters),
+        "sampling": _sampling(old) != _sampling(new),
         "rules": _share_answers(first, second) and any(a.key_hash != b.key_hash for a, b in pairs),
     }
     return [name for name, differs in differences.items() if differs]
+
+
+def _sampling(asking: Asking) -> tuple[object, ...]:
+    """With the tries and the budget that a repair loop or an agent was given."""
+    tries = asking.attempts if asking.mode == "repair" else None
+    return asking.sampling, asking.model.parameters, tries, asking.budget

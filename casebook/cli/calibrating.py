@@ -1,12 +1,104 @@
 """`calibrate`."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
 import click
 
-from casebook.cli.common import bank_argument
+from casebook.cli.common import bank_argument, json_option, open_home, print_json, print_table, say, warn
+from casebook.cli.options import COUNT, bound_options, judge_options
+from casebook.cli.progress import progress_shown
+
+if TYPE_CHECKING:
+    from casebook.audit.calibration import Disagreement, JudgeFigures
+    from casebook.workspace.calibrating import Calibration
+
+_MOST_DISAGREEMENTS = 5
 
 
 @click.command("calibrate")
 @bank_argument
-def calibrate_command(bank: str | None) -> int:
-    """Measure how well a judge agrees with people."""
-    raise click.UsageError("This command is not ready yet.")
+@click.option("--labels", metavar="FILE", help="JSON Lines of people's labels, in place of a bank's marks.")
+@judge_options
+@click.option("--limit", type=COUNT, metavar="N", help="Only the first N marks or labels.")
+@bound_options
+@json_option
+def calibrate_command(bank: str | None, as_json: bool, **options: Any) -> int:
+    """Measure how well a judge agrees with people.
+
+    With no --judge, the recorded verdicts are held against colleagues' marks, and no call is made. Here
+    several judges make no panel: each is measured alone, on the same answers.
+    """
+    from casebook.workspace.calibrating import calibrate
+
+    with progress_shown() as watch:
+        calibration = calibrate(open_home(bank, watch), **options)
+    (print_json if as_json else _print_calibration)(calibration)
+    for warning in calibration.warnings:
+        warn(warning)
+    return calibration.exit_code
+
+
+def _print_calibration(calibration: "Calibration") -> None:
+    from casebook.text import counted
+
+    judges = calibration.judges
+    people = counted(calibration.rows, "label" if calibration.source == "labels" else "marked answer")
+    say(f"{'Fresh' if calibration.fresh else 'Recorded'} verdicts against {people}\n", bold=True)
+    columns = [_column(judge) for judge in judges]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    print_table(["", *(judge.judge for judge in judges)], [row for row in rows if any(row[1:])])
+    say("\nIn brackets: 95% intervals. A false pass is an answer that people failed and the judge passed.")
+    for judge in judges:
+        if wrong := judge.disagreements:
+            shown = wrong[:_MOST_DISAGREEMENTS]
+            say(f"\nWorst disagreements of {judge.judge} ({len(shown)} of {len(wrong):,})", bold=True)
+            for disagreement in shown:
+                _print_disagreement(disagreement)
+
+
+def _column(judge: "JudgeFigures") -> dict[str, str]:
+    from casebook.reports.sentences import dollars, percent
+
+    decimal = "{:.2f}".format
+    return {
+        "From runs": ", ".join(map(str, judge.runs)),
+        "Compared": f"{judge.compared:,}",
+        "Agreement": _figure(judge.agreement, judge.agreement_interval, percent),
+        "Cohen's kappa": _figure(judge.kappa, judge.kappa_interval, decimal),
+        "Macro F1": _figure(judge.macro_f1, judge.macro_f1_interval, decimal),
+        "False passes": f"{judge.false_passes:,} of {judge.people_failed:,}: "
+        + _figure(judge.false_pass_rate, judge.false_pass_interval, percent),
+        "False fails": f"{judge.false_fails:,} of {judge.people_passed:,}: "
+        + _figure(judge.false_fail_rate, judge.false_fail_interval, percent),
+        "Ungraded": f"{judge.ungraded:,}" if judge.ungraded else "",
+        "Undecided": f"{judge.undecided:,}" if judge.undecided else "",
+        "Cost": dollars(judge.cost_usd),
+    }
+
+
+def _figure(value: float | None, interval: tuple[float, float] | None, show: Callable[[float], str]) -> str:
+    if value is None or interval is None:
+        return "–"
+    return f"{show(value)} ({show(interval[0])} to {show(interval[1])})"
+
+
+def _print_disagreement(wrong: "Disagreement") -> None:
+    from casebook.cli.flips import room
+    from casebook.text import excerpt
+
+    where = f" (run {wrong.run})" if wrong.run else ""
+    say(
+        f"  {wrong.kind}  {excerpt(wrong.id, 40)}{where}",
+        fg="red" if wrong.kind == "false pass" else "yellow",
+    )
+    details = {
+        "Question": wrong.question,
+        "Rules": "; ".join(wrong.rules),
+        "Answer": wrong.answer,
+        "Judge": wrong.reason,
+        "Note": wrong.note,
+    }
+    for name, text in details.items():
+        if text:
+            say(f"    {name:<9}{excerpt(text, room(14))}")

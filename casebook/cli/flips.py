@@ -2,30 +2,43 @@
 
 import shutil
 from collections import Counter
+from typing import TYPE_CHECKING
 
 import click
 
 from casebook.cli.common import say, styled
+from casebook.reports.markdown import confirmation_sentence, confirmation_totals, rule_change
 from casebook.reports.results import Comparison, Flip
-from casebook.reports.sentences import Sentences
+from casebook.reports.sentences import Sentences, percent
 from casebook.text import excerpt
+
+if TYPE_CHECKING:
+    from casebook.workspace.comparing import Uncompared
 
 _ENGLISH = Sentences("en")
 _COLOURS = {"broke": "red", "fixed": "green"}
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: "Comparison | Uncompared") -> None:
+    if isinstance(comparison, Comparison):
+        _print_flips(comparison)
+    else:
+        say(f"Run {comparison.run}: pass rate {percent(comparison.pass_rate)}", bold=True)
+        say(_ENGLISH.flips(None))
+    for failure in comparison.gate_failures:
+        say(f"Gate failed: {failure}", fg="red", bold=True)
+
+
+def _print_flips(comparison: Comparison) -> None:
     say(f"Run {comparison.run} against run {comparison.baseline}", bold=True)
     say(_ENGLISH.flips(comparison))
-    say(_ENGLISH.noise(comparison))
+    say(" ".join([_ENGLISH.noise(comparison), *confirmation_totals(comparison)]))
     for flip in comparison.flips:
         click.echo("\n" + "\n".join(_flip_in_full(flip, comparison)))
     lines = set_aside(comparison, limit=None)
     click.echo("".join(f"\n{line}" for line in lines), nl=bool(lines))
     for warning in _ENGLISH.several_changes(comparison):
         say(f"! {warning}", fg="yellow")
-    for failure in comparison.gate_failures:
-        say(f"Gate failed: {failure}", fg="red", bold=True)
 
 
 def room(used: int) -> int:
@@ -38,13 +51,10 @@ def flip_line(flip: Flip) -> str:
 
 
 def _flip_in_full(flip: Flip, comparison: Comparison) -> list[str]:
-    met = {True: "kept", False: "not kept", None: "not there"}
     details = [
+        *([confirmation_sentence(flip.confirmation, comparison)] if flip.confirmation else []),
         *([f"Why: {flip.reason}"] if flip.reason else []),
-        *(
-            f"Rule {rule.id}, {met[rule.met_before]} → {met[rule.met_after]}: {rule.text}"
-            for rule in flip.rules
-        ),
+        *(f"{rule_change(rule)}: {rule.text}" for rule in flip.rules),
         f"Run {comparison.baseline}: {flip.answer_before}",
         f"Run {comparison.run}: {flip.answer_after}",
     ]

@@ -12,15 +12,23 @@ def gate_failures(
     if gates.min_pass_rate is not None and (pass_rate is None or pass_rate < gates.min_pass_rate):
         found = "No case was graded" if pass_rate is None else f"The pass rate is {pass_rate * 100:.4g}%"
         failures.append(f"{found}, and --min-pass-rate asks for {gates.min_pass_rate * 100:.4g}%.")
+    if gates.fail_on_regression and not comparison and (lost := gates.baseline or run.regrade_of):
+        failures.append(f"The baseline, run {lost}, cannot be read, so a regression would not show.")
     # Another model is a yardstick, not a past to regress from, unless it was named as the baseline.
     if gates.fail_on_regression and comparison and (gates.baseline or comparison.baseline_model == run.model):
-        if comparison.broke:
-            listed = excerpt(", ".join(comparison.broke), 200)
-            failures.append(
-                f"{counted(len(comparison.broke), 'case')} broke since run {comparison.baseline}: {listed}."
-            )
+        if broke := regressions(comparison):
+            listed = excerpt(", ".join(broke), 200)
+            failures.append(f"{counted(len(broke), 'case')} broke since run {comparison.baseline}: {listed}.")
         elif not comparison.comparable:
             failures.append(
                 f"No case can be compared with run {comparison.baseline}, so a regression would not show."
             )
     return failures
+
+
+def regressions(comparison: Comparison) -> list[str]:
+    """The cases that broke, less those that were asked again and shown to be noise."""
+    noise = {
+        flip.id for flip in comparison.flips if flip.confirmation and flip.confirmation.verdict == "noise"
+    }
+    return [case_id for case_id in comparison.broke if case_id not in noise]

@@ -1,35 +1,157 @@
-"""`compare`: the flips between two runs."""
+"""`compare`: the flips between two runs, whether they hold, and the files that a build shows."""
+
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from msgspec import Struct
 
 from casebook.analysis.baselines import baseline_of
+from casebook.analysis.rates import headline, tally
+from casebook.audit.confirmation import MOST_SAMPLES
 from casebook.errors import CasebookError
+from casebook.files import replacing
+from casebook.history.outline import Outline
 from casebook.history.records import Conduct
 from casebook.reports.building import Reporter
-from casebook.reports.gates import gate_failures
-from casebook.reports.results import Comparison
-from casebook.workspace.home import Home
+from casebook.reports.gates import gate_failures, regressions
+from casebook.reports.results import DONE, GATE_FAILED, INCOMPLETE, Comparison, RunReport
+from casebook.reports.sentences import Sentences
+from casebook.settings import RunOptions, check_options
+from casebook.text import counted
+from casebook.workspace.confirming import Confirmations
+from casebook.workspace.home import Home, Location
+
+
+class CompareOptions(TypedDict, total=False):
+    """The flags of `compare`, with underscores for hyphens."""
+
+    min_pass_rate: float
+    fail_on_regression: bool
+    confirm: int
+    markdown: Location
+    junit: Location
+    concurrency: int
+    timeout: float
+    max_cost: float
+    cluster: str
+
+
+class Uncompared(Struct, kw_only=True):
+    """Stands in for a comparison when a run with no baseline has gates to pass or files to write."""
+
+    baseline: None = None
+    run: int
+    pass_rate: float | None
+    gate_failures: list[str] = []
 
 
 def compare(
     home: Home,
     baseline: int | str | None = None,
     run: int | str | None = None,
-    *,
-    min_pass_rate: float | None = None,
-    fail_on_regression: bool = False,
-) -> Comparison:
+    **options: Unpack[CompareOptions],
+) -> Comparison | Uncompared:
     """What flipped between `baseline` and `run`. The defaults are the latest run and its own baseline."""
+    return compare_with_exit_code(home, baseline, run, **options)[0]
+
+
+def compare_with_exit_code(
+    home: Home,
+    baseline: int | str | None = None,
+    run: int | str | None = None,
+    **options: Unpack[CompareOptions],
+) -> tuple[Comparison | Uncompared, int]:
+    confirm = _checked_count(options.pop("confirm", None))
+    markdown, junit = _outputs(home, options.pop("markdown", None), options.pop("junit", None))
+    flags = check_options(options)
     reporter = Reporter(home.history)
     later = reporter.find(run)
-    earlier = baseline_of(later.header, reporter.outlines) if baseline is None else reporter.find(baseline)
-    if earlier is None:
+    earlier = _baseline_for(reporter, later, baseline)
+    gates = Conduct(
+        baseline=earlier.number if earlier and baseline is not None else later.header.conduct.baseline,
+        min_pass_rate=flags.get("min_pass_rate"),
+        fail_on_regression=flags.get("fail_on_regression", False),
+    )
+    gated = gates.fail_on_regression or gates.min_pass_rate is not None
+    if earlier is None and not (gated or markdown or junit):
         raise CasebookError(
             f"Run {later.number} has no earlier run to compare with. Name one with --baseline."
         )
+    comparison = _confirmed(home, reporter, earlier, later, confirm, flags) if earlier else None
+    result = comparison or Uncompared(run=later.number, pass_rate=tally(headline(later.outcomes)).pass_rate)
+    result.gate_failures = gate_failures(gates, result.pass_rate, comparison, later.header)
+    if markdown or junit:
+        _write(home, _report(reporter, later, comparison, result.gate_failures), markdown, junit)
+
+    if ungraded := sum(outcome.status == "ungraded" for outcome in later.outcomes):
+        home.notify(
+            f"Run {later.number} has {counted(ungraded, 'ungraded answer')}, which could hide a regression. "
+            f"Finish it with `casebook resume --run {later.number}`."
+        )
+    # Missing answers leave a gate open either way, but cannot undo a regression.
+    regressed = gates.fail_on_regression and result.gate_failures and comparison and regressions(comparison)
+    if (gated and ungraded and not regressed) or (confirm and comparison and _unsettled(comparison)):
+        return result, INCOMPLETE
+    return result, GATE_FAILED if result.gate_failures else DONE
+
+
+def _checked_count(confirm: object) -> int | None:
+    if confirm is None or (isinstance(confirm, int) and 1 <= confirm <= MOST_SAMPLES):
+        return confirm
+    raise CasebookError(f"--confirm is {confirm}. Give a whole number from 1 to {MOST_SAMPLES}, such as 3.")
+
+
+def _outputs(home: Home, *locations: Location | None) -> list[Path | None]:
+    paths = [None if location is None else home.output_path(location) for location in locations]
+    real = [path.resolve() for path in paths if path]
+    if len(set(real)) < len(real):
+        raise CasebookError(f"--markdown and --junit both name {real[0]}. Give each a file of its own.")
+    return paths
+
+
+def _baseline_for(reporter: Reporter, later: Outline, named: int | str | None) -> Outline | None:
+    earlier = baseline_of(later.header, reporter.outlines) if named is None else reporter.find(named)
+    if earlier is later:
+        raise CasebookError(
+            f"--baseline names run {later.number}, which is the run to be compared. Give another run's "
+            "number, or leave --baseline out for the model's run before."
+        )
+    return earlier
+
+
+def _confirmed(
+    home: Home, reporter: Reporter, earlier: Outline, later: Outline, count: int | None, flags: RunOptions
+) -> Comparison:
     comparison = reporter.compare(earlier, later)
-    gates = Conduct(
-        baseline=later.header.conduct.baseline if baseline is None else earlier.number,
-        min_pass_rate=min_pass_rate,
-        fail_on_regression=fail_on_regression,
-    )
-    comparison.gate_failures = gate_failures(gates, comparison.pass_rate, comparison, later.header)
+    if comparison.flips:
+        confirmations = Confirmations(home, reporter, earlier, later)
+        if count:
+            confirmations.ask(comparison.flips, count, flags)
+        confirmations.show(comparison.flips)
     return comparison
+
+
+def _unsettled(comparison: Comparison) -> bool:
+    return any(flip.confirmation and flip.confirmation.verdict == "unsettled" for flip in comparison.flips)
+
+
+def _report(
+    reporter: Reporter, later: Outline, comparison: Comparison | None, failures: list[str]
+) -> RunReport:
+    """The run with this command's baseline and gates, in place of those that it was started with."""
+    report = reporter.report(later)
+    report.comparison, report.gate_failures = comparison, failures
+    report.warnings = Sentences("en").cautions(report)
+    return report
+
+
+def _write(home: Home, report: RunReport, markdown: Path | None, junit: Path | None) -> None:
+    from casebook.reports.junit import junit_xml
+    from casebook.reports.markdown import markdown_summary
+
+    if markdown:
+        with replacing(markdown) as stream:
+            stream.write(markdown_summary(report).encode())
+    if junit:
+        with replacing(junit) as stream:
+            stream.write(junit_xml(report, home.name))

@@ -1,0 +1,124 @@
+"""`compare --confirm`: more samples of the flipped cases, kept beside the bank's numbered runs."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from casebook.analysis.marking import apply_marks
+from casebook.audit.confirmation import (
+    faults_in,
+    pair_name,
+    repeat_plan,
+    same_requests,
+    samples_of,
+    verdict_on,
+)
+from casebook.errors import CasebookError
+from casebook.history.journal import RESTORE
+from casebook.history.outline import Outcome, Outline, by_case
+from casebook.history.store import Plan
+from casebook.reports.building import Reporter
+from casebook.reports.results import Confirmation, Flip
+from casebook.settings import RunOptions
+from casebook.workspace.home import Home
+
+
+class Confirmations:
+    """The new samples for the flips between two runs."""
+
+    def __init__(self, home: Home, reporter: Reporter, baseline: Outline, run: Outline) -> None:
+        self._home, self._reporter = home, reporter
+        self._sources = (baseline, run)
+        self._pair = pair_name(baseline.header, run.header)
+        self._history = home.history.side("confirmations")
+
+    def ask(self, flips: Sequence[Flip], count: int, options: RunOptions) -> None:
+        """Bring each flip up to `count` new samples under each run's settings. None is paid for twice."""
+        from casebook.workspace.performing import bounds_for, finish, perform
+
+        self._refuse_unrepeatable()
+        conduct = self._sources[1].header.conduct
+        conduct = replace(
+            conduct,
+            concurrency=options.get("concurrency", conduct.concurrency),
+            timeout=options.get("timeout", conduct.timeout),
+        )
+        bounds = bounds_for(self._home, conduct, self._home.settings.run | options)
+        ids = dict.fromkeys(flip.id for flip in flips)
+        # Held throughout, so that a second command waits and then finds the samples recorded.
+        with self._history.lock():
+            recorded = self._recorded()
+            plans = [plan for source in self._sources for plan in self._plan(source, recorded, [*ids], count)]
+            unfinished = [
+                outline.number
+                for outline in recorded
+                if any(each.id in ids and each.graded_status == "ungraded" for each in outline.outcomes)
+            ]
+            if unfinished:
+                # Old and new work go together, under one cost cap.
+                runs = finish(self._home, self._history, [*unfinished, *map(self._record, plans)], bounds)
+            else:
+                runs = perform(self._home, self._history, plans, bounds) if plans else []
+        for fault in faults_in(runs):
+            self._home.notify(f"Of the new samples, {fault} Give the same command again to ask for those.")
+
+    def show(self, flips: Sequence[Flip]) -> None:
+        """Give each flip that was asked again its confirmation, with colleagues' marks applied."""
+        recorded = apply_marks(self._recorded(), self._home.history.marks())
+        if not recorded:
+            return
+        new_samples = [_samples_for(source, recorded) for source in self._sources]
+        old, new = (by_case(source.outcomes) for source in self._sources)
+        alike = same_requests(*(source.header.asking for source in self._sources))
+        for flip in flips:
+            if not any(flip.id in side for side in new_samples):
+                continue
+            before, after = (samples_of(side.get(flip.id, ())) for side in new_samples)
+            same_request = alike and old[flip.id][0].system_hash == new[flip.id][0].system_hash
+            verdict = verdict_on(before, after, broke=flip.change == "broke", same_request=same_request)
+            flip.confirmation = Confirmation(
+                verdict, before.passed, before.graded, after.passed, after.graded
+            )
+            if same_request and flip.cause not in ("judge", "rules"):
+                self._home.notify(
+                    "Both runs send the same request for a flipped case. If something changed behind the "
+                    "endpoint, the earlier state cannot be asked again: a case that broke and keeps failing "
+                    "counts as confirmed, and a fix cannot be told from noise."
+                )
+
+    def _recorded(self) -> list[Outline]:
+        return [
+            outline
+            for outline in self._history.outlines()
+            if outline.header.command == self._pair and not outline.damage
+        ]
+
+    def _plan(self, source: Outline, recorded: Sequence[Outline], ids: list[str], count: int) -> list[Plan]:
+        from casebook.workspace.planning import new_id
+
+        planned = _samples_for(source, recorded)
+        wanted = {case_id: more for case_id in ids if (more := count - len(planned.get(case_id, ()))) > 0}
+        return [repeat_plan(self._reporter.load(source), self._pair, new_id(), wanted)] if wanted else []
+
+    def _record(self, plan: Plan) -> int:
+        journal = self._history.begin(plan)
+        self._history.close(journal)
+        return journal.run.header.number
+
+    def _refuse_unrepeatable(self) -> None:
+        for source in self._sources:
+            if source.header.asking.ready:
+                raise CasebookError(
+                    f"Run {source.number} graded ready answers, which cannot be asked again. Leave out "
+                    "--confirm. To see how steady a case is, hand in several answers with its id."
+                )
+            if source.damage:
+                raise CasebookError(
+                    f"{self._home.history.path_of(source.number)}: {source.damage}. {RESTORE}"
+                )
+
+
+def _samples_for(source: Outline, recorded: Sequence[Outline]) -> dict[str, list[Outcome]]:
+    return by_case(
+        outcome for each in recorded if each.header.origin == source.number for outcome in each.outcomes
+    )
