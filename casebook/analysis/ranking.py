@@ -1,16 +1,23 @@
 """Which runs may be ranked together, and in what order."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
+from casebook.answering.agent_spec import Budget
 from casebook.history.outline import Outcome, Outline
 from casebook.history.records import Header
 from casebook.text import counted, digest
 
 CaseVersion = tuple[str, str, str]  # the id, and the hashes of the question and the key
+_EDITED = {
+    "prompt": "another text for the prompt version",
+    "system_prompts": "other system prompts",
+    "judging": "other judges, or other instructions to them",
+    "template": "other instructions round the coding problems",
+}
 
 
 class Setting(Struct, frozen=True):
@@ -71,11 +78,17 @@ def settings_of(outline: Outline, *, judged: bool = True, coding: bool = True) -
     }
     if asking.mode == "repair":
         settings["attempts"] = Setting(str(asking.attempts), f"up to {counted(asking.attempts, 'attempt')}")
-    if asking.mode == "agent" and (budget := asking.budget):
-        cost = f", ${budget.cost_usd:g}" if budget.cost_usd else ""
-        words = f"a budget of {counted(budget.steps, 'step')}, {budget.seconds:g} s{cost}"
-        settings["budget"] = Setting(digest(budget.steps, float(budget.seconds), budget.cost_usd), words)
+    if asking.mode == "agent":
+        settings["budget"] = _budget(asking.budget)
     return settings
+
+
+def _budget(budget: Budget | None) -> Setting:
+    if budget is None:
+        return Setting("", "no budget")
+    cost = f", ${budget.cost_usd:g}" if budget.cost_usd else ""
+    words = f"a budget of {counted(budget.steps, 'step')}, {budget.seconds:g} s{cost}"
+    return Setting(digest(budget.steps, float(budget.seconds), budget.cost_usd), words)
 
 
 def _judging(header: Header) -> str:
@@ -107,29 +120,17 @@ def differences(group: Group, first: Group) -> dict[str, str]:
     """Why a group is not ranked with the first, by the name of what differs."""
     found = {"cases": _other_cases(group.cases, first.cases)} if group.cases != first.cases else {}
     for name, setting in group.settings.items():
-        other = first.settings.get(name)
-        if (
-            other is None
-            or setting.identity == other.identity
-            or (name == "system_prompts" and "cases" in found)
-        ):
-            continue
-        if name == "template" and not (setting.identity and other.identity):
-            continue
-        found[name] = (
-            f"{setting.words} (not {other.words})" if setting.words != other.words else _EDITED[name]
+        other = first.settings.get(name, setting)
+        # Other cases bring their own system prompts, and may need no judge or template.
+        follows = "cases" in found and (
+            name == "system_prompts" or (name != "budget" and not (setting.identity and other.identity))
         )
+        if setting.identity != other.identity and not follows:
+            named = setting.words != other.words
+            found[name] = (
+                f"{setting.words} (not {other.words})" if named else _EDITED.get(name, f"other {name}")
+            )
     return found
-
-
-_EDITED: Mapping[str, str] = {
-    "prompt": "another text for the prompt version",
-    "system_prompts": "other system prompts",
-    "judging": "other judges or instructions to them",
-    "sampling": "other sampling settings",
-    "template": "other instructions round the coding problems",
-    "budget": "another budget",
-}
 
 
 def _other_cases(own: frozenset[CaseVersion], other: frozenset[CaseVersion]) -> str:

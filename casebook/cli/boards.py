@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rich.cells import cell_len
+
 from casebook.analysis.figures import Figures
 from casebook.cli.common import print_table, say, warn
 from casebook.cli.flips import room
@@ -14,7 +16,8 @@ from casebook.text import counted, excerpt
 
 Cells = dict[str, str]
 _BOARDS_SHOWN = 4
-_OF_WORDS = ("Model", "Verdicts", "Difficulty", "Topic", "Domain")
+_LABELS = ("Difficulty", "Topic", "Domain", "Model")
+_OF_WORDS = (*_LABELS, "Environment", "Verdicts")
 _VIEW_HEADERS = {"fresh-365d": "365 days", "fresh-90d": "90 days", "fresh-30d": "30 days"}
 _MARKS = {
     "†": "Unblinded: its agent was not confined, and could have read the key.",
@@ -45,7 +48,8 @@ def print_leaderboard(leaderboard: Leaderboard, by: Sequence[str], *, everything
 
 
 def _print_standings(board: Board) -> None:
-    _table("", [_standing(row) for row in board.rows])
+    uneven = len({row.figures.samples for row in board.rows}) > 1
+    _table("", [_standing(row, uneven) for row in board.rows])
     for mark, meaning in _MARKS.items():
         if any(mark in _marks(row) for row in board.rows):
             _paragraph(f"{mark} {meaning}", fg="yellow")
@@ -59,13 +63,16 @@ def _print_standings(board: Board) -> None:
             )
 
 
-def _standing(row: Row) -> Cells:
+def _standing(row: Row, uneven: bool) -> Cells:
+    """Where rows are `uneven` in their graded answers, cost and time cannot be read without the count."""
     by_tests = row.correctness != row.pass_rate or row.peer_score is not None
     low, high = row.interval or (None, None)
     return {
         "#": str(row.rank or UNKNOWN),
         "Model": _name(row),
         "Run": str(row.run),
+        "Environment": row.environment or UNKNOWN,
+        "Answers": f"{row.figures.samples:,}" if uneven else UNKNOWN,
         "Correct": percent(row.correctness),
         # The interval is that of the pass rate, in which peers have a say.
         "95% range": UNKNOWN if by_tests or low is None else f"{percent(low)}–{percent(high)}",
@@ -96,7 +103,8 @@ def _print_details(board: Board, by: Sequence[str]) -> None:
         table("Freshness: the pass rate, and of how many cases", [_views(row) for row in rows])
     if "difficulty" not in by and 1 < len({name for row in rows for name in row.figures.by_difficulty}) <= 5:
         table("By difficulty", [_rates(row.figures.by_difficulty) for row in rows])
-    table("Tries", [_tries(row.figures) for row in rows])
+    repeated = any(len(row.figures.pass_at_k) > 1 for row in rows)
+    table("Tries", [_tries(row.figures, repeated) for row in rows])
     table("Code", [_code(row.figures) for row in rows])
     table("Speed and size", [_effort(row.figures) for row in rows])
     biases = [
@@ -147,8 +155,8 @@ def _rate_of(rate: float | None, cases: int) -> str:
     return f"{percent(rate)} ({cases:,})" if cases else UNKNOWN
 
 
-def _tries(figures: Figures) -> Cells:
-    chances = figures.pass_at_k if len(figures.pass_at_k) > 1 else {}
+def _tries(figures: Figures, repeated: bool) -> Cells:
+    chances = figures.pass_at_k if repeated else {}
     return {
         **{f"pass@{k}": percent(rate) for k, rate in chances.items()},
         "Repair success": _rate_of(figures.repair_success, figures.repair_tries or 0),
@@ -183,9 +191,34 @@ def _table(title: str, rows: Sequence[Cells]) -> None:
     headers = [name for name in names if any(row.get(name, UNKNOWN) != UNKNOWN for row in rows)]
     if not headers:
         return
-    say(title and f"\n{title}", bold=bool(title))
-    cells = ([row.get(name, UNKNOWN) for name in headers] for row in rows)
-    print_table(headers, cells, right=[name for name in headers if name not in _OF_WORDS])
+    if len(_fitted(headers, rows)) > 1:
+        rows = _without_providers(rows)
+    for part in _fitted(headers, rows):
+        say(title and f"\n{title}", bold=bool(title))
+        cells = ([row.get(name, UNKNOWN) for name in part] for row in rows)
+        print_table(part, cells, right=[name for name in part if name not in _OF_WORDS])
+        title = ""
+
+
+def _fitted(headers: Sequence[str], rows: Sequence[Cells]) -> list[list[str]]:
+    """The columns in as few tables as fit the terminal. Each has those that say what a row is."""
+    widths = {name: 2 + max(map(cell_len, [name, *(row.get(name, "") for row in rows)])) for name in headers}
+    labels = [name for name in headers if name in _LABELS]
+    parts: list[list[str]] = [[]]
+    for name in headers:
+        full = sum(widths[each] for each in (*parts[-1], name)) > room(-2)
+        if full and name not in labels and parts[-1][-1:] != labels[-1:]:
+            parts.append(labels.copy())
+        parts[-1].append(name)
+    return parts
+
+
+def _without_providers(rows: Sequence[Cells]) -> Sequence[Cells]:
+    """Unless two models would then look alike."""
+    short = {row["Model"]: row["Model"].rpartition("/")[2] for row in rows}
+    if len({name.rstrip(" !†*‡") for name in short.values()}) < len(short):
+        return rows
+    return [row | {"Model": short[row["Model"]]} for row in rows]
 
 
 def _paragraph(text: str, **style: Any) -> None:

@@ -20,9 +20,13 @@ from casebook.cli.common import (
 @click.command("export")
 @bank_argument
 @click.option("--format", required=True, metavar="FORMAT", help="One of those above.")
-@click.option("--out", required=True, metavar="FILE", help="The file to write.")
+@click.option(
+    "--out", required=True, metavar="PATH", help="The file to write, or the folder for `worktrees`."
+)
 @run_option
-@click.option("--prompt-version", metavar="VERSION", help="For `prompts`: a version on the Prompts tab.")
+@click.option(
+    "--prompt-version", metavar="VERSION", help="For `prompts` and `worktrees`: a version on the Prompts tab."
+)
 @selection_options
 @reading_options
 @json_option
@@ -30,8 +34,9 @@ def export_command(bank: str | None, as_json: bool, **options: Any) -> None:
     """Write cases or results in another format.
 
     \b
-    Cases:    prompts (the blinded questions, for --answers), promptfoo, inspect
-    Results:  csv, jsonl
+    Cases:    prompts (the blinded questions, for --answers), promptfoo, inspect,
+              worktrees (a folder for each case, for --work-trees)
+    Results:  csv, jsonl, livecodebench, livecodebench-pro, swebench
     """
     from casebook.text import counted
     from casebook.workspace import exporting
@@ -42,7 +47,8 @@ def export_command(bank: str | None, as_json: bool, **options: Any) -> None:
     if as_json:
         print_json(exported)
     else:
+        noun = "work tree" if exported.format == "worktrees" else "record"
         say(
-            f"Wrote {counted(exported.records, 'record')} to {exported.path}.",
+            f"Wrote {counted(exported.records, noun)} to {exported.path}.",
             err=exported.path == "/dev/stdout",
         )

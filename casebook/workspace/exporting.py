@@ -1,27 +1,31 @@
 """`export`: cases or results in another format."""
 
+import json
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casebook.bank.contents import Bank
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.files import replacing
+from casebook.reports.building import Reporter
+from casebook.reports.exports import predictions
 from casebook.reports.results import Report
 from casebook.runner.prompting import prompt_for
 from casebook.runner.selection import select_cases
-from casebook.settings import RunOptions, names
+from casebook.settings import RunOptions, check_options, names, suggestion
 from casebook.sheets.delimited import write_rows
-from casebook.workspace import reading
 from casebook.workspace.home import Home, Location
 from casebook.workspace.planning import merged_options, prompt_text_for, template_for
 
-CASE_FORMATS = ("prompts", "promptfoo", "inspect")
-RESULT_FORMATS = ("csv", "jsonl")
+CASE_FORMATS = ("prompts", "promptfoo", "inspect", "worktrees")
+RESULT_FORMATS = ("csv", "jsonl", *predictions.FORMATS)
 
 
 class Exported(Struct):
@@ -34,12 +38,18 @@ class Exported(Struct):
 def export(
     home: Home, format: str, out: Location, run: int | str | None = None, **options: Unpack[RunOptions]
 ) -> Exported:
-    """Write cases, chosen as for `run`, or one run's results."""
+    """Write cases or one run's results, chosen as for `run`."""
+    if format not in (known := (*CASE_FORMATS, *RESULT_FORMATS)):
+        raise CasebookError(
+            f'There is no format "{format}".{suggestion(format, known)} Use {", ".join(known)}.'
+        )
+    if format == "worktrees":
+        from casebook.workspace.work_trees import write_work_trees
+
+        return Exported(format, os.path.expanduser(out), write_work_trees(home, out, **options))
     path = home.output_path(out)
     if format in RESULT_FORMATS:
-        return Exported(format, str(path), _write_results(format, path, reading.report(home, run)))
-    if format not in CASE_FORMATS:
-        raise CasebookError(f'There is no format "{format}". Use {", ".join(CASE_FORMATS + RESULT_FORMATS)}.')
+        return _export_results(home, format, path, run, check_options(options))
     merged = merged_options(home, options)
     bank = home.accept(home.read_bank(names(merged.get("tab")), merged.get("map")))
     models = [home.described(name) for name in names(merged.get("model"))]
@@ -61,8 +71,33 @@ def _prompts(home: Home, bank: Bank, cases: Sequence[Case], version: str | None)
         yield {"id": case.id, "messages": prompt.messages}
 
 
-def _write_results(format: str, path: Path, report: Report) -> int:
-    rows = report.rows()
+def _export_results(
+    home: Home, format: str, path: Path, run: int | str | None, options: RunOptions
+) -> Exported:
+    reporter = Reporter(home.history)
+    outline = reporter.find(run)
+    recorded = reporter.load(outline)
+    cases = [snapshot.case for snapshot in recorded.cases.values()]
+    model = home.described(outline.header.model)
+    models = [model if model.cutoff else outline.header.asking.model]
+    chosen = {case.id for case in select_cases(cases, options, home.settings.suites, models)}
+    if format not in predictions.FORMATS:
+        rows = [row for row in Report([reporter.report(outline)]).rows() if row["id"] in chosen]
+        return Exported(format, str(path), _write_results(format, path, rows))
+    outline = replace(outline, outcomes=[each for each in outline.outcomes if each.id in chosen])
+    found = predictions.predictions(format, recorded, outline, home.root)
+    _write_predictions(path, found.records, lines=format == "swebench" and path.suffix != ".json")
+    return Exported(format, str(path), len(found.records), found.left_out)
+
+
+def _write_predictions(path: Path, records: Sequence[object], *, lines: bool) -> None:
+    """In ASCII, since their readers open a file in whatever encoding the system prefers."""
+    texts = map(json.dumps, records) if lines else [json.dumps(records, indent=2)]
+    with replacing(path) as stream:
+        stream.writelines(f"{text}\n".encode() for text in texts)
+
+
+def _write_results(format: str, path: Path, rows: Sequence[dict[str, object]]) -> int:
     if format == "jsonl":
         _write_lines(path, rows)
     else:
