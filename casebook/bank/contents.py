@@ -53,6 +53,10 @@ class Bank(Struct):
     brought: dict[str, dict[str, list[dict[str, Any]]]] = {}  # id, then `execution_history` or `reviews`
     unread: dict[str, list[str]] = {}  # the warnings about each squeezed header that casebook does not know
 
+    def at(self, case: Case) -> str:
+        """A case's tab, row and id, for a message."""
+        return f"{self.places.get(case.id, self.name)} ({case.id})"
+
     def column(self, name: str) -> dict[str, str]:
         """The filled cells of a column, word for word, by case id. Its header then draws no warning."""
         found = [(table, index) for table in self.tables if (index := _index(table, name)) is not None]

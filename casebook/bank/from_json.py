@@ -6,19 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from casebook.bank.brought import NEEDED, sort_entries
 from casebook.bank.contents import Bank
 from casebook.bank.gathering import MAX_CASES, Entry, Gatherer
 from casebook.bank.headers import closest_column, column_of, looks_like_rules, squeezed
 from casebook.cases.jsonform import HISTORY_KEYS, KNOWN_KEYS, from_json
 from casebook.errors import CasebookError
 from casebook.files import read_text
-from casebook.text import excerpt, storable
+from casebook.text import counted, digest, excerpt, storable
 
 
 def read_json_bank(path: Path, gatherer: Gatherer) -> None:
     bank = gatherer.bank
-    entries, sources = [], []
+    entries, histories = [], []
     unknown: dict[str, str] = {}
     for number, data in enumerate(_items(path), 1):
         place = f"{bank.name}, case {number}"
@@ -27,14 +29,31 @@ def read_json_bank(path: Path, gatherer: Gatherer) -> None:
         except CasebookError as error:
             bank.errors += error.problems
             continue
-        sources.append(data)
+        histories.append(_history(data, entries[-1], bank))
         for key in data.keys() - KNOWN_KEYS:
             unknown.setdefault(key, place)
     _warn_of_unknown_keys(unknown, bank)
     gatherer.gather(entries)
-    for entry, data in zip(entries, sources, strict=True):
-        if any(data.get(key) for key in HISTORY_KEYS):
-            bank.brought[entry.case.id] = {key: data.get(key) or [] for key in HISTORY_KEYS}
+    for entry, history in zip(entries, histories, strict=True):
+        if any(history.values()):
+            bank.brought[entry.case.id] = history
+
+
+def _history(data: dict[str, Any], entry: Entry, bank: Bank) -> dict[str, list[dict[str, Any]]]:
+    """The case's history. Entries that cannot be made to fit the schema go into its metadata."""
+    history = {}
+    for key in HISTORY_KEYS:
+        history[key], unfit = sort_entries(key, data.get(key) or [])
+        if unfit:
+            text = msgspec.json.encode(unfit).decode()
+            name = f"{key} {digest(text)[:6]}"  # so that it replaces none that was set aside before
+            entry.case = replace(entry.case, metadata=entry.case.metadata | {name: text})
+            bank.warnings.append(
+                f"{entry.place}: {counted(len(unfit), 'entry', 'entries')} of {key} will be kept as the "
+                f'metadata "{name}". To count as history, an entry needs {", ".join(NEEDED)}; '
+                "see cases/case.schema.json."
+            )
+    return history
 
 
 def _entry(data: Any, place: str, gatherer: Gatherer) -> Entry:

@@ -1,6 +1,7 @@
 """Finding a case's key in the text that its model will see."""
 
 import re
+from collections.abc import Iterator
 
 from casebook.cases.case import Case
 from casebook.cases.values import plain
@@ -19,7 +20,7 @@ def comparable(text: str) -> str:
 
 def leaked_part(case: Case, shown: str) -> str | None:
     """What of the key is in `shown`, which is `comparable` text."""
-    for name, text in _parts(case):
+    for name, text in _parts(case, shown):
         if text in shown and _is_long(text):
             return name
     # A short answer belongs in a question that offers a choice, or a passage to look in.
@@ -36,15 +37,21 @@ def leaked_part(case: Case, shown: str) -> str | None:
     return None
 
 
-def _parts(case: Case) -> list[tuple[str, str]]:
-    parts = [("the reference solution" if case.coding else "the expected answer", comparable(case.expected))]
+def _parts(case: Case, shown: str) -> Iterator[tuple[str, str]]:
+    if _may_be_in(case.expected, shown):
+        yield "the reference solution" if case.coding else "the expected answer", comparable(case.expected)
     for rule in case.must_include + case.must_not_include:
-        if rule.source is None and not rule.mechanical:
+        if _may_be_in(rule.text, shown) and rule.source is None and not rule.mechanical:
             text = comparable(rule.text)
-            parts.append((f"rule {rule.id}", text if rule.forbids else _SAYING.sub("", text)))
+            yield f"rule {rule.id}", text if rule.forbids else _SAYING.sub("", text)
     if case.coding:
-        parts.append(("every assert", comparable(case.coding.asserts)))
-    return parts
+        yield "every assert", comparable(case.coding.asserts)
+
+
+def _may_be_in(text: str, shown: str) -> bool:
+    """A quick look at the last letters, which spares most texts the full comparison."""
+    ending = text.rstrip(".?! ")[-4:]
+    return not (ending.isascii() and ending.isalpha()) or ending.lower() in shown
 
 
 def _is_long(text: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from casebook.bank.contents import Bank
-from casebook.bank.from_json import read_json_bank
 from casebook.bank.from_sheets import SheetReader
 from casebook.bank.gathering import Gatherer, Languages
 from casebook.sheets.protocol import Spreadsheet
@@ -26,6 +25,8 @@ def read_bank(
     bank = Bank(source.name)
     gatherer = Gatherer(bank, root, languages)
     if isinstance(source, Path):
+        from casebook.bank.from_json import read_json_bank
+
         read_json_bank(source, gatherer)
     else:
         SheetReader(source, gatherer, mapping).read(tabs)

@@ -40,10 +40,14 @@ class RuleSet(Struct, frozen=True):
         )
 
 
+def rule_set_paths(root: Path) -> list[Path]:
+    return sorted((root / "rubrics").glob("[!.]*.toml"))
+
+
 def read_rule_sets(root: Path, errors: list[str]) -> list[RuleSet]:
     """The workspace's rule sets in order of name. The problems in them are added to `errors`."""
     rule_sets = []
-    for path in sorted((root / "rubrics").glob("[!.]*.toml")):
+    for path in rule_set_paths(root):
         try:
             rule_sets.append(_read(path))
         except CasebookError as error:

@@ -55,10 +55,6 @@ def _capped(warnings: Iterator[str], kind: str, bank: Bank) -> list[str]:
     return [*shown, f"{bank.name}: {more:,} more like those, about {kind}."] if more else shown
 
 
-def _at(bank: Bank, case: Case) -> str:
-    return f"{bank.places.get(case.id, bank.name)} ({case.id})"
-
-
 def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]:
     """One question under two system prompts, or in two programming languages, is there on purpose."""
 
@@ -70,7 +66,7 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
         first = firsts.setdefault((questions[index], setting(case)), index)
         if first != index:
             yield (
-                f"{_at(bank, case)} is a duplicate: it asks the same question as {_at(bank, cases[first])}, "
+                f"{bank.at(case)} is a duplicate: it asks the same question as {bank.at(cases[first])}, "
                 "which then counts twice. Put their rules in one row, and remove the other."
             )
     distinct = [index for index in firsts.values() if not cases[index].synthetic]
@@ -78,7 +74,7 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
         one, other = cases[distinct[earlier]], cases[distinct[later]]
         if setting(one) == setting(other):
             yield (
-                f"{_at(bank, other)} is a near-duplicate of {_at(bank, one)}: their questions differ in few "
+                f"{bank.at(other)} is a near-duplicate of {bank.at(one)}: their questions differ in few "
                 "words. Keep both only if that difference is what you are testing."
             )
 
@@ -95,7 +91,7 @@ def _leaks(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]
         for where, text in shown.items():
             if part := leaked_part(case, text):
                 yield (
-                    f"{_at(bank, case)}: its key leaks: {part} is also in {where}, which the model sees. "
+                    f"{bank.at(case)}: its key leaks: {part} is also in {where}, which the model sees. "
                     "Take it out of there, unless copying it is the task."
                 )
                 break
@@ -111,7 +107,7 @@ def _contradictions(bank: Bank, cases: list[Case]) -> Iterator[str]:
             if other := wanted.get(_gist(rule.text)):
                 origin = f", from rubrics/{rule.source}.toml," if rule.source else ""
                 yield (
-                    f'{_at(bank, case)}: "{excerpt(rule.text)}" is on both sides: must_not_include {rule.id}'
+                    f'{bank.at(case)}: "{excerpt(rule.text)}" is on both sides: must_not_include {rule.id}'
                     f"{origin} forbids what {other} names. Keep it on one side."
                 )
 
@@ -148,9 +144,7 @@ def _wordings(bank: Bank, cases: list[Case]) -> Iterator[str]:
             advice = None if rule.mechanical or (rule.source, rule.text) in shared else _wording_advice(rule)
             if advice:
                 place = (
-                    f"rubrics/{rule.source}.toml: the rule"
-                    if rule.source
-                    else f"{_at(bank, case)}: {rule.id}"
+                    f"rubrics/{rule.source}.toml: the rule" if rule.source else f"{bank.at(case)}: {rule.id}"
                 )
                 yield f'{place} "{excerpt(rule.text)}" {advice}'
             if rule.source:
@@ -190,7 +184,7 @@ def _untested(bank: Bank, cases: list[Case], root: Path) -> Iterator[str]:
             continue
         if not (coding.problem and _problem_has_hidden_tests(root, case)):
             yield (
-                f"{_at(bank, case)} has no hidden test, so printing the examples would pass it. "
+                f"{bank.at(case)} has no hidden test, so printing the examples would pass it. "
                 "Add a test that is not visible."
             )
 

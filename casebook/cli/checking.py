@@ -1,13 +1,26 @@
 """`check` and `sync`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from casebook.cli.common import bank_argument, json_option, open_home, print_json, reading_options, say
+from casebook.cli.common import (
+    bank_argument,
+    json_option,
+    open_home,
+    print_json,
+    reading_options,
+    say,
+    selection_options,
+)
+from casebook.cli.options import bound_options, judge_options, sandbox_option
+from casebook.cli.progress import progress_shown
 
 if TYPE_CHECKING:
+    from casebook.audit.deep_results import Deep
+    from casebook.audit.health import Health
     from casebook.bank.spread import Share
     from casebook.workspace.checking import Checked
 
@@ -15,18 +28,27 @@ if TYPE_CHECKING:
 @click.command("check")
 @bank_argument
 @reading_options
+@click.option("--deep", is_flag=True, help="Try each case: its right answers must pass, its wrong ones fail.")
+@judge_options
+@selection_options
+@sandbox_option
+@bound_options
 @json_option
 def check_command(bank: str | None, as_json: bool, **options: Any) -> int:
-    """List every problem in the bank, by tab and cell."""
+    """List every problem in the bank, by tab and cell.
+
+    No model is called, unless --deep has a judge. The options from --judge to --max-cost go with --deep.
+    """
     from casebook.workspace import checking
 
-    checked = checking.check(open_home(bank), **options)
+    with progress_shown() if options["deep"] else nullcontext() as watch:
+        checked = checking.check(open_home(bank, watch), **options)
     for error in checked.errors:
         say(f"Error: {error}", fg="red", err=True)
     for warning in checked.warnings:
         say(f"Warning: {warning}", fg="yellow", err=True)
     (print_json if as_json else _print_checked)(checked)
-    return 2 if checked.errors else 0
+    return checked.exit_code
 
 
 @click.command("sync")
@@ -65,6 +87,49 @@ def _print_checked(checked: "Checked") -> None:
         _print_shares("Categories", checked.spread.categories)
         for advice in checked.spread.advice:
             say(f"  {advice}")
+    _print_health(checked.health)
+    if checked.deep:
+        _print_deep(checked.deep)
+
+
+def _print_health(health: "Health") -> None:
+    from casebook.text import counted
+
+    groups = [
+        ("Solved", health.solved, "Every model passes. Add harder cases beside them."),
+        ("Suspect", health.suspect, "No model has passed. Read the answers, or try --deep."),
+        (
+            "Flaky",
+            health.flaky,
+            "Both passed and failed with nothing changed. Sharpen the rules, or use --repeat.",
+        ),
+    ]
+    if any(ids for _, ids, _ in groups):
+        say(f"\nFrom {counted(health.runs, 'run')} of {counted(health.models, 'model')}:", bold=True)
+    for title, ids, advice in groups:
+        if ids:
+            say(f"  {title} ({len(ids):,}): {_listed(ids)}\n    {advice}")
+
+
+def _print_deep(deep: "Deep") -> None:
+    from casebook.reports.sentences import dollars
+
+    judging = f"judged by {', '.join(deep.judges)}" if deep.judges else "with no judge"
+    cost = f" for {dollars(deep.judge_cost_usd)}" if deep.judge_cost_usd else ""
+    counts = f"{len(deep.sound):,} sound, {len(deep.broken):,} broken, {len(deep.not_tried):,} not tried"
+    say(f"\nDeep check, {judging}{cost}: {counts}.", bold=True)
+    if deep.broken:
+        say(f"  Broken ({len(deep.broken):,}): {_listed(deep.broken)}")
+    by_reason: dict[str, list[str]] = {}
+    for each in deep.not_tried:
+        by_reason.setdefault(each.reason, []).append(each.id)
+    for reason, ids in by_reason.items():
+        say(f"  Not tried ({len(ids):,}): {_listed(ids)}\n    {reason}")
+
+
+def _listed(ids: Sequence[str], shown: int = 20) -> str:
+    more = f" and {len(ids) - shown:,} more, which --json lists" if len(ids) > shown else ""
+    return ", ".join(ids[:shown]) + more
 
 
 def _print_shares(title: str, shares: "Sequence[Share]") -> None:

@@ -1,12 +1,18 @@
 """`check`: every problem in the bank, by tab and cell."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from msgspec import Struct
 
+from casebook.analysis.marking import apply_marks
+from casebook.audit.deep_results import Deep
+from casebook.audit.health import Health, health_of
+from casebook.bank.contents import Bank
 from casebook.bank.soundness import inspect_bank
 from casebook.bank.spread import Spread, spread
-from casebook.settings import Names, names
+from casebook.errors import CasebookError
+from casebook.settings import Names, RunOptions, check_options, names
 from casebook.workspace.home import Home
 
 
@@ -18,18 +24,60 @@ class Checked(Struct):
     errors: list[str]
     warnings: list[str]
     spread: Spread
+    health: Health
+    deep: Deep | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if self.errors:
+            return 2
+        return 3 if self.deep and any(each.cause == "fault" for each in self.deep.not_tried) else 0
 
 
-def check(home: Home, *, tab: Names | None = None, map: Mapping[str, str] | None = None) -> Checked:
-    """List the bank's errors and warnings, and its spread. No model is called."""
+def check(
+    home: Home,
+    *,
+    tab: Names | None = None,
+    map: Mapping[str, str] | None = None,
+    deep: bool = False,
+    **options: Any,
+) -> Checked:
+    """List the bank's errors and warnings, its spread, and what history says of its cases.
+
+    `deep` also tries each case's known answers, with `run`'s options for judges, the sandbox, bounds and
+    selection. No model is called, except a judge that `deep` is given.
+    """
+    flags = check_options(options)
+    if flags and not deep:
+        raise CasebookError(f"--{min(flags).replace('_', '-')} serves only a deep check. Add --deep.")
     bank = home.read_bank(names(tab), map)
-    enabled = sum(case.enabled for case in bank.cases)
-    return Checked(
+    enabled = [case for case in bank.cases if case.enabled]
+    checked = Checked(
         bank=bank.name,
-        cases=enabled,
-        disabled=len(bank.cases) - enabled,
+        cases=len(enabled),
+        disabled=len(bank.cases) - len(enabled),
         drafts=len(bank.drafts),
-        errors=bank.errors,
+        errors=list(bank.errors),
         warnings=bank.warnings + inspect_bank(bank, home.root),
         spread=spread(bank.cases, home.settings.targets),
+        health=Health(),
     )
+    try:
+        checked.health = health_of(enabled, apply_marks(home.history.outlines(), home.history.marks()))
+    except CasebookError as error:
+        checked.warnings.append(f"History was not read. {error}")
+    if deep and bank.errors:
+        checked.warnings.append("No case was tried. Mend the errors first.")
+    elif deep:
+        _add_deep(checked, home, bank, flags)
+    return checked
+
+
+def _add_deep(checked: Checked, home: Home, bank: Bank, flags: RunOptions) -> None:
+    from casebook.workspace.deep_checking import check_deeply
+
+    checked.deep, notes = check_deeply(home, bank, flags)
+    for case in bank.cases:
+        at, found = bank.at(case), notes.get(case.id, ())
+        checked.errors += [f"{at}: {note.text}" for note in found if note.kind == "error"]
+        checked.warnings += [f"{at}: {note.text}" for note in found if note.kind == "warning"]

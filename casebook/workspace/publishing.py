@@ -37,6 +37,18 @@ def publish(home: Home, reporter: Reporter, reports: Sequence[RunReport]) -> Non
             report.tab, report.workbook, report.tab_pending = None, None, True
 
 
+def place_for_lost_bank(home: Home) -> str | None:
+    """A workbook for the score tabs, if the bank that would take them is gone or cannot be opened."""
+    try:
+        if home.scores_location() == home.location:
+            home.require_bank()
+            home.spreadsheet().tabs()
+    except CasebookError:
+        folder = home.root if is_url(home.location) else Path(home.location).parent
+        return home.relative(str(folder / f"{home.name}.scores.xlsx"))
+    return None
+
+
 def refresh_overviews(home: Home, reporter: Reporter) -> None:
     """Rewrite the Overview wherever there is one. A workbook that is busy gets it with the next run."""
     mark = overview_mark(home.history.name)

@@ -1,6 +1,7 @@
 """`run`, `resume` and `regrade`: open the journals, do their missing work, then show it."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from typing import Unpack
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from casebook.analysis.baselines import find_run
 from casebook.bank.contents import Bank
+from casebook.errors import CasebookError
 from casebook.history.run import Run
 from casebook.history.score_tabs import numbers_in_use
 from casebook.history.store import Plan
@@ -18,7 +20,7 @@ from casebook.settings import RunOptions, check_options
 from casebook.workspace.home import Home
 from casebook.workspace.performing import bounds_for, despite_disk_errors, finish, perform
 from casebook.workspace.planning import merged_options, plan_runs
-from casebook.workspace.publishing import publish
+from casebook.workspace.publishing import place_for_lost_bank, publish
 from casebook.workspace.regrading import plan_regrade, regrade_options
 from casebook.workspace.syncing import bank_if_sound, write_cases
 from casebook.workspace.triaging import read_marks_first
@@ -83,11 +85,19 @@ def resume(
 
 
 def start(home: Home, bank: Bank, plans: Sequence[Plan], options: RunOptions) -> Report:
-    workbook = home.spreadsheet(home.scores_location(plans[0].header.conduct.scores))
+    frozen, conduct = plans[0].header.frozen is not None, plans[0].header.conduct
+    beside = place_for_lost_bank(home) if frozen else None
+    if beside:
+        conduct = replace(conduct, scores=conduct.scores or beside)
+        plans = [replace(plan, header=replace(plan.header, conduct=conduct)) for plan in plans]
+    workbook = home.spreadsheet(home.scores_location(conduct.scores))
     taken = sorted(numbers_in_use(workbook.tabs()))
-    bounds = bounds_for(home, plans[0].header.conduct, options)
-    read_marks_first(home)
-    return conclude(home, perform(home, home.history, plans, bounds, taken), bank)
+    bounds = bounds_for(home, conduct, options)
+    with suppress(CasebookError) if beside else nullcontext():  # a Google sheet that is gone has no marks
+        read_marks_first(home)
+    runs = perform(home, home.history, plans, bounds, taken)
+    # cases/<bank>.json shows today's bank, never a frozen one.
+    return conclude(home, runs, bank_if_sound(home) if frozen else bank)
 
 
 def conclude(home: Home, runs: Sequence[Run], bank: Bank | None) -> Report:

@@ -53,7 +53,8 @@ def test_any_clean_bank_survives_sheet_to_json_to_sheet(tmp_path_factory, rows):
 
 
 def test_history_that_a_bank_brings_is_kept(tmp_path):
-    entry = {"run": 1, "model": "x", "passed": True}
+    entry = {"run": 1, "model": "x", "prompt_version": None, "score": 100, "passed": True}
+    entry |= {"failure_reason": None, "tested_at": "2026-12-25T09:30:00Z"}
     bank = read_json(tmp_path, [CASE | {"execution_history": [entry]}, CASE | {"id": "B"}])
     assert bank.brought == {"A": {"execution_history": [entry], "reviews": []}}
 
