@@ -12,6 +12,7 @@ from casebook.history.ledger import MarksAdded
 from casebook.history.outline import Outline, outline_of
 from casebook.history.score_tabs import RunMark
 from casebook.history.store import LEDGER, MARKS, History
+from casebook.history.tournaments import changes_in_log, read_tournaments
 
 
 def find_changes(
@@ -35,6 +36,15 @@ def find_changes(
         for entry in ledger
         if not isinstance(entry, MarksAdded)
     ]
+    royale_chain = Chain(digests=set())
+    witnesses += [
+        ("a tournament", RunMark(standing.run, standing.run_id, standing.digest))
+        for tournament in read_tournaments(history, royale_chain)
+        for decision in tournament.decisions
+        for standing in decision.standings
+        if not royale_chain.damage
+    ]
+    changes += changes_in_log(history, royale_chain)
     known = {mark.run_id for _, mark in witnesses}
     outlines: list[Outline] = []
     for number in sorted({*history.numbers(), *(mark.number for _, mark in witnesses)}):

@@ -7,6 +7,7 @@ from casebook.cases.case import Case
 from casebook.models.model import ModelSpec
 
 MASK = "[name]"
+_MASKED = re.escape(MASK)
 
 # What models call themselves and their makers, by a word in their id.
 _ALSO_KNOWN_AS = {
@@ -26,8 +27,13 @@ _ALSO_KNOWN_AS = {
 _MAKING = "written|generated|made|created|built|trained|developed|authored|answered|solved|fixed|patched"
 _SPEAKS_OF_ITSELF = re.compile(
     rf"\b(?:I am|I['’]m|my name|call me|(?:{_MAKING}) (?:by|with)|author|signed|regards)\b"
-    r"|^\W*+(?:as|by|from|this is)\s[^,，]{1,40}(?:[,，:]|\W*$)"
     r"|我是|我叫|作为|作者|由.{1,20}(?:开发|生成|编写|训练)",
+    re.IGNORECASE,
+)
+# A name alone, with no dash or comment sign before it, may be the answer itself.
+_SIGNED = re.compile(
+    rf"\W*?(?:(?:[—–#]|--|//)\s*{_MASKED}\W*$|{_MASKED} (?:here|says)\b"
+    rf"|(?:as|by|this is)(?: {_MASKED})+\s*(?:[,.:!]|$))",
     re.IGNORECASE,
 )
 _AFTER_SENTENCE = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )")
@@ -48,10 +54,7 @@ def anonymous(answer: str, author: ModelSpec, case: Case) -> str:
     if not names - ids:
         return answer
     words = re.compile(_any_of(names - ids, _VERSION))
-    return "".join(
-        words.sub(MASK, sentence) if words.search(sentence) and _names_author(sentence, words) else sentence
-        for sentence in _AFTER_SENTENCE.split(answer)
-    )
+    return "".join(_unsigned(sentence, words) for sentence in _AFTER_SENTENCE.split(answer))
 
 
 def _names(author: ModelSpec) -> set[str]:
@@ -70,8 +73,7 @@ def _any_of(names: Iterable[str], ending: str = "") -> str:
     return rf"(?i)(?<![a-z0-9_])(?:{'|'.join(spelled)}){ending}(?![a-z0-9_])"
 
 
-def _names_author(sentence: str, words: re.Pattern[str]) -> bool:
-    """It introduces its writer, or is a signature. A name alone, with no dash or `#`, may be the answer."""
-    signature = rf"\W*?(?:[—–#]|--|//)\W*?{re.escape(MASK)}\W*|\W*?{re.escape(MASK)} (?:here|says)\b.*"
-    masked = words.sub(MASK, sentence[:200])
-    return bool(_SPEAKS_OF_ITSELF.search(sentence) or re.fullmatch(signature, masked, re.DOTALL))
+def _unsigned(sentence: str, words: re.Pattern[str]) -> str:
+    masked = words.sub(MASK, sentence)
+    gives_away = masked != sentence and (_SPEAKS_OF_ITSELF.search(sentence) or _SIGNED.match(masked[:200]))
+    return masked if gives_away else sentence

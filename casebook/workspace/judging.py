@@ -13,6 +13,7 @@ from casebook.runner.services import LOCAL_JUDGE
 from casebook.settings import RunOptions, names
 from casebook.text import counted
 from casebook.workspace.home import Home
+from casebook.workspace.modes import is_ready
 
 PEERS = "peers"
 FEWEST_PEERS = 3
@@ -73,13 +74,13 @@ def _peers(home: Home, options: RunOptions, usual: Sequence[ModelSpec]) -> list[
         raise CasebookError(
             "Peers judge at their own endpoints. Leave out --judge-api-base and --judge-api-key-env."
         )
-    if "answers" in options or "answers_column" in options:
-        raise _not_callable("Ready answers have only a label")
-    models = names(options.get("model"))
-    if agents := [name for name in models if name in home.settings.agents]:
-        raise _not_callable(f"{agents[0]} is an outside agent")
     if usual:
         return list(usual)
+    if is_ready(options):
+        raise _not_callable("Ready answers have only a label")
+    models = names(options.get("model"))
+    if "agent" in options:
+        raise _not_callable(f"{options['agent']} is an outside agent")
     if len(models) < FEWEST_PEERS:
         raise CasebookError(
             f"Peer judging needs at least {FEWEST_PEERS} models, so that each answer has two judges besides "

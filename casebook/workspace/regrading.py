@@ -29,9 +29,6 @@ from casebook.workspace.planning import (
 def regrade_options(home: Home, source: Run, given: Mapping[str, object]) -> RunOptions:
     """Flags, then the source's own judging, then casebook.toml: only what was asked for changes."""
     flags, options, grading = check_options(given), merged_options(home, given), source.header.grading
-    options.pop("model", None)
-    options.pop("answers", None)
-    options.pop("answers_column", None)
     if grading.peers and "judge" not in flags:
         options["judge"] = PEERS
     elif grading.judges and "judge" not in flags:

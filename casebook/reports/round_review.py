@@ -1,0 +1,82 @@
+"""A round's ranked review, in Markdown."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import quote
+
+from casebook.history.outline import Outcome
+from casebook.history.records import SampleKey
+from casebook.history.run import Run
+from casebook.reports.rounds import Played, Table, result_of, setting_of, shown, tables_of, verdict_of
+from casebook.reports.sentences import Sentences
+from casebook.runner.peers import as_judged
+from casebook.text import excerpt, printable
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.|^[-+=](?=\D)", re.IGNORECASE)
+_LONGEST_REASON = 300
+
+
+def round_review(played: Played, places: Mapping[tuple[str, SampleKey], str]) -> str:
+    """`places` are the answers' folders, from the review's own."""
+    say = played.say
+    blocks = [
+        f"# {_text(played.title)}",
+        f"**{_text(verdict_of(played.decision, say))}**",
+        _text(setting_of(played)),
+    ]
+    for table in tables_of(played):
+        blocks += [f"## {table.title}", _table(table), _text(table.note)]
+    for row in played.samples():
+        blocks += [f"### {_text(played.label(row[0]))}"]
+        blocks += [f"> {_text(excerpt(played.runs[0].cases[row[0].id].case.user_input, _LONGEST_REASON))}"]
+        lines = [
+            line
+            for run, outcome in zip(played.runs, row, strict=True)
+            for line in _answer(run, outcome, places[run.header.model, outcome.key], say)
+        ]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _answer(run: Run, outcome: Outcome, place: str, say: Sentences) -> Iterator[str]:
+    case, assessment = run.cases[outcome.id].case, run.grades[outcome.key].assessment
+    program = run.programs.get(outcome.key)
+    files = {say("transcript", "记录"): "transcript.txt", say("judgments", "评审"): "judgments.json"}
+    if case.coding and program and program.code:
+        files |= (
+            {"diff": "answer.diff"} if case.coding.repository else {say("program", "程序"): "program.txt"}
+        )
+    links = ", ".join(f"[{name}]({quote(place)}/{file})" for name, file in files.items())
+    yield f"- **{_text(run.header.model)}**: {result_of(outcome, say)} ({links})"
+    details = []
+    if program and program.total:
+        counts = f"{program.passed}/{program.total}"
+        details.append(say(f"Tests passed: {counts}", f"通过测试：{counts}"))
+    if outcome.failure_reason:
+        details.append(outcome.failure_reason)
+    if assessment.judge_scores:
+        own = {run.header.model: say(" (its own)", "（自评）")} if run.header.grading.peers else {}
+        scores = [
+            f"{judge} {score:g}{own.get(judge, '')}" for judge, score in assessment.judge_scores.items()
+        ]
+        details.append(say("Scores: ", "打分：") + say.listed(scores))
+    rules = {rule.id: rule for rule in (*case.rules, *as_judged(case, run.header.grading).rules)}
+    for each in assessment.rules:
+        rule = rules[each.id]
+        if each.present in (None, rule.forbids):
+            sign = say("Judges split", "评委持平") if each.present is None else say("Not met", "未满足")
+            ban = say("must not: ", "禁止：") if rule.forbids else ""
+            details.append(f"{sign}: {ban}{rule.text}" + (f" ({each.reason})" if each.reason else ""))
+    yield from (f"  - {_text(excerpt(detail, 2 * _LONGEST_REASON))}" for detail in details)
+
+
+def _table(table: Table) -> str:
+    rows: list[Sequence[str]] = [list(map(_text, table.headers))]
+    rows += [[":--", *[":-:"] * (len(table.headers) - 1)]]
+    rows += [[_text(shown(cell)) for cell in row] for row in table.rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _text(text: str) -> str:
+    """On one line, with nothing that Markdown would take for a link, an image, HTML or a table's edge."""
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))

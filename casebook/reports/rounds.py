@@ -1,0 +1,246 @@
+"""A tournament's round in words and tables, for the review, the tab and the terminal alike."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from msgspec import Struct
+
+from casebook.analysis.peers import Bias, by_tests
+from casebook.history.outline import Outcome, Outline
+from casebook.history.run import Run
+from casebook.history.tournaments import RoundDecided, Standing
+from casebook.reports import looks
+from casebook.reports.results import DONE, INCOMPLETE
+from casebook.reports.sentences import Sentences, dollars, percent
+from casebook.sheets.protocol import Cell
+from casebook.text import counted, tidy_number
+
+_CRITERIA = {
+    "correctness": ("correctness", "正确率"),
+    "peer_score": ("peer score", "互评得分"),
+    "cost": ("cost", "费用"),
+    "wall_time": ("wall time", "耗时"),
+}
+
+
+class RoundResult(Struct, kw_only=True):
+    round: int
+    standings: list[Standing]
+    eliminated: str | None
+    decided_by: str | None
+    review: str | None
+    tab: str | None
+    workbook: str | None
+
+
+class Royale(Struct, kw_only=True):
+    """A tournament as it stands. The fields are the keys of `royale --json`."""
+
+    tournament: int
+    name: str | None
+    lineup: list[str]
+    survivors: list[str]
+    winner: str | None
+    round: int | None  # the one that this call worked on
+    complete: bool  # False while that round lacks a grade, a file or a tab
+    faults: list[str]
+    rounds: list[RoundResult]  # those that are decided
+    self_bias: list[Bias]  # over all of them
+
+    @property
+    def exit_code(self) -> int:
+        return DONE if self.complete else INCOMPLETE
+
+
+class Table(Struct):
+    title: str
+    headers: list[str]
+    rows: list[list[Cell]]
+    note: str = ""
+
+
+class Played(Struct):
+    """A decided round, with each model's run in the order of the standings."""
+
+    title: str
+    decision: RoundDecided
+    runs: Sequence[Run]
+    outlines: Sequence[Outline]
+    self_bias: Sequence[Bias]
+
+    @property
+    def say(self) -> Sentences:
+        return Sentences(self.runs[0].header.language)
+
+    def samples(self) -> list[list[Outcome]]:
+        """For each sample, every model's outcome as correctness counts it."""
+        columns = [
+            [by_tests(run, outcome) for outcome in outline.outcomes]
+            for run, outline in zip(self.runs, self.outlines, strict=True)
+        ]
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def label(self, outcome: Outcome) -> str:
+        return (
+            f"{outcome.id} ({outcome.sample})" if self.runs[0].cases[outcome.id].samples > 1 else outcome.id
+        )
+
+
+def title_of(number: int, name: str | None, round_number: int | None, say: Sentences) -> str:
+    tournament = f"Royale {name or number}"
+    return tournament + (say(f", round {round_number}", f" 第 {round_number} 轮") if round_number else "")
+
+
+def verdict_of(decision: RoundDecided | RoundResult, say: Sentences) -> str:
+    standings = decision.standings
+    if decision.eliminated is None or decision.decided_by is None:
+        tied = say.listed([each.model for each in standings if each.rank == standings[-1].rank])
+        return say(
+            f"Nobody is eliminated: an exact tie for last place ({tied}).", f"{tied} 并列最后，本轮无人淘汰。"
+        )
+    ground = say(*_CRITERIA[decision.decided_by])
+    out = say(
+        f"{decision.eliminated} is eliminated, on {ground}.", f"{decision.eliminated} 因{ground}落后被淘汰。"
+    )
+    if len(standings) > 2:
+        return out
+    return out + say(f" {standings[0].model} wins the tournament.", f"{standings[0].model} 获得冠军。")
+
+
+def setting_of(played: Played) -> str:
+    say, header = played.say, played.runs[0].header
+    judges = say.listed([judge.name for judge in header.grading.judges])
+    parts = [
+        say(counted(header.cases, "case"), f"{header.cases} 个用例"),
+        say(f"{header.asking.mode} mode", f"{say.word(header.asking.mode)}模式"),
+        judges and say(f"judged by {'peers ' * header.grading.peers}{judges}", f"评委 {judges}"),
+        played.decision.at[:16].replace("T", " ") + " UTC",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> Table:
+    standings = decision.standings
+    note = say(
+        "Ranked by correctness, then peer score, cost and wall time.",
+        "依次按正确率、互评得分、费用、耗时排名。",
+    )
+    if undecided := say.listed([f"{each.model} {each.undecided}" for each in standings if each.undecided]):
+        note += say(
+            f" Answers that split the judges evenly are left out of correctness: {undecided}.",
+            f"评委持平的回答不计入正确率：{undecided}。",
+        )
+    if any(each.correctness is None for each in standings):
+        note += say(
+            " One model has no correctness, so it counted for none.", "有模型没有正确率，本轮不按正确率排名。"
+        )
+    criteria = [say(*words).capitalize() for words in _CRITERIA.values()]
+    return Table(
+        say("Ranking", "排名"),
+        [say("Model", "模型"), say("Rank", "名次"), *criteria, "Run", say("Result", "结果")],
+        [
+            [
+                Cell(each.model, looks.NAME),
+                _number(each.rank),
+                Cell(each.correctness, looks.RATE),
+                _number(each.peer_score),
+                Cell(None if each.cost_usd is None else dollars(each.cost_usd), looks.NUMBER),
+                Cell(None if each.wall_ms is None else _seconds(each.wall_ms), looks.NUMBER),
+                _number(each.run),
+                _fate(each, decision, say),
+            ]
+            for each in standings
+        ],
+        note,
+    )
+
+
+def bias_table(biases: Sequence[Bias], say: Sentences) -> Table:
+    headers = [("Model", "模型"), ("Raw bias", "自评偏差"), ("Leniency", "宽松度"), ("Net bias", "净偏差")]
+    return Table(
+        say("Self-bias, over all rounds so far", "自评偏差（至今各轮）"),
+        [*(say(*header) for header in headers), say("Answers", "回答数")],
+        [
+            [Cell(each.model, looks.NAME), *map(_number, (each.raw, each.leniency, each.net, each.answers))]
+            for each in biases
+        ],
+        say(
+            "Points that a model gives its own answers above fair peers (raw), that it gives everyone "
+            "(leniency), and that it keeps for itself (net).",
+            "自评偏差：给自己的回答多打的分。宽松度：给所有回答多打的分。净偏差：只给自己多打的分。",
+        ),
+    )
+
+
+def tables_of(played: Played) -> list[Table]:
+    """Those that have rows."""
+    say = played.say
+    tables = [
+        ranking_table(played.decision, say),
+        bias_table(played.self_bias, say),
+        _judges_table(played),
+        _cases_table(played),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def result_of(outcome: Outcome, say: Sentences) -> str:
+    result = say.word(outcome.status).capitalize()
+    return result if outcome.score is None else f"{result} · {outcome.score:g}"
+
+
+def shown(cell: Cell) -> str:
+    """A cell as text."""
+    if cell.value is None or isinstance(cell.value, str):
+        return cell.value or "–"
+    return percent(cell.value) if cell.style.percent else str(cell.value)
+
+
+def _judges_table(played: Played) -> Table:
+    say, grading = played.say, played.runs[0].header.grading
+    judges = [judge.name for judge in grading.judges]
+    rows = []
+    for run in played.runs if grading.peers else ():
+        if scored := [scores for grade in run.grades.values() if (scores := grade.assessment.judge_scores)]:
+            means = [_number(round(fmean(scores[judge] for scores in scored), 2)) for judge in judges]
+            rows.append([Cell(run.header.model, looks.NAME), *means])
+    return Table(
+        say("Who gave what", "各评委的打分"),
+        [say("Author", "作者"), *judges],
+        rows,
+        say(
+            "Each judge's mean score of the answers that reached it. An author's own is never counted.",
+            "各评委对所评回答的平均分。作者的自评不计入成绩。",
+        ),
+    )
+
+
+def _cases_table(played: Played) -> Table:
+    say = played.say
+    return Table(
+        say("Cases", "用例"),
+        [say("Case", "用例"), *(run.header.model for run in played.runs)],
+        [
+            [
+                Cell(played.label(row[0]), looks.NAME),
+                *(Cell(result_of(outcome, say), looks.BADGES[outcome.status]) for outcome in row),
+            ]
+            for row in played.samples()
+        ],
+    )
+
+
+def _fate(standing: Standing, decision: RoundDecided | RoundResult, say: Sentences) -> Cell:
+    if standing.model == decision.eliminated:
+        return Cell(say("Eliminated", "淘汰"), looks.BADGES["fail"])
+    if decision.eliminated and len(decision.standings) == 2:
+        return Cell(say("Winner", "冠军"), looks.BADGES["fixed"])
+    return Cell(say("Goes on", "晋级"), looks.BADGES["pass"])
+
+
+def _number(value: float | None) -> Cell:
+    return Cell(tidy_number(value), looks.NUMBER)
+
+
+def _seconds(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 10_000 else f"{milliseconds / 1000:,.1f} s"
