@@ -9,7 +9,7 @@ from casebook.history.records import SampleKey
 from casebook.history.run import Run
 from casebook.reports.rounds import Played, Table, result_of, setting_of, shown, tables_of, verdict_of
 from casebook.reports.sentences import Sentences
-from casebook.runner.peers import as_judged
+from casebook.runner.peers import rules_by_id
 from casebook.text import excerpt, printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.|^[-+=](?=\D)", re.IGNORECASE)
@@ -27,8 +27,8 @@ def round_review(played: Played, places: Mapping[tuple[str, SampleKey], str]) ->
     for table in tables_of(played):
         blocks += [f"## {table.title}", _table(table), _text(table.note)]
     for row in played.samples():
-        blocks += [f"### {_text(played.label(row[0]))}"]
-        blocks += [f"> {_text(excerpt(played.runs[0].cases[row[0].id].case.user_input, _LONGEST_REASON))}"]
+        opening = played.runs[0].cases[row[0].id].case.user_input.lstrip("# \n").partition("\n")[0]
+        blocks += [f"### {_text(played.label(row[0]))}", f"> {_text(excerpt(opening, _LONGEST_REASON))}"]
         lines = [
             line
             for run, outcome in zip(played.runs, row, strict=True)
@@ -53,14 +53,14 @@ def _answer(run: Run, outcome: Outcome, place: str, say: Sentences) -> Iterator[
         counts = f"{program.passed}/{program.total}"
         details.append(say(f"Tests passed: {counts}", f"通过测试：{counts}"))
     if outcome.failure_reason:
-        details.append(outcome.failure_reason)
+        details.append(excerpt(outcome.failure_reason.partition("\n")[0], _LONGEST_REASON))
     if assessment.judge_scores:
         own = {run.header.model: say(" (its own)", "（自评）")} if run.header.grading.peers else {}
         scores = [
             f"{judge} {score:g}{own.get(judge, '')}" for judge, score in assessment.judge_scores.items()
         ]
         details.append(say("Scores: ", "打分：") + say.listed(scores))
-    rules = {rule.id: rule for rule in (*case.rules, *as_judged(case, run.header.grading).rules)}
+    rules = rules_by_id(case, run.header.grading)
     for each in assessment.rules:
         rule = rules[each.id]
         if each.present in (None, rule.forbids):

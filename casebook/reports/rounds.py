@@ -134,6 +134,7 @@ def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> Table
         note += say(
             " One model has no correctness, so it counted for none.", "有模型没有正确率，本轮不按正确率排名。"
         )
+    unknown = say("unknown", "未知")
     criteria = [say(*words).capitalize() for words in _CRITERIA.values()]
     return Table(
         say("Ranking", "排名"),
@@ -144,8 +145,8 @@ def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> Table
                 _number(each.rank),
                 Cell(each.correctness, looks.RATE),
                 _number(each.peer_score),
-                Cell(None if each.cost_usd is None else dollars(each.cost_usd), looks.NUMBER),
-                Cell(None if each.wall_ms is None else _seconds(each.wall_ms), looks.NUMBER),
+                Cell(unknown if each.cost_usd is None else dollars(each.cost_usd), looks.NUMBER),
+                Cell(unknown if each.wall_ms is None else _seconds(each.wall_ms), looks.NUMBER),
                 _number(each.run),
                 _fate(each, decision, say),
             ]

@@ -16,7 +16,7 @@ from casebook.history.tournaments import FOLDER, Tournament
 from casebook.prompts import Message
 from casebook.royale.names import safe_name, safe_names
 from casebook.rubrics.judge import Finding
-from casebook.runner.peers import as_judged
+from casebook.runner.peers import rules_by_id
 from casebook.runner.prompting import prompt_for
 from casebook.text import printable
 
@@ -72,7 +72,7 @@ def _findings(history: History, run: Run) -> _Findings:
 def _judgments(run: Run, key: SampleKey, findings: _Findings) -> dict[str, object]:
     case, assessment = run.cases[key[0]].case, run.grades[key].assessment
     program = run.programs.get(key)
-    rules = {rule.id: rule.text for rule in (*case.rules, *as_judged(case, run.header.grading).rules)}
+    rules = {rule.id: rule.text for rule in rules_by_id(case, run.header.grading).values()}
     return {
         "format": FORMAT,
         "case": case.id,
@@ -105,7 +105,9 @@ def _code(run: Run, key: SampleKey) -> dict[str, bytes]:
 
 def _transcript(run: Run, key: SampleKey, root: Path) -> str:
     attempt = run.answers[key].attempt
-    parts = [(message.role, message.content) for message in _prompt(run, key, root)]
+    parts: list[tuple[str, str]] = [(message.role, message.content) for message in _prompt(run, key, root)]
+    if attempt.steps and attempt.steps[0].kind == "saw":
+        parts.pop()  # the trace opens with the question, as the loop really put it
     parts += [(f"{step.kind} {step.tool or ''}".strip(), step.text) for step in attempt.steps]
     parts += [("reasoning", attempt.reasoning)] if attempt.reasoning else []
     parts += [("answer", attempt.text)]

@@ -20,7 +20,9 @@ from casebook.shipped import editable
 
 # A run keeps its quality rules at the end of its instructions, so that an edit changes no recorded run.
 _HEADING = "\n\n# Quality rules for code\n"
-_BULLET = re.compile(r"^[^\S\n]*[-*+][^\S\n]+(\S.*)", re.MULTILINE)
+_MARKER = r"(?:[-*+•–—]|\d+[.)])[^\S\n]"
+# An item of a list, with the indented lines that it runs on to.
+_BULLET = re.compile(rf"^[^\S\n]*+{_MARKER}++(\S.*(?:\n[^\S\n]++(?!{_MARKER})\S.*)*)", re.MULTILINE)
 _SOURCE = "peers"
 
 
@@ -29,7 +31,8 @@ def with_quality_rules(instructions: str, root: Path, cases: Sequence[Case]) -> 
     if not any(map(lacks_rules, cases)):
         return instructions + _HEADING
     path = editable(root, "rubrics/peers.md")
-    listed = "\n".join(f"- {line.strip()}" for line in _BULLET.findall(read_text(path, 2**20)))
+    items = _BULLET.findall(read_text(path, 2**20).replace("\r", "\n"))
+    listed = "\n".join(f"- {' '.join(item.split())}" for item in items)
     try:
         if not listed or "\0" in listed:
             raise CasebookError(
@@ -63,6 +66,11 @@ def as_judged(case: Case, grading: Grading) -> Case:
     numbered = tuple(replace(rule, id=f"I{number}") for number, rule in enumerate(rules, first))
     # With no reference solution in sight, code earns nothing by resembling it.
     return replace(case, expected="", must_include=numbered, must_not_include=())
+
+
+def rules_by_id(case: Case, grading: Grading) -> dict[str, Rule]:
+    """Every rule that an assessment of the case can speak of."""
+    return {rule.id: rule for rule in (*case.rules, *as_judged(case, grading).rules)}
 
 
 def by_peers(case: Case, answer: str, opinions: Sequence[Opinion], author: str) -> Assessment:

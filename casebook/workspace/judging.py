@@ -55,8 +55,6 @@ def grading_for(
 
 
 def judge_specs(home: Home, options: RunOptions) -> list[ModelSpec]:
-    if PEERS in names(options.get("judge")):
-        raise CasebookError(f"Peers judge only under `run`, `regrade` and `royale`. Here, {_INSTEAD}.")
     endpoint = options.get("judge_api_base"), options.get("judge_api_key_env")
     return [
         LOCAL_JUDGE if name == "local" else home.model_spec(name, *endpoint)

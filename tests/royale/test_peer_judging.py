@@ -50,7 +50,7 @@ def test_quality_rules_rank_code_but_never_fail_it_and_a_resume_keeps_them(caseb
     )
     rules = tmp_path / "rubrics" / "peers.md"
     rules.parent.mkdir()
-    rules.write_text("Ours.\n- Uses strip (weight 3)\n* Uses main\n")
+    rules.write_text("Ours.\n- Uses\n  strip (weight 3)\n2. Uses main\n")
     programs = {"ant": "print(input().strip())", "bee": "print(input())", "cod": "print('2'.strip())"}
     server.answer = lambda request: f"Gladly!\n```python\n{programs[request.model]}\n```"
     server.judge = lambda request: error(400) if request.model == "cod" else judge_by_last_word(request)
