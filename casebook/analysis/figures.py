@@ -3,12 +3,12 @@
 import copy
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, median
-from typing import get_args
+from typing import TypeVar, get_args
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from casebook.analysis.peers import peer_score
 from casebook.analysis.statistics import pass_at
@@ -16,8 +16,12 @@ from casebook.cases.case import Case
 from casebook.history.outline import Outcome
 from casebook.history.run import Run
 from casebook.programs.result import ProgramResult, Verdict
-from casebook.prompts import Usage
 
+Value = TypeVar("Value")
+Number = TypeVar("Number", int, float)
+_Shape = tuple[int, int]  # how many of a case's samples were graded, and how many passed
+
+_VERDICTS = get_args(Verdict)
 _USUAL_TRIES = (1, 2, 3, 5, 10, 20, 50, 100)
 _DIFFICULTIES = {"easy": 0, "简单": 0, "medium": 1, "中等": 1, "hard": 2, "困难": 2}
 
@@ -53,34 +57,45 @@ class RunFigures(Figures, kw_only=True):
     by_domain: dict[str, Figures]
 
 
-class _Sample(Struct, gc=False):
-    case: Case
-    passed: bool
-    overruled: bool
-    usage: Usage
+class _Tested(Struct, gc=False):
+    program: ProgramResult
     attempts: int
-    program: ProgramResult | None
+    works: bool  # by its tests, unless a colleague overruled them
+
+
+class _Columns(Struct):
+    """A value for each sample. Plain lists keep the many passes over a large run quick."""
+
+    shapes: list[_Shape | None]  # only at a case's first sample
+    latencies: list[int | None]
+    input_tokens: list[int | None]
+    output_tokens: list[int | None]
+    costs: list[float | None]
+    tested: list[_Tested | None]
+
+    def at(self, rows: Sequence[int]) -> "_Columns":
+        return _Columns(*([column[row] for row in rows] for column in astuple(self)))
 
 
 def run_figures(run: Run, outcomes: Iterable[Outcome], cases: Mapping[str, Case] | None = None) -> RunFigures:
     """`cases` give the difficulty, tags and domain, where the run's own are out of date."""
-    cases = cases or {case_id: snapshot.case for case_id, snapshot in run.cases.items()}
-    samples = [_sample(run, each, cases[each.id]) for each in outcomes if each.status in ("pass", "fail")]
-    repairing = run.header.asking.mode == "repair"
-    whole = _figures(samples, repairing)
+    graded = [each for each in outcomes if each.status in ("pass", "fail")]
+    described = [cases[each.id] if cases else run.cases[each.id].case for each in graded]
+    columns, repairing = _columns(run, graded), run.header.asking.mode == "repair"
+    whole = _figures(columns, repairing)
 
-    def by(labels: Callable[[Case], Iterable[str]], order: Mapping[str, int]) -> dict[str, Figures]:
-        groups = _grouped(samples, labels)
+    def by(labels: Iterable[Iterable[str | None]], order: Mapping[str, int]) -> dict[str, Figures]:
+        groups = _grouped(labels)
         return {
-            name: whole if len(groups[name]) == len(samples) else _figures(groups[name], repairing)
+            name: whole if len(groups[name]) == len(graded) else _figures(columns.at(groups[name]), repairing)
             for name in sorted(groups, key=lambda name: _position(name.casefold(), order))
         }
 
     return RunFigures(
         **asdict(whole),
-        by_difficulty=by(lambda case: (case.difficulty,) if case.difficulty else (), _DIFFICULTIES),
-        by_topic=by(lambda case: case.tags, {}),
-        by_domain=by(lambda case: (case.domain,) if case.domain else (), {}),
+        by_difficulty=by(((case.difficulty,) for case in described), _DIFFICULTIES),
+        by_topic=by((case.tags for case in described), {}),
+        by_domain=by(((case.domain,) for case in described), {}),
     )
 
 
@@ -93,53 +108,61 @@ def peer_score_of(run: Run, outcomes: Iterable[Outcome]) -> float | None:
     return peer_score(narrowed)
 
 
-def _sample(run: Run, outcome: Outcome, case: Case) -> _Sample:
-    key = outcome.key
-    attempt = run.answers[key].attempt
-    overruled = outcome.status != outcome.graded_status
-    return _Sample(
-        case, outcome.status == "pass", overruled, attempt.usage, attempt.attempts, run.programs.get(key)
+def _columns(run: Run, graded: Sequence[Outcome]) -> _Columns:
+    asked = Counter([each.id for each in graded])
+    passes = Counter([each.id for each in graded if each.status == "pass"])
+    usages = [run.answers[each.id, each.sample].attempt.usage for each in graded]
+    return _Columns(
+        [(count, passes.get(each.id, 0)) if (count := asked.pop(each.id, 0)) else None for each in graded],
+        [usage.latency_ms for usage in usages],
+        [usage.input_tokens for usage in usages],
+        [usage.output_tokens for usage in usages],
+        [usage.cost_usd for usage in usages],
+        [_tested(run, each) if each.verdict else None for each in graded],
     )
 
 
-def _grouped(samples: Sequence[_Sample], labels: Callable[[Case], Iterable[str]]) -> dict[str, list[_Sample]]:
-    """`Hard` and `hard` are one group, as they are to --domain and --tag. It has the first spelling."""
-    by_labels = defaultdict(list)
-    for sample in samples:
-        by_labels[labels(sample.case)].append(sample)
+def _tested(run: Run, outcome: Outcome) -> _Tested:
+    program, overruled = run.programs[outcome.key], outcome.status != outcome.graded_status
+    works = outcome.status == "pass" if overruled else program.accepted
+    return _Tested(program, run.answers[outcome.key].attempt.attempts, works)
+
+
+def _grouped(labels: Iterable[Iterable[str | None]]) -> dict[str, list[int]]:
+    """The rows of each label. `Hard` and `hard` are one, as they are to --tag, under the first spelling."""
+    written = defaultdict(list)
+    for row, names in enumerate(labels):
+        for name in names:
+            written[name].append(row)
     spellings: dict[str, str] = {}
-    groups = defaultdict(list)
-    for names, members in by_labels.items():
-        for name in {spellings.setdefault(name.casefold(), name) for name in names}:
-            groups[name] += members
-    return groups
+    groups: dict[str, set[int]] = defaultdict(set)
+    for name, rows in written.items():
+        if name:
+            groups[spellings.setdefault(name.casefold(), name)].update(rows)
+    return {name: sorted(rows) for name, rows in groups.items()}
 
 
-def _position(name: str, order: Mapping[str, int]) -> tuple[int, int, str]:
+def _position(name: str, order: Mapping[str, int]) -> tuple[int, float, str]:
     """Ratings such as 800 and 1200 go by their size."""
-    return order.get(name, len(order)), len(name) if name.isdigit() else 99, name
+    return order.get(name, len(order)), len(name) if name.isdigit() else math.inf, name
 
 
-def _figures(samples: Sequence[_Sample], repairing: bool) -> Figures:
-    usages = [sample.usage for sample in samples]
-    latencies = sorted([usage.latency_ms for usage in usages if usage.latency_ms is not None])
-    asked = Counter([sample.case.id for sample in samples])
-    passes = Counter([sample.case.id for sample in samples if sample.passed])
-    chances, solved = _pass_at_k(asked, passes), passes.total()
-    costs = [usage.cost_usd for usage in usages if usage.cost_usd is not None]
-    cost = math.fsum(costs) if samples and len(costs) == len(samples) else None
-    programs = [sample.program for sample in samples if sample.program]
+def _figures(columns: _Columns, repairing: bool) -> Figures:
+    shapes = Counter(filter(None, columns.shapes))
+    chances, solved = _pass_at_k(shapes), sum(passed * cases for (_, passed), cases in shapes.items())
+    latencies, cost = sorted(_known(columns.latencies)), _total(columns.costs)
+    tested = _known(columns.tested)
+    programs = [each.program for each in tested]
     verdicts = Counter([program.verdict for program in programs])
     built = [
         each.verdict not in ("CE", "NO_CODE") for each in programs if each.verdict not in ("PASS", "FAIL")
     ]
     # A program that fails may have been stopped at a limit, which says nothing of its speed.
     accepted = [program for program in programs if program.accepted]
-    tries = _tries(samples) if repairing else []
-    repairs = [works for attempts, works in tries if attempts > 1]
+    repairs = [each.works for each in tested if repairing and each.attempts > 1]
     return Figures(
-        cases=len(asked),
-        samples=len(samples),
+        cases=shapes.total(),
+        samples=len(columns.shapes),
         solved=solved,
         pass_at_1=chances.get(1),
         pass_at_k=chances,
@@ -147,44 +170,40 @@ def _figures(samples: Sequence[_Sample], repairing: bool) -> Figures:
         test_pass_ratio=_mean(
             [each.passed / each.total if each.total else each.accepted for each in programs]
         ),
-        verdicts={verdict: verdicts[verdict] for verdict in get_args(Verdict) if verdict in verdicts},
+        verdicts={verdict: verdicts[verdict] for verdict in _VERDICTS if verdict in verdicts},
         repair_tries=len(repairs) if repairing else None,
         repair_success=_mean(repairs),
-        attempts_to_ac=_mean([attempts for attempts, works in tries if works]),
+        attempts_to_ac=_mean([each.attempts for each in tested if repairing and each.works]),
         median_latency_ms=_median(latencies),
         p95_latency_ms=latencies[math.ceil(0.95 * len(latencies)) - 1] if latencies else None,
-        wall_ms=_total(latencies, len(samples)),
-        input_tokens=_total([u.input_tokens for u in usages if u.input_tokens is not None], len(samples)),
-        output_tokens=_total([u.output_tokens for u in usages if u.output_tokens is not None], len(samples)),
-        median_cpu_ms=_median([each.cpu_ms for each in accepted if each.cpu_ms is not None]),
-        median_memory_kb=_median([each.memory_kb for each in accepted if each.memory_kb is not None]),
+        wall_ms=_total(columns.latencies),
+        input_tokens=_total(columns.input_tokens),
+        output_tokens=_total(columns.output_tokens),
+        median_cpu_ms=_median(_known(each.cpu_ms for each in accepted)),
+        median_memory_kb=_median(_known(each.memory_kb for each in accepted)),
         cost_usd=None if cost is None else round(cost, 10),
         cost_per_solved_usd=round(cost / solved, 10) if cost is not None and solved else None,
     )
 
 
-def _tries(samples: Iterable[_Sample]) -> list[tuple[int, bool]]:
-    """How many attempts each program took, and whether the last one works. A colleague's word counts."""
-    return [
-        (each.attempts, each.passed if each.overruled else each.program.accepted)
-        for each in samples
-        if each.program
-    ]
-
-
-def _pass_at_k(asked: Mapping[str, int], passes: Mapping[str, int]) -> dict[int, float]:
+def _pass_at_k(shapes: Counter[_Shape]) -> dict[int, float]:
     """Only for a k that every case has enough samples for: leaving some out would bias the mean."""
-    shapes = Counter([(count, passes.get(case_id, 0)) for case_id, count in asked.items()])
-    fewest = min((count for count, _ in shapes), default=0)
+    fewest = min((samples for samples, _ in shapes), default=0)
     return {
-        k: round(sum(cases * pass_at(k, *shape) for shape, cases in shapes.items()) / len(asked), 10)
+        k: round(sum(cases * pass_at(k, *shape) for shape, cases in shapes.items()) / shapes.total(), 10)
         for k in sorted({*_USUAL_TRIES, fewest})
         if 0 < k <= fewest
     }
 
 
-def _total(known: Sequence[int], parts: int) -> int | None:
-    return sum(known) if known and len(known) == parts else None
+def _known(values: Iterable[Value | None]) -> list[Value]:
+    return [value for value in values if value is not None]
+
+
+def _total(parts: Sequence[Number | None]) -> Number | None:
+    """A sum with an unknown part is unknown."""
+    known = _known(parts)
+    return sum(known) if known and len(known) == len(parts) else None
 
 
 def _mean(values: Sequence[float]) -> float | None:

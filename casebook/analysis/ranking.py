@@ -161,4 +161,4 @@ def places(merits: Sequence[tuple[float, ...]]) -> list[int]:
 
 def _lowest(value: float | None) -> float:
     # Rounded, so that the error of a sum does not settle a tie.
-    return math.inf if value is None else round(value, 9)
+    return math.inf if value is None else round(value, 10)

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
 from rich.cells import cell_len
 
 from casebook.analysis.figures import Figures
@@ -16,11 +17,12 @@ from casebook.text import counted, excerpt
 
 Cells = dict[str, str]
 _BOARDS_SHOWN = 4
+_BESIDE_THE_NAME = 66  # the columns that the widest of the usual tables takes
 _LABELS = ("Difficulty", "Topic", "Domain", "Model")
 _OF_WORDS = (*_LABELS, "Environment", "Verdicts")
 _VIEW_HEADERS = {"fresh-365d": "365 days", "fresh-90d": "90 days", "fresh-30d": "30 days"}
 _MARKS = {
-    "†": "Unblinded: its agent was not confined, and could have read the key.",
+    "†": "Unblinded: its code or agent was not confined, and could have read the key.",
     "*": "Graded by the local judge, which is for screening only.",
     "‡": "Judged by itself, so it may have favoured its own answers.",
 }
@@ -32,7 +34,7 @@ def print_leaderboard(leaderboard: Leaderboard, by: Sequence[str], *, everything
     if not leaderboard.boards:
         say("This bank has no runs to rank yet. Start one with `casebook run`.")
     shown = leaderboard.boards if everything else leaderboard.boards[:_BOARDS_SHOWN]
-    for number, board in enumerate(shown, 1):
+    for number, board in enumerate(map(_named_to_fit, shown), 1):
         title = "Leaderboard" if number == 1 else f"\nBoard {number}"
         suite = f" of the suite {leaderboard.suite}" if leaderboard.suite else ""
         say(f"{title}: {counted(board.cases, 'case')}{suite}", bold=True)
@@ -45,6 +47,18 @@ def print_leaderboard(leaderboard: Leaderboard, by: Sequence[str], *, everything
             _print_details(board, by)
     if hidden := len(leaderboard.boards) - len(shown):
         say(f"\nTo see {counted(hidden, 'more board')}, add --all.")
+
+
+def _named_to_fit(board: Board) -> Board:
+    """A narrow terminal gets models without their providers, unless two would then look alike."""
+    short = {row.model: row.model.rstrip("/").rpartition("/")[2] for row in board.rows}
+    if max(map(len, short)) <= room(0) - _BESIDE_THE_NAME or len(set(short.values())) < len(short):
+        return board
+    return replace(
+        board,
+        rows=[replace(row, model=short[row.model]) for row in board.rows],
+        self_bias=[replace(bias, model=short[bias.model]) for bias in board.self_bias],
+    )
 
 
 def _print_standings(board: Board) -> None:
@@ -72,13 +86,13 @@ def _standing(row: Row, uneven: bool) -> Cells:
         "Model": _name(row),
         "Run": str(row.run),
         "Environment": row.environment or UNKNOWN,
-        "Answers": f"{row.figures.samples:,}" if uneven else UNKNOWN,
+        "Graded": f"{row.figures.samples:,}" if uneven else UNKNOWN,
         "Correct": percent(row.correctness),
         # The interval is that of the pass rate, in which peers have a say.
-        "95% range": UNKNOWN if by_tests or low is None else f"{percent(low)}–{percent(high)}",
+        "Interval": UNKNOWN if by_tests or low is None else f"{percent(low)}–{percent(high)}",
         "Peers": UNKNOWN if row.peer_score is None else f"{row.peer_score:.1f}",
         "Cost": _money(row.figures.cost_usd),
-        "Per solved": _money(row.figures.cost_per_solved_usd),
+        "$/solved": _money(row.figures.cost_per_solved_usd),
         "Time": duration(row.figures.wall_ms),
     }
 
@@ -118,20 +132,20 @@ def _print_details(board: Board, by: Sequence[str]) -> None:
 
 def _print_breakdown(rows: Sequence[Row], kind: str) -> None:
     lines: dict[str, list[Cells]] = {}
+    most = max((k for row in rows for k in row.figures.pass_at_k), default=1)
     for row in rows:
         groups: Mapping[str, Figures] = getattr(row.figures, f"by_{kind}")
         for label, figures in groups.items():
-            most = max(figures.pass_at_k)
             lines.setdefault(label, []).append(
                 {
                     kind.capitalize(): excerpt(label, 24),
                     "Model": _name(row),
                     "Cases": f"{figures.cases:,}",
                     "pass@1": percent(figures.pass_at_1),
-                    f"pass@{most}": percent(figures.pass_at_k[most]),
+                    f"pass@{most}": percent(figures.pass_at_k.get(most)),
                     "Tests": percent(figures.test_pass_ratio),
                     "Latency": duration(figures.median_latency_ms),
-                    "Per solved": _money(figures.cost_per_solved_usd),
+                    "$/solved": _money(figures.cost_per_solved_usd),
                 }
             )
     if not lines:
@@ -191,8 +205,6 @@ def _table(title: str, rows: Sequence[Cells]) -> None:
     headers = [name for name in names if any(row.get(name, UNKNOWN) != UNKNOWN for row in rows)]
     if not headers:
         return
-    if len(_fitted(headers, rows)) > 1:
-        rows = _without_providers(rows)
     for part in _fitted(headers, rows):
         say(title and f"\n{title}", bold=bool(title))
         cells = ([row.get(name, UNKNOWN) for name in part] for row in rows)
@@ -211,14 +223,6 @@ def _fitted(headers: Sequence[str], rows: Sequence[Cells]) -> list[list[str]]:
             parts.append(labels.copy())
         parts[-1].append(name)
     return parts
-
-
-def _without_providers(rows: Sequence[Cells]) -> Sequence[Cells]:
-    """Unless two models would then look alike."""
-    short = {row["Model"]: row["Model"].rpartition("/")[2] for row in rows}
-    if len({name.rstrip(" !†*‡") for name in short.values()}) < len(short):
-        return rows
-    return [row | {"Model": short[row["Model"]]} for row in rows]
 
 
 def _paragraph(text: str, **style: Any) -> None:

@@ -232,8 +232,8 @@ class Sentences:
             ),
             run.unblinded
             and self(
-                "This run is unblinded: its agent was not confined, and could have read the key.",
-                "本次运行不是盲测：智能体未被隔离，可能读到了答案。",
+                "This run is unblinded: its code or agent was not confined, and could have read the key.",
+                "本次运行不是盲测：代码或智能体未被隔离，可能读到了答案。",
             ),
             cut_off
             and self(

@@ -38,7 +38,7 @@ def test_correctness_then_cost_then_wall_time(casebook, server, tmp_path):
     assert board["rows"][-1]["figures"]["cost_usd"] is None
     shown = casebook("leaderboard", bank, "--by", "domain", env={"COLUMNS": "60"}).stdout
     assert max(map(len, shown.splitlines())) <= 60
-    assert "Per solved" in shown
+    assert "$/solved" in shown
     assert "By domain" in shown
 
 
