@@ -128,7 +128,9 @@ def differences(group: Group, first: Group) -> dict[str, str]:
         if setting.identity != other.identity and not follows:
             named = setting.words != other.words
             found[name] = (
-                f"{setting.words} (not {other.words})" if named else _EDITED.get(name, f"other {name}")
+                f"{setting.words} (first board: {other.words})"
+                if named
+                else _EDITED.get(name, f"other {name}")
             )
     return found
 

@@ -117,7 +117,9 @@ class Sentences:
             parts.append(self("frozen as ", "冻结版本 ") + run.frozen)
         if run.regrade_of:
             parts.append(self(f"regrade of run {run.regrade_of}", f"对 Run {run.regrade_of} 重新评分"))
-        if run.judges:
+        if run.peer_score is not None:
+            parts.append(self("judged by its peers", "模型互评"))
+        elif run.judges:
             parts.append(self("judged by ", "评委 ") + self.listed(run.judges))
         return " · ".join(parts)
 

@@ -78,7 +78,7 @@ def test_other_settings_and_cases_make_other_boards(casebook, server, tmp_path):
     ]
     assert others[0]["differences"]["cases"] == "1 case with another question or key"
     shown = casebook("leaderboard", bank).stdout
-    assert "repair mode (not model mode)" in " ".join(shown.split())
+    assert "repair mode (first board: model mode)" in " ".join(shown.split())
     assert "1 more board" in shown
     on_suite = casebook("leaderboard", bank, "--suite", "first", "--json").json["boards"][0]
     assert {run for _, _, run in standings(on_suite)} == {3, 5, 6, 7}
