@@ -11,7 +11,7 @@ NOTHING_TO_TRY = Note("nothing_to_try", "There is no answer to try. Fill in expe
 def note_on(trial: Trial, fate: Fate) -> Note | None:
     """None where the answer fared as it should."""
     if fate.status == "fault":
-        return Note("fault", fate.reason)
+        return Note("fault", _without_resuming(fate.reason))
     if fate.status == "open":
         return Note("needs_judge", "Only a judge can settle the rules. Add --judge.")
     if fate.status == "tied" or fate.unsure:
@@ -26,6 +26,12 @@ def note_on(trial: Trial, fate: Fate) -> Note | None:
             f"its wrong submission {trial.name} does not compile, so it does not try the tests. Mend it.",
         )
     return None
+
+
+def _without_resuming(fault: str) -> str:
+    """A fault may advise `casebook resume`, but a deep check leaves no run to resume."""
+    kept = [sentence for sentence in fault.split(". ") if "casebook resume" not in sentence]
+    return fault if ". ".join(kept) == fault else ". ".join([*kept, "Mend that, then check again."])
 
 
 def _in_short(reason: str) -> str:

@@ -37,7 +37,8 @@ if TYPE_CHECKING:
 def check_command(bank: str | None, as_json: bool, **options: Any) -> int:
     """List every problem in the bank, by tab and cell.
 
-    No model is called, unless --deep has a judge. The options from --judge to --max-cost go with --deep.
+    No model is called, unless --deep has a judge. The options from --judge to --max-cost go with --deep,
+    which records nothing, and so cannot be resumed.
     """
     from casebook.workspace import checking
 

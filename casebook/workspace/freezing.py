@@ -139,12 +139,12 @@ def _keep(history: History, draft: Path, manifest: frozen.Manifest, pinned: froz
                 f'The version "{folder.name}" was frozen on {earlier.frozen_at[:10]}, and today\'s bank '
                 f"differs from it ({excerpt(', '.join(differing), 200)}). {fix}"
             )
-        return Frozen(*msgspec.structs.astuple(_version(root, folder, earlier)), created=False)
+        return Frozen(**msgspec.structs.asdict(_version(root, folder, earlier)), created=False)
     if number := frozen.run_of_other_cases(pinned, frozen.runs_of(history).get(folder, ())):
         raise CasebookError(f'Run {number} used a version "{name}" with other cases. {fix}')
     folder.parent.mkdir(parents=True, exist_ok=True)
     draft.rename(folder)
-    return Frozen(*msgspec.structs.astuple(_version(root, folder, manifest)), created=True)
+    return Frozen(**msgspec.structs.asdict(_version(root, folder, manifest)), created=True)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -53,6 +53,7 @@ def test_the_cost_cap_stops_the_judge(casebook, server, tmp_path):
     )
     found = casebook("check", make_bank(tmp_path, ROWS[:3], HEADERS), "--deep", "--max-cost", 0, code=3)
     assert "0 sound, 0 broken, 3 not tried" in found.stdout and server.requests == []
+    assert "the cap of $0" in found.stdout and "resume" not in found.stdout
 
 
 def test_with_no_judge_only_what_code_can_settle_is_settled(casebook, tmp_path):

@@ -11,6 +11,7 @@ from casebook.workspace.freezing import freeze, frozen_versions, thaw
 from casebook.workspace.home import Home
 from tests.support.banks import case_json, edit, make_bank, score_table, write_answers
 from tests.support.command import REPOSITORY
+from tests.support.google_server import google_sheet
 from tests.support.sandboxes import require
 
 PROBLEM = REPOSITORY / "cases/problems/fair-split"
@@ -60,6 +61,19 @@ def test_with_the_bank_gone_or_broken_the_tab_goes_beside_it(plain, tmp_path, re
     assert score_table(tmp_path / "bank.scores.xlsx", report.runs[0].tab)[1][0]["Case"] == "A"
     assert (plain.read_bytes() if plain.exists() else None) == remains
     assert not (tmp_path / "cases").exists()
+
+
+def test_a_google_sheet_that_is_no_longer_shared_still_runs_frozen(casebook, tmp_path):
+    answers = write_answers(tmp_path / "answers.jsonl", [("A", "yes")])
+    rows = [["id", "question", "must_include"], ["A", "Say yes.", "literal: yes"]]
+    with google_sheet({"Cases": rows}, credentials=False) as sheet:
+        casebook("freeze", sheet.url, "--name", "v1", env=sheet.environment)
+        sheet.is_public, sheet.role = False, None
+        for number in (1, 2):
+            flags = ["--frozen", "v1", "--answers", answers, "--json"]
+            done = casebook("run", sheet.url, *flags, env=sheet.environment)
+            assert (done.run["run"], done.statuses) == (number, {"A": "pass"})
+            assert done.run["workbook"].endswith(".scores.xlsx") and "cannot be read" in done.stderr
 
 
 def test_a_renamed_bank_keeps_its_versions_and_another_bank_does_not_get_them(plain, tmp_path):
