@@ -4,9 +4,10 @@ import hashlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from casebook.answering.worktree import read_back
 from casebook.cases.case import Case
@@ -22,7 +23,7 @@ _AGAIN = "`casebook export --format worktrees --out DIR`"
 
 
 class Tree(Struct, frozen=True):
-    folder: str
+    folder: Annotated[str, Meta(min_length=1)]
     start: str  # a hash of the question and the files that it was written out with
 
 
