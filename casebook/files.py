@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from casebook.errors import CasebookError
+
+_TEMPORARY = ".casebook-{}.part"
+_swept: set[Path] = set()
 
 
 @contextmanager
@@ -19,17 +23,49 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        with temporary.open("xb") as stream:
+    _sweep(target.parent)
+    with ExitStack() as held:
+        temporary, stream = _claim_temporary(target.parent, held)
+        with stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
         if target.exists():
             shutil.copymode(target, temporary)
         os.replace(temporary, target)
-    finally:
-        temporary.unlink(missing_ok=True)
+
+
+def _claim_temporary(folder: Path, held: ExitStack) -> tuple[Path, BinaryIO]:
+    """A new file, locked until `held` closes, so that `_sweep` can tell it from one whose writer died."""
+    while True:
+        path = folder / _TEMPORARY.format(os.urandom(6).hex())
+        stream = path.open("xb")
+        held.callback(path.unlink, missing_ok=True)
+        if sys.platform == "win32":
+            return path, stream
+        import fcntl
+
+        descriptor = os.dup(stream.fileno())
+        held.callback(os.close, descriptor)
+        with suppress(OSError):  # where there are no locks, nothing is swept either
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if path.exists():
+            return path, stream
+        stream.close()
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the half-written files of commands that were killed."""
+    if folder in _swept:
+        return
+    _swept.add(folder)
+    for path in folder.glob(_TEMPORARY.format("?" * 12)):
+        with suppress(OSError), ExitStack() as held:
+            if sys.platform != "win32":  # which itself refuses to remove a file that is open
+                import fcntl
+
+                fcntl.flock(held.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            path.unlink()
 
 
 def decode(data: bytes, name: str) -> str:
@@ -52,14 +88,26 @@ def read_text(path: Path, limit: int = 512 * 2**20) -> str:
     """A user's text file, with plain line feeds."""
     try:
         with path.open("rb") as stream:
-            if os.fstat(stream.fileno()).st_size > limit:
-                raise CasebookError(
-                    f"{path} is over the limit of {limit / 2**20:g} MiB. Split or shorten it."
-                )
-            data = stream.read()
+            data = _read_at_most(stream, limit)
     except OSError as error:
         raise CasebookError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+    if data is None:
+        raise CasebookError(f"{path} is over the limit of {limit / 2**20:g} MiB. Split or shorten it.")
     return decode(data, str(path)).replace("\r\n", "\n")
+
+
+def _read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
+    if size := os.fstat(stream.fileno()).st_size:
+        if size > limit:
+            return None
+        if stream.seekable():
+            return stream.read()
+    chunks = []  # a pipe or a device has no size, and may have no end
+    while chunk := stream.read(2**20):
+        chunks.append(chunk)
+        if (limit := limit - len(chunk)) < 0:
+            return None
+    return b"".join(chunks)
 
 
 def inside(root: Path, relative: str) -> Path | None:

@@ -99,18 +99,22 @@ class ChainWriter:
             written = 0
             while written < len(line):
                 written += self._stream.write(line[written:])
-        except OSError:
+            if time.monotonic() - self._synced_at > _SECONDS_BETWEEN_SYNCS:
+                self.sync()
+        except BaseException:
             with suppress(OSError):
                 self._stream.truncate(self._chain.size)
             raise
         _advance(self._chain, line, digest)
-        if time.monotonic() - self._synced_at > _SECONDS_BETWEEN_SYNCS:
-            os.fsync(self._stream.fileno())
-            self._synced_at = time.monotonic()
+
+    def sync(self) -> None:
+        """Make what was appended outlive a power cut too."""
+        os.fsync(self._stream.fileno())
+        self._synced_at = time.monotonic()
 
     def close(self) -> None:
         with self._stream:
-            os.fsync(self._stream.fileno())
+            self.sync()
 
 
 def _link(previous: str, body: bytes) -> str:

@@ -1,5 +1,6 @@
 """A run's journal, read whole or held open by its one writer."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -37,12 +38,20 @@ class Journal:
     def __init__(self, path: Path, run: Run, lock: BaseFileLock) -> None:
         self.path = path
         self.run = run
+        self.when_unwritable: Callable[[], None] = lambda: None
         self._lock = lock
         self._writer = ChainWriter(path, run.chain)
 
     def append(self, record: JournalRecord) -> None:
-        self._writer.append(record)
+        try:
+            self._writer.append(record)
+        except OSError:
+            self.when_unwritable()
+            raise
         self.run.apply(record)
+
+    def sync(self) -> None:
+        self._writer.sync()
 
     def close(self) -> None:
         if self._lock.is_locked:

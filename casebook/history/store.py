@@ -59,8 +59,10 @@ class History:
         top = self.root / ".casebook"
         folder = top / self.name
         if not folder.is_dir():
-            folder.mkdir(parents=True, exist_ok=True)
+            # The folder comes last, so that a kill or a full disk cannot leave it in git's sight for good.
+            top.mkdir(parents=True, exist_ok=True)
             (top / ".gitignore").write_bytes(b"*\n")
+            folder.mkdir(parents=True, exist_ok=True)
         return folder / name
 
     def lock(self) -> BaseFileLock:
@@ -124,6 +126,7 @@ class History:
         """Note in the ledger how far the journal got, and let go of it."""
         run, number = journal.run, journal.run.header.number
         with closing(journal):
+            journal.sync()  # or a power cut could leave the ledger vouching for lines that are gone
             self._remember(number, _Cached(self._stamp(number), outline_of(run)))
             noted = any(isinstance(e, RunClosed) and e.head == run.chain.digest for e in self.ledger())
             if not noted:

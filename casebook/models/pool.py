@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
-from casebook.errors import CasebookError
+from casebook.errors import CasebookError, Outage
 from casebook.models.budget import Budget
 from casebook.models.hosted import Commons, HostedModel
 from casebook.models.model import Model, ModelSpec
@@ -52,6 +52,12 @@ class ModelPool:
             model = self._local(spec) if spec.model.startswith("local/") else self._hosted(spec)
             self._models.append((spec, model))
         return model
+
+    def halt(self, reason: str) -> None:
+        """Let no further request leave, not even one whose turn has already come."""
+        for models in self._commons.health.values():
+            for health in models.values():
+                health.stop(Outage(reason))
 
     def _local(self, spec: ModelSpec) -> Model:
         from casebook.models.local import LocalModel, LocalWorker

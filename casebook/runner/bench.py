@@ -3,7 +3,8 @@
 import asyncio
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -16,6 +17,8 @@ from casebook.sandbox.protocol import Sandbox
 if TYPE_CHECKING:
     from casebook.programs.testing import Tester
 
+_TIDYING_SECONDS = 3
+
 
 class Bench(Protocol):
     @property
@@ -25,27 +28,42 @@ class Bench(Protocol):
 
     async def test(self, case: Case, answer: str, *, visible_only: bool = False) -> ProgramResult: ...
 
-    def close(self) -> None: ...
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalBench:
     """Opens its sandbox when the first program comes, so that a bank of prose never needs one."""
 
     def __init__(self, root: Path, grading: Grading) -> None:
-        self.capacity = (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        )
+        self.capacity = cores()
         self._root = root
         self._grading = grading
-        self._threads = ThreadPoolExecutor(self.capacity, "casebook-test")
+        self._turns = asyncio.Semaphore(self.capacity)
+        self._threads: set[threading.Thread] = set()
         self._opening = threading.Lock()
         self._opened: tuple[Sandbox, Tester] | None = None
         self._unavailable: str | None = None
 
     async def test(self, case: Case, answer: str, *, visible_only: bool = False) -> ProgramResult:
-        return await asyncio.get_running_loop().run_in_executor(
-            self._threads, lambda: self.open()[1].test(case, answer, visible_only=visible_only)
-        )
+        result: Future[ProgramResult] = Future()
+        result.set_running_or_notify_cancel()
+
+        def work() -> None:
+            try:
+                result.set_result(self.open()[1].test(case, answer, visible_only=visible_only))
+            except BaseException as error:
+                result.set_exception(error)
+            finally:
+                self._threads.discard(thread)
+
+        async with self._turns:
+            # Not a pool's thread, which Python waits for as it exits: Ctrl-C would wait out an image's build.
+            thread = threading.Thread(target=work, name="casebook-test", daemon=True)
+            self._threads.add(thread)
+            thread.start()
+            return await asyncio.wrap_future(result)
 
     def open(self) -> "tuple[Sandbox, Tester]":
         """Blocks, and raises `Outage` if there is no sandbox."""
@@ -53,9 +71,7 @@ class LocalBench:
         from casebook.sandbox.choosing import open_sandbox
 
         with self._opening:
-            if self._unavailable:
-                raise Outage(self._unavailable)
-            if self._opened is None:
+            if self._opened is None and not self._unavailable:
                 try:
                     grading = self._grading
                     sandbox = open_sandbox(grading.sandbox, root=self._root, image=grading.sandbox_image)
@@ -63,10 +79,16 @@ class LocalBench:
                     self._unavailable = str(outage)
                     raise
                 self._opened = sandbox, Tester(self._root / grading.files, sandbox)
+                if self._unavailable:  # the run ended while it opened
+                    sandbox.close()
+            if self._unavailable or self._opened is None:
+                raise Outage(str(self._unavailable))
             return self._opened
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
         self._unavailable = "The run has ended."
         if self._opened:
             self._opened[0].close()
+        deadline = time.monotonic() + _TIDYING_SECONDS
+        for thread in list(self._threads):
+            thread.join(max(0, deadline - time.monotonic()))

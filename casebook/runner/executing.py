@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
 from msgspec import Struct
 
 from casebook.history.journal import Journal
+from casebook.history.run import Run
 from casebook.models.pool import ModelPool
 from casebook.runner.pipeline import CannotRecord, Pipeline
 from casebook.runner.services import Progress, Services
@@ -33,17 +34,34 @@ class Ending(Struct, frozen=True):
 
 
 def execute(
-    root: Path, journals: Sequence[Journal], bounds: Bounds, watch: Callable[[Progress], None]
+    root: Path,
+    journals: Sequence[Journal],
+    bounds: Bounds,
+    watch: Callable[[Progress], None],
+    warn: Callable[[str], None] = lambda message: None,
 ) -> Ending:
-    return wait_for(_execute(root, journals, bounds, watch))
+    return wait_for(_execute(root, journals, bounds, watch, warn))
 
 
 async def _execute(
-    root: Path, journals: Sequence[Journal], bounds: Bounds, watch: Callable[[Progress], None]
+    root: Path,
+    journals: Sequence[Journal],
+    bounds: Bounds,
+    watch: Callable[[Progress], None],
+    warn: Callable[[str], None],
 ) -> Ending:
-    cannot_record = None
-    async with ModelPool(bounds.concurrency, bounds.timeout, bounds.max_cost) as pool:
-        with closing(Services(root, pool, bounds.concurrency, watch)) as services:
+    cannot_record = cluster = None
+    async with AsyncExitStack() as stack:
+        if bounds.cluster and any(_has_programs_to_test(journal.run) for journal in journals):
+            from casebook.runner.cluster.connecting import connected
+
+            connection = connected(root, bounds.cluster, bounds.cluster_settings, bounds.timeout, warn)
+            cluster = await stack.enter_async_context(connection)
+        pool = await stack.enter_async_context(ModelPool(bounds.concurrency, bounds.timeout, bounds.max_cost))
+        for journal in journals:
+            # Cancelling the pipelines takes a few turns of the loop, in which more calls would be paid for.
+            journal.when_unwritable = lambda: pool.halt("The run's journal could not be written.")
+        with closing(Services(root, pool, bounds.concurrency, watch, cluster)) as services:
             pipelines = [Pipeline(journal, services) for journal in journals if journal.run.unfinished()]
             services.show_progress()
             try:
@@ -54,6 +72,10 @@ async def _execute(
                 cannot_record = _first_message(errors)
     refusals = list(dict.fromkeys(map(str, services.refusals)))
     return Ending(refusals, services.recorded_work, cannot_record, pool.spent)
+
+
+def _has_programs_to_test(run: Run) -> bool:
+    return any(run.cases[key[0]].case.coding and key not in run.programs for key in run.unfinished())
 
 
 def _first_message(error: BaseException) -> str:

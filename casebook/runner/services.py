@@ -33,7 +33,12 @@ class Progress(Struct):
 
 class Services:
     def __init__(
-        self, root: Path, pool: ModelPool, concurrency: int, watch: Callable[[Progress], None]
+        self,
+        root: Path,
+        pool: ModelPool,
+        concurrency: int,
+        watch: Callable[[Progress], None],
+        cluster: Callable[[Grading], Bench] | None = None,
     ) -> None:
         self.root = root
         self.pool = pool
@@ -43,6 +48,8 @@ class Services:
         self.recorded_work = False
         self._watch = watch
         self._benches: dict[tuple[str | None, ...], LocalBench] = {}
+        self._cluster = cluster
+        self._cluster_benches: dict[tuple[str | None, ...], Bench] = {}
         self._local_judge: Judge | None = None
 
     def judge(self, spec: ModelSpec, instructions: str) -> Judge:
@@ -54,13 +61,19 @@ class Services:
         return self._local_judge
 
     def local_bench(self, grading: Grading) -> LocalBench:
-        key = (grading.sandbox, grading.sandbox_image, grading.files)
+        key = _bench_key(grading)
         if key not in self._benches:
             self._benches[key] = LocalBench(self.root, grading)
         return self._benches[key]
 
     def bench(self, grading: Grading) -> Bench:
-        return self.local_bench(grading)
+        """Where answers are tested: on the cluster, if the command has one."""
+        if self._cluster is None:
+            return self.local_bench(grading)
+        key = _bench_key(grading)
+        if key not in self._cluster_benches:
+            self._cluster_benches[key] = self._cluster(grading)
+        return self._cluster_benches[key]
 
     def show_progress(self) -> None:
         self.progress.cost_usd = self.pool.spent
@@ -69,3 +82,7 @@ class Services:
     def close(self) -> None:
         for bench in self._benches.values():
             bench.close()
+
+
+def _bench_key(grading: Grading) -> tuple[str | None, ...]:
+    return grading.sandbox, grading.sandbox_image, grading.files

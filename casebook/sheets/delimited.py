@@ -1,7 +1,6 @@
 """CSV and TSV files, as spreadsheet programs save them and as people type them."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +23,12 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)', re.I)
 # Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first. A plain number is
 # harmless, and an apostrophe that opens a quotation, as in '-' or '@name', belongs to the text.
 _FORMULA_LIKE = re.compile(r"(?![+-]\d+(?:\.\d+)?\Z|'[=+@-][^\s']*'(?!\w))'*[=+@\t\r-]")
+_LINE = re.compile(r"(?!\Z)[^\r\n]*+\r?\n?")
 _SAMPLE_ROWS = 200
+
+
+class _RowTooLong(Exception):
+    pass
 
 
 class _Table(Struct):
@@ -124,6 +128,11 @@ def _parse(data: bytes, path: Path) -> _Table:
             allowance.count_row(len(table.rows), fields)
             table.rows.append([_text(field) for field in fields])
             table.records.append(record)
+    except _RowTooLong:
+        raise CasebookError(
+            f"{path}, row {len(table.rows) + 1} is over the limit of {limits.ROW_CHARACTERS:,} characters. "
+            'Shorten it, or close the quote mark (") that opens one of its cells.'
+        ) from None
     except csv.Error:
         raise CasebookError(
             f'{path}, row {len(table.rows) + 1}: a cell opens with a quote mark (") that does not close at '
@@ -133,19 +142,22 @@ def _parse(data: bytes, path: Path) -> _Table:
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[list[str], str]]:
-    taken: list[str] = []
+    start = end = 0
 
     def lines() -> Iterator[str]:
-        for line in io.StringIO(text, newline=""):
-            taken.append(line)
-            yield line
+        nonlocal end
+        for line in _LINE.finditer(text):
+            end = line.end()
+            if end - start > limits.ROW_CHARACTERS:
+                raise _RowTooLong
+            yield line[0]
 
     # People who type a space after each separator do so in the header too.
     first_line = re.split("[\r\n]", text[:4096], maxsplit=1)[0]
     spaced = 0 < first_line.count(separator) == first_line.count(f"{separator} ")
     for fields in csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=spaced):
-        yield fields, "".join(taken)
-        taken.clear()
+        yield fields, text[start:end]
+        start = end
 
 
 def _likeliest_separator(text: str, usual: str) -> str:

@@ -29,8 +29,8 @@ def perform(
 ) -> list[Run]:
     """Record and carry out new runs. If a provider refuses them from the start, none is kept."""
     with _holding(home, history) as journals:
-        journals.extend(history.begin(plan, taken) for plan in plans)
         try:
+            _begin(history, plans, taken, journals)
             ending = _execute(home, journals, bounds)
             if ending.refusals and not ending.recorded_work:
                 raise CasebookError(*ending.refusals)
@@ -61,8 +61,18 @@ def despite_disk_errors(home: Home) -> Iterator[None]:
         )
 
 
+def _begin(history: History, plans: Sequence[Plan], taken: Sequence[int], journals: list[Journal]) -> None:
+    try:
+        journals.extend(history.begin(plan, taken) for plan in plans)
+    except OSError as error:
+        raise CasebookError(
+            f"{history.folder} cannot be written: {error.strerror}. No model was asked. "
+            "Free some space, or allow writing there, and run the command again."
+        ) from error
+
+
 def _execute(home: Home, journals: Sequence[Journal], bounds: Bounds) -> Ending:
-    ending = execute(home.root, journals, bounds, home.watch)
+    ending = execute(home.root, journals, bounds, home.watch, home.notify)
     if ending.cannot_record:
         home.notify(ending.cannot_record)
     return ending

@@ -1,0 +1,1 @@
+"""Testing programs on the workers of a Dask cluster."""
