@@ -13,6 +13,7 @@ import random
 from collections import defaultdict
 from pathlib import Path
 
+from casebook.analysis.agreement import kappa, table_of
 from casebook.cases.case import Rule
 from casebook.prompts import Message
 from casebook.rubrics.judge import Submission
@@ -60,13 +61,6 @@ def write_requests(labels: Path, out: Path) -> None:
     print(f"{len(rows)} requests in {out}; instructions {digest(instructions)}")
 
 
-def kappa(pairs: list[tuple[bool, bool]]) -> float:
-    agreed = sum(judge == person for judge, person in pairs) / len(pairs)
-    judges, people = (sum(side) / len(pairs) for side in zip(*pairs, strict=True))
-    by_chance = judges * people + (1 - judges) * (1 - people)
-    return (agreed - by_chance) / (1 - by_chance) if by_chance < 1 else float("nan")
-
-
 def score(labels: Path, replies_file: Path) -> None:
     replies = {line["id"]: line["reply"] for line in read_lines(replies_file)}
     instructions = load_instructions(ROOT)
@@ -88,7 +82,9 @@ def score(labels: Path, replies_file: Path) -> None:
     for name, each in table:
         extra, missed = each.count((True, False)), each.count((False, True))
         agreement = 1 - (extra + missed) / len(each)
-        print(f"{name:12} {len(each):4}  {agreement:9.2f}  {kappa(each):5.2f}  {extra:21}  {missed:18}")
+        beyond_chance = kappa(table_of(each))
+        shown_kappa = "–" if beyond_chance is None else f"{beyond_chance:.2f}"
+        print(f"{name:12} {len(each):4}  {agreement:9.2f}  {shown_kappa:>5}  {extra:21}  {missed:18}")
     print(f"Missing or unreadable replies: {unreadable}. Quotes found: {sum(quotes)} of {len(quotes)}.")
 
 

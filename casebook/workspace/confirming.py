@@ -20,7 +20,10 @@ from casebook.history.store import Plan
 from casebook.reports.building import Reporter
 from casebook.reports.results import Confirmation, Flip
 from casebook.settings import RunOptions
+from casebook.text import excerpt
 from casebook.workspace.home import Home
+
+_ByCase = dict[str, list[Outcome]]
 
 
 class Confirmations:
@@ -76,6 +79,12 @@ class Confirmations:
             before, after = (samples_of(side.get(flip.id, ())) for side in new_samples)
             same_request = alike and old[flip.id][0].system_hash == new[flip.id][0].system_hash
             verdict = verdict_on(before, after, broke=flip.change == "broke", same_request=same_request)
+            if verdict == "noise" and flip.cause == "mark" and _unseen(flip.id, (old, new), new_samples):
+                self._home.notify(
+                    f"The flip of {excerpt(flip.id)} rests on a colleague's mark, and its new answers have "
+                    "only the verdicts of the judge that was overruled. It stands, unconfirmed."
+                )
+                continue
             flip.confirmation = Confirmation(
                 verdict, before.passed, before.graded, after.passed, after.graded
             )
@@ -118,7 +127,16 @@ class Confirmations:
                 )
 
 
-def _samples_for(source: Outline, recorded: Sequence[Outline]) -> dict[str, list[Outcome]]:
+def _unseen(case_id: str, sources: Sequence[_ByCase], new_samples: Sequence[_ByCase]) -> bool:
+    """Whether the side on which a colleague overruled the graders has new answers that nobody marked."""
+    return any(
+        any(each.status != each.graded_status for each in source[case_id])
+        and any(not each.marks for each in samples.get(case_id, ()))
+        for source, samples in zip(sources, new_samples, strict=True)
+    )
+
+
+def _samples_for(source: Outline, recorded: Sequence[Outline]) -> _ByCase:
     return by_case(
         outcome for each in recorded if each.header.origin == source.number for outcome in each.outcomes
     )

@@ -96,6 +96,20 @@ def test_a_change_behind_the_endpoint_is_not_waved_through_as_noise(casebook, se
     assert "run 1, cannot be read" in casebook("compare", "--fail-on-regression", code=1).stdout
 
 
+def test_the_overruled_judge_cannot_call_a_colleagues_regression_noise(casebook, server, bank):
+    casebook("run", *server.flags())
+    server.answer = lambda request: "Not Paris, not Rome, not Lima."
+    casebook("run", *server.flags("openai/new"), "--baseline", 1)
+    for case in ("FR", "IT"):
+        mark(bank, "Run 2 new", case, verdict="Fail")
+    casebook("triage")
+    new = {"Capital of France?": "Not Paris, not Rome, not Lima.", "Capital of Italy?": "Anywhere but Rome."}
+    server.answer = lambda request: (new if request.model == "new" else answers())[request.question]
+    done = casebook("compare", "--confirm", 2, "--fail-on-regression", "--json", code=1)
+    assert confirmations(done) == {"FR": ("confirmed", 2, 2, 0, 2), "IT": None}
+    assert "2 cases broke" in done.json["gate_failures"][0] and "overruled" in done.stderr
+
+
 def test_ready_answers_cannot_be_asked_again(casebook, server, bank, tmp_path):
     for answer in ("Paris", "Lyon"):
         ready = write_answers(tmp_path / "answers.jsonl", [("FR", answer)])
