@@ -21,7 +21,10 @@ POSITIVE = click.FloatRange(0, min_open=True)
 
 judge_options = together(
     click.option(
-        "--judge", multiple=True, metavar="NAME", help="A model, `local` or `peers`. Several make a panel."
+        "--judge",
+        multiple=True,
+        metavar="NAME",
+        help="A model, `local`, or in a run `peers`. Several make a panel.",
     ),
     click.option("--judge-api-base", metavar="URL", help="The judges' endpoint. Models never use it."),
     click.option(
@@ -47,7 +50,7 @@ bound_options = together(
     ),
     click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="For one request. Default: 300."),
     click.option(
-        "--max-cost", type=click.FloatRange(0), metavar="USD", help="Stop before spending more. Resumable."
+        "--max-cost", type=click.FloatRange(0), metavar="USD", help="Stop before spending more than this."
     ),
 )
 tab_options = together(

@@ -86,12 +86,10 @@ def resume_command(bank: str | None, as_json: bool, **options: Any) -> int:
 
     It uses the run's own cases, settings and endpoints, and pays for nothing twice.
     """
-    from casebook.workspace import modes, running
+    from casebook.workspace import running
 
     with progress_shown() as watch:
-        home = open_home(bank, watch)
-        modes.refuse_cap_on_resume(home, options["run"], options["max_cost"])
-        report = running.resume(home, **options)
+        report = running.resume(open_home(bank, watch), **options)
     return _conclude(report, as_json)
 
 

@@ -48,9 +48,10 @@ class LocalWorker:
         self._generators: dict[str, Generator | str] = {}  # or why it could not be loaded
         self._waiting: list[_Job] = []
         self._closed = threading.Event()
-        self._computing = threading.Lock()
+        self._loading = False
         # A daemon, so that Ctrl-C need not wait for a download.
-        threading.Thread(target=self._serve, name="casebook-local-models", daemon=True).start()
+        self._thread = threading.Thread(target=self._serve, name="casebook-local-models", daemon=True)
+        self._thread.start()
 
     def submit(self, job: _Job) -> None:
         self._arrivals.put(job)
@@ -58,9 +59,9 @@ class LocalWorker:
     def close(self) -> None:
         self._closed.set()
         self._arrivals.put(None)
-        # torch aborts the process if it exits in the middle of a step.
-        if self._computing.acquire(timeout=_CLOSING_SECONDS):
-            self._computing.release()
+        # torch aborts a process that exits while another thread computes, or frees a model.
+        if not self._loading:
+            self._thread.join(_CLOSING_SECONDS)
 
     def _serve(self) -> None:
         while not self._closed.is_set():
@@ -75,8 +76,7 @@ class LocalWorker:
                 for job in self._waiting
                 if (job.spec, job.limit, job.options) == (first.spec, first.limit, first.options)
             ]
-            with self._computing:
-                taken = alike if self._closed.is_set() else self._answer(generator, alike)
+            taken = alike if self._closed.is_set() else self._answer(generator, alike)
             self._waiting = [job for job in self._waiting if job not in taken]
 
     def _gather(self, wait: bool) -> None:
@@ -91,6 +91,7 @@ class LocalWorker:
     def _load(self, spec: ModelSpec) -> Generator | str:
         source = spec.model.removeprefix("local/")
         if source not in self._generators:
+            self._loading = True
             try:
                 self._generators[source] = Generator(source)
             except Exception as error:
@@ -98,6 +99,7 @@ class LocalWorker:
                     f"{spec.name} could not be loaded: {excerpt(str(error), 200)} Check the name, and that "
                     "the model is downloaded or huggingface.co can be reached."
                 )
+            self._loading = False
         return self._generators[source]
 
     def _answer(self, generator: Generator | str, jobs: list[_Job]) -> list[_Job]:

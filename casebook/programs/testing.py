@@ -66,27 +66,6 @@ class Tester:
             raise Fault(str(error)) from error
         return replace(result, sandbox=self._sandbox.description)
 
-    def solution_name(self, case: Case) -> str:
-        """The file in which an agent leaves its program."""
-        return self._language(case).source
-
-    def starter_files(self, case: Case) -> dict[str, bytes]:
-        """What an agent's work folder starts with: the solution's stub and the visible examples."""
-        assert case.coding is not None
-        language, problem = self._language(case), problem_of(self._root, case.coding)
-        files = {language.source: ((language.owns("a.py") and problem.starter) or language.stub).encode()}
-        for number, example in enumerate(problem.examples, 1):
-            if example.output is None:
-                files[f"examples/{number}.interaction"] = problem.data(example.input)
-            else:
-                files[f"examples/{number}.in"] = problem.data(example.input)
-                files[f"examples/{number}.out"] = problem.data(example.output)
-        return files
-
-    def _language(self, case: Case) -> Language:
-        assert case.coding is not None
-        return require_language(load_languages(self._root), case.coding.language)
-
     def _test(
         self, problem: Problem, answer: str, language: Language, languages: Mapping[str, Language]
     ) -> ProgramResult:

@@ -27,6 +27,7 @@ from casebook.reports.results import (
     RunReport,
 )
 from casebook.reports.sentences import Sentences
+from casebook.runner.peers import rules_by_id
 from casebook.text import tidy_number
 
 
@@ -222,7 +223,7 @@ def _changes(comparison: Comparison | None) -> Mapping[str, Change]:
 
 def _rules(run: Run, key: SampleKey) -> list[RuleResult]:
     grade = run.grades.get(key)
-    rules = {rule.id: rule for rule in run.cases[key[0]].case.rules}
+    rules = rules_by_id(run.cases[key[0]].case, run.header.grading)
     return [
         RuleResult(
             each.id,

@@ -131,7 +131,14 @@ class _Ranker:
         judged = {version for version, case in self._cases.items() if case.needs_judge}
         coding = {version for version, case in self._cases.items() if case.coding}
         return [
-            (each, settings_of(each, judged=_has_any(each, judged), coding=_has_any(each, coding)))
+            (
+                each,
+                settings_of(
+                    each,
+                    judged=each.header.grading.peers or _has_any(each, judged),
+                    coding=_has_any(each, coding),
+                ),
+            )
             for each in outlines
             if each.outcomes
         ]

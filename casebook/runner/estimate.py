@@ -13,6 +13,7 @@ from casebook.models.prices import estimate_tokens
 from casebook.prompts import Prompt
 from casebook.rubrics.request import render
 from casebook.runner.grading import submissions
+from casebook.runner.peers import as_judged, judge_instructions
 from casebook.runner.prompting import prompt_for
 from casebook.runner.services import LOCAL_JUDGE
 
@@ -45,8 +46,10 @@ def estimate(plan: Plan, root: Path) -> Estimate:
             answer = ready.get((case.id, sample))
             if answer is None and not asking.agent:
                 asked += _calls(case, asking, root / grading.files, answer_tokens)
-            for submission in submissions(case, answer or "", grading.judge_calls):
-                read = _tokens(render(grading.instructions, submission)) + answer_tokens * (answer is None)
+            for submission in submissions(as_judged(case, grading), answer or "", grading.judge_calls):
+                read = _tokens(render(judge_instructions(grading), submission)) + answer_tokens * (
+                    answer is None
+                )
                 judged.append((read, _VERDICT_TOKENS_PER_RULE * len(submission.rules)))
     coding = any(snapshot.case.coding for snapshot in plan.cases)
     return Estimate(

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from casebook.programs.extracting import fenced
 from casebook.programs.instructions import render_task
 from casebook.programs.repository import trees
 from casebook.programs.repository.instructions import render_job
-from casebook.programs.testing import Tester
+from casebook.programs.starting import starter_files
 from casebook.sandbox.protocol import Sandbox
 from casebook.text import storable
 
@@ -47,8 +46,7 @@ def assignment_for(case: Case, template: str, files: Path, sandbox: Sandbox | No
         return Assignment(Job(task, {PROSE_FILE: b""}), PROSE_FILE)
     if case.coding.repository:
         return Assignment(_repository_job(case, files, sandbox))
-    tester = Tester(files, cast("Sandbox", sandbox))  # it lays out files without using the sandbox
-    start, solution = tester.starter_files(case), tester.solution_name(case)
+    solution, start = starter_files(files, case.coding)
     problem = render_task(files, case, _ASKS_FOR_A_BLOCK.sub("", template))
     examples = " The examples are in the folder examples." if len(start) > 1 else ""
     task = (

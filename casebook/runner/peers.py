@@ -70,7 +70,8 @@ def as_judged(case: Case, grading: Grading) -> Case:
 
 def rules_by_id(case: Case, grading: Grading) -> dict[str, Rule]:
     """Every rule that an assessment of the case can speak of."""
-    return {rule.id: rule for rule in (*case.rules, *as_judged(case, grading).rules)}
+    quality = as_judged(case, grading).rules if grading.peers else ()
+    return {rule.id: rule for rule in (*case.rules, *quality)}
 
 
 def by_peers(case: Case, answer: str, opinions: Sequence[Opinion], author: str) -> Assessment:

@@ -5,12 +5,17 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from casebook.workspace import (
+    calibrating,
     checking,
     comparing,
+    dashboard,
     doctor,
     exporting,
+    freezing,
     growing,
+    ranking,
     reading,
+    royale,
     running,
     starting,
     syncing,
@@ -49,6 +54,8 @@ class Workspace:
     doctor = _method(doctor.doctor)
     check = _method(checking.check)
     sync = _method(syncing.sync)
+    freeze = _method(freezing.freeze)
+    frozen_versions = _method(freezing.frozen_versions)
     capture = _method(growing.capture)
     import_cases = _method(growing.import_cases)
     generate = _method(growing.generate)
@@ -56,9 +63,13 @@ class Workspace:
     dry_run = _method(running.dry_run)
     resume = _method(running.resume)
     regrade = _method(running.regrade)
+    royale = _method(royale.royale)
     report = _method(reading.report)
+    dashboard = _method(dashboard.dashboard)
     compare = _method(comparing.compare)
     history = _method(reading.history)
+    leaderboard = _method(ranking.leaderboard)
     triage = _method(triaging.triage)
+    calibrate = _method(calibrating.calibrate)
     export = _method(exporting.export)
     verify = _method(reading.verify)

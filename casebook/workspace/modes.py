@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from casebook.analysis.baselines import find_run
 from casebook.answering.agent_spec import AgentSpec, Budget
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
-from casebook.history.records import Asking
+from casebook.history.records import Asking, Header
 from casebook.models.model import ModelSpec
 from casebook.prompts import Sampling
 from casebook.settings import FILE_NAME, RunOptions, suggestion
@@ -137,12 +136,9 @@ def _for_outside_agent(home: Home, asking: Asking, name: str, options: RunOption
     )
 
 
-def refuse_cap_on_resume(home: Home, run: int | str | None, max_cost: float | None) -> None:
-    """The runs of one command share their agent, so the one that is named speaks for all."""
-    if max_cost is not None or "max_cost" in home.settings.run:
-        header = find_run(home.history.outlines(), run).header
-        if header.asking.agent and header.regrade_of is None:
-            raise CasebookError(_no_cap("max_cost"))
+def refuse_cap_on_resume(header: Header, options: RunOptions) -> None:
+    if "max_cost" in options and header.asking.agent and header.regrade_of is None:
+        raise CasebookError(_no_cap("max_cost"))
 
 
 def _no_cap(option: str) -> str:

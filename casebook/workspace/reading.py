@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from casebook.analysis.rates import headline, tally
 from casebook.errors import CasebookError
+from casebook.history.frozen import changes_in_frozen
 from casebook.history.outline import Outcome, Outline, Status
 from casebook.history.score_tabs import RunMark, score_tabs
 from casebook.history.verifying import find_changes
@@ -93,7 +94,7 @@ def verify(home: Home) -> Verified:
             tabs += [(f"{workbook.name}, tab {tab.name},", mark) for tab, mark in score_tabs(workbook.tabs())]
         except CasebookError as error:
             home.notify(f"Its score tabs were not checked: {error}")
-    changes = find_changes(home.history, tabs, home.casefile)
+    changes = find_changes(home.history, tabs, home.casefile) + changes_in_frozen(home.history)
     numbers = home.history.numbers()
     for place, mark in tabs:
         if mark.number not in numbers and not changes:

@@ -18,6 +18,7 @@ from casebook.reports.results import Report
 from casebook.runner.estimate import Estimate, estimate
 from casebook.settings import RunOptions, check_options
 from casebook.workspace.home import Home
+from casebook.workspace.modes import refuse_cap_on_resume
 from casebook.workspace.performing import bounds_for, despite_disk_errors, finish, perform
 from casebook.workspace.planning import merged_options, plan_runs
 from casebook.workspace.publishing import place_for_lost_bank, publish
@@ -69,6 +70,7 @@ def resume(
     named = find_run(outlines, run)
     chosen = [named] if run is not None else [o for o in outlines if o.header.command == named.header.command]
     options = home.settings.run | given
+    refuse_cap_on_resume(named.header, options)
     conduct = replace(
         named.header.conduct,
         concurrency=given.get("concurrency", named.header.conduct.concurrency),

@@ -4,7 +4,7 @@ from casebook.errors import CasebookError
 from casebook.programs.instructions import load_template, render_task
 from casebook.programs.languages import find_language, load_languages
 from casebook.programs.result import ProgramResult
-from casebook.programs.testing import Tester
+from casebook.programs.starting import starter_files
 from casebook.programs.wording import explain
 from tests.support.problems import PACKAGE, PLAIN, cell_case, problem_case, write_files
 
@@ -19,7 +19,7 @@ def test_the_task_shows_limits_and_examples_and_nothing_hidden(tmp_path, files):
     task = render(tmp_path, case)
     assert all(part in task for part in ("C++17", "2 s", "99 MB", "1 2", "```cpp"))
     assert not any(part in task for part in ("40000", "trick", "\n\n\n"))
-    files = Tester(tmp_path, None).starter_files(case)
+    _, files = starter_files(tmp_path, case.coding)
     assert list(files) == ["solution.cpp", "examples/1.in", "examples/1.out"]
 
 
