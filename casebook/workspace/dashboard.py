@@ -6,8 +6,11 @@ from msgspec import Struct
 
 from casebook.errors import CasebookError
 from casebook.files import replacing
+from casebook.history.outline import Outline
 from casebook.reports.building import Reporter
+from casebook.reports.results import RunReport
 from casebook.sheets.opening import is_url
+from casebook.workspace.confirming import Confirmations
 from casebook.workspace.home import Home, Location
 
 
@@ -36,10 +39,22 @@ def dashboard(
     language = lang or opening.header.language
     # A Google bank is named by its id, which is the link to its questions.
     name = "" if is_url(home.location) else home.name
-    pieces = render(reporter, name=name, opening_run=opening.number, language=language, redact=redact)
+    reports = (_report(home, reporter, outline) for outline in reporter.outlines)
+    pieces = render(
+        reporter, reports, name=name, opening_run=opening.number, language=language, redact=redact
+    )
     try:
         with replacing(path) as stream:
             stream.writelines(piece.encode() for piece in pieces)
     except OSError as error:
         raise CasebookError(f"{path} cannot be written: {error.strerror}. Name another file.") from error
     return Dashboard(path, len(reporter.outlines), redact, language)
+
+
+def _report(home: Home, reporter: Reporter, outline: Outline) -> RunReport:
+    """With whatever `compare --confirm` has found of its flips."""
+    report = reporter.report(outline)
+    if report.comparison and report.comparison.flips:
+        baseline = reporter.find(report.comparison.baseline)
+        Confirmations(home, reporter, baseline, outline).show(report.comparison.flips)
+    return report

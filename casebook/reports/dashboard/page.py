@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
 import msgspec
@@ -15,6 +15,7 @@ from casebook.reports.building import Reporter
 from casebook.reports.dashboard.figures import CaseView, RunView, Wording, case_views, run_view
 from casebook.reports.dashboard.standings import BoardView, board_views
 from casebook.reports.dashboard.traces import TEXTS_PER_BLOCK, Traces
+from casebook.reports.results import RunReport
 from casebook.reports.sentences import CATEGORY_HELP, CAUSES, CHINESE_WORDS, Sentences
 from casebook.text import printable
 from casebook.version import __version__
@@ -39,8 +40,16 @@ class Figures(Struct, kw_only=True):
     category_help: dict[str, Wording]
 
 
-def render(reporter: Reporter, *, name: str, opening_run: int, language: str, redact: bool) -> Iterator[str]:
-    """The page, piece by piece. `name` is its heading, and is shown even when it is redacted."""
+def render(
+    reporter: Reporter,
+    reports: Iterable[RunReport],
+    *,
+    name: str,
+    opening_run: int,
+    language: str,
+    redact: bool,
+) -> Iterator[str]:
+    """The page, piece by piece, from a report for each outline. A redacted page shows `name` too."""
     runs = [reporter.load(outline) for outline in reporter.outlines]
     cases = case_views(runs)
     traces = None if redact else Traces({case_id: place for place, case_id in enumerate(cases)})
@@ -59,8 +68,7 @@ def render(reporter: Reporter, *, name: str, opening_run: int, language: str, re
         causes={str(cause): wording for cause, wording in CAUSES.items()},
         category_help={str(category): wording for category, wording in CATEGORY_HELP.items()},
     )
-    for outline, run in zip(reporter.outlines, runs, strict=True):
-        report = reporter.report(outline)
+    for report, outline, run in zip(reports, reporter.outlines, runs, strict=True):
         figures.runs.append(run_view(report, outline, run, cases))
         if traces:
             traces.add(report, run)

@@ -26,6 +26,7 @@ class RowView(Struct):
     rate: Rate | None
     correctness: str | None  # only where it is not the pass rate
     peer_score: float | None
+    self_bias: float | None
     cost_per_pass: str | None
     median_latency_ms: float | None
     ungraded: int
@@ -57,7 +58,7 @@ def _board(board: Board, header: Header) -> BoardView:
         mode=board.mode,
         title=worded(lambda say: _title(board, header, say)),
         differences=worded(lambda say: _differences(board, say)) if board.differences else None,
-        rows=[_row(row) for row in board.rows],
+        rows=[_row(row, board) for row in board.rows],
     )
 
 
@@ -81,7 +82,7 @@ def _differences(board: Board, say: Sentences) -> str:
     )
 
 
-def _row(row: Row) -> RowView:
+def _row(row: Row, board: Board) -> RowView:
     cost = row.figures.cost_per_solved_usd
     return RowView(
         rank=row.rank,
@@ -89,6 +90,7 @@ def _row(row: Row) -> RowView:
         rate=rate_of(row.pass_rate, row.interval),
         correctness=None if row.correctness == row.pass_rate else percent(row.correctness),
         peer_score=row.peer_score,
+        self_bias=next((bias.net for bias in board.self_bias if bias.model == row.model), None),
         cost_per_pass=None if cost is None else dollars(cost),
         median_latency_ms=row.figures.median_latency_ms,
         ungraded=row.ungraded,

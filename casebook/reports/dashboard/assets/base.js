@@ -38,6 +38,8 @@ function peers() {
     .sort((a, b) => a.place_in_time[0] - b.place_in_time[0] || a.number - b.number);
 }
 
+const failsIn = (sample, category) => sample.status === "fail" && (sample.category ?? "none") === category;
+
 const say = (english, chinese) => (state.chinese ? chinese : english);
 const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 const word = (key) => say(capital(key), figures.chinese_words[key] ?? key);
@@ -95,10 +97,12 @@ function fill(parent, ...children) {
 
 const button = (name, key, onclick, ...children) =>
   dress(el(`button${name}`, { type: "button", "data-key": key, onclick }), [], children);
-const heading = (title, ...lead) => el("div.heading", el("h2", title), present(lead).length > 0 && el("p", lead));
+const heading = (title, ...lead) =>
+  el("div.heading", el("h2", title), present(lead).length > 0 && el("p", lead));
 const note = (...words) => el("p.note", words);
 const empty = (words) => el("p.empty", words);
-const badge = (status) => el(`span.badge.${status}`, el("span", { "aria-hidden": true }, GLYPHS[status]), word(status));
+const badge = (status) =>
+  el(`span.badge.${status}`, el("span", { "aria-hidden": true }, GLYPHS[status]), word(status));
 const changeBadge = (change) => el(`span.badge.${change}`, word(change));
 const swatch = (model) => el(`span.swatch.${colourOf(model)}`);
 const scrolling = (label, table) => el("div.scroll", { role: "group", "aria-label": label }, table);

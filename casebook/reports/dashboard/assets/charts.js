@@ -13,7 +13,11 @@ function plot(label, width, axisTitle, ...marks) {
     shape("line.rule", { x1: PLOT.left, x2: width - PLOT.right, y1: heightOf(rate), y2: heightOf(rate) }),
     shape("text.tick.end", { x: PLOT.left - 8, y: heightOf(rate) + 4 }, `${rate * 100}%`),
   ]);
-  const title = shape("text.tick", { x: (PLOT.left + width - PLOT.right) / 2, y: PLOT.height - 4 }, axisTitle);
+  const title = shape(
+    "text.tick",
+    { x: (PLOT.left + width - PLOT.right) / 2, y: PLOT.height - 4 },
+    axisTitle,
+  );
   const frame = { viewBox: `0 0 ${width} ${PLOT.height}`, role: "group", "aria-label": label };
   return shape("svg.plot", frame, rules, title, marks);
 }
@@ -32,7 +36,13 @@ function point(run, x, radius, details, ...children) {
   };
   return shape(
     `g.point.${colourOf(run.model)}${look}`,
-    { role: "button", tabindex: 0, "data-key": `point-${run.number}`, onclick: () => chooseRun(run), onkeydown },
+    {
+      role: "button",
+      tabindex: 0,
+      "data-key": `point-${run.number}`,
+      onclick: () => chooseRun(run),
+      onkeydown,
+    },
     shape("title", label),
     shape("path.whisker", { d: `M${x} ${low}V${high}M${x - 4} ${low}h8M${x - 4} ${high}h8` }),
     shape("circle.halo", { cx: x, cy: y, r: radius + 5 }),
@@ -46,7 +56,8 @@ function legend(runs) {
   return el(
     "ul.legend",
     models.map((model) => el("li", swatch(model), model)),
-    runs.some((run) => run.selection) && el("li", el("span.swatch.hollow"), say("some cases only", "仅部分用例")),
+    runs.some((run) => run.selection) &&
+      el("li", el("span.swatch.hollow"), say("some cases only", "仅部分用例")),
   );
 }
 
@@ -71,15 +82,28 @@ function drawTrend() {
     shape("text.value", { x: across(run), y: heightOf(run.rate.high) - 7 }, run.rate.text);
   const points = rated.map((run) => point(run, across(run), step > 16 ? 5 : 3, null, value(run)));
   const breadth = Math.min(step, 52);
-  const band = shape("rect.band", { x: across(state.run) - breadth / 2, y: 0, width: breadth, height: heightOf(0) + 28, rx: 8 });
+  const band = shape("rect.band", {
+    x: across(state.run) - breadth / 2,
+    y: 0,
+    width: breadth,
+    height: heightOf(0) + 28,
+    rx: 8,
+  });
   const unrated = runs.filter((run) => !run.rate).map((run) => `Run ${run.number}`);
   const title = say("Pass rate over runs", "各次运行的通过率");
   fill(
     section,
-    heading(title, say("Whiskers are 95% intervals. Choose a point to see its run.", "竖线为 95% 区间。点选一个点即可查看该次运行。")),
+    heading(
+      title,
+      say(
+        "Whiskers are 95% intervals. Choose a point to see its run.",
+        "竖线为 95% 区间。点选一个点即可查看该次运行。",
+      ),
+    ),
     plot(title, width, say("Run", "运行"), band, ticks, lines, points),
     legend(runs),
-    unrated.length > 0 && note(say("Not drawn, as nothing was graded: ", "没有任何评分，未绘出："), unrated.join(", ")),
+    unrated.length > 0 &&
+      note(say("Not drawn, as nothing was graded: ", "没有任何评分，未绘出："), unrated.join(", ")),
     screeningNote(runs),
   );
 }
@@ -87,7 +111,7 @@ function drawTrend() {
 // Prices span orders of magnitude, so a wide spread gets a logarithmic axis, unless something was free.
 function costScale(costs, ticksWanted) {
   const [least, most] = [Math.min(...costs), Math.max(...costs)];
-  if (least > 0 && most / least > 30) {
+  if (least > 0 && most / least > 10) {
     const [from, to] = [Math.floor(Math.log10(least)), Math.ceil(Math.log10(most))];
     const ticks = Array.from({ length: to - from + 1 }, (_, index) => 10 ** (from + index));
     return { ticks, logarithmic: true, share: (cost) => (Math.log10(cost) - from) / (to - from) };
@@ -101,16 +125,23 @@ function costScale(costs, ticksWanted) {
 }
 
 function costPlot(title, width, runs) {
-  const scale = costScale(runs.map((run) => run.cost.thousand), width < 420 ? 3 : 5);
+  const scale = costScale(
+    runs.map((run) => run.cost.thousand),
+    width < 420 ? 3 : 5,
+  );
   const across = (cost) => PLOT.left + 16 + scale.share(cost) * (width - PLOT.left - PLOT.right - 32);
   const unit = say("for 1,000 answers", "每千个回答");
-  const points = runs.map((run) => {
+  const chosenOnTop = runs.toSorted((a, b) => (a === state.run) - (b === state.run));
+  const points = chosenOnTop.map((run) => {
     const x = across(run.cost.thousand);
     const number = shape("text.number", { x, y: heightOf(run.rate.value) + 3.5 }, starred(run));
     return point(run, x, 10, `${run.cost.thousand_text} ${unit}`, number);
   });
   const ticks = scale.ticks.map((cost) => tick(across(cost), `$${Number(cost.toPrecision(3))}`));
-  const axis = joined(say(`Cost ${unit}`, `${unit}的费用`), scale.logarithmic && say("log scale", "对数刻度"));
+  const axis = joined(
+    say(`Cost ${unit}`, `${unit}的费用`),
+    scale.logarithmic && say("log scale", "对数刻度"),
+  );
   return plot(title, width, axis, ticks, points);
 }
 
@@ -122,11 +153,20 @@ function drawCost() {
   const title = say("Cost against pass rate", "费用与通过率");
   fill(
     section,
-    heading(title, say("Each circle is a run. Up and to the left is better.", "每个圆是一次运行，越靠左上越好。")),
+    heading(
+      title,
+      say("Each circle is a run. Up and to the left is better.", "每个圆是一次运行，越靠左上越好。"),
+    ),
     priced.length
       ? [costPlot(title, plotWidth(section), priced), legend(priced)]
-      : empty(say("No graded run has a known cost. A model's price can be set in casebook.toml.", "已评分的运行都没有已知费用。可以在 casebook.toml 中设置模型价格。")),
-    unknown.length > 0 && note(say("Not drawn, as the cost is unknown: ", "费用未知，未绘出："), unknown.join(", ")),
+      : empty(
+          say(
+            "No graded run has a known cost. A model's price can be set in casebook.toml.",
+            "已评分的运行都没有已知费用。可以在 casebook.toml 中设置模型价格。",
+          ),
+        ),
+    unknown.length > 0 &&
+      note(say("Not drawn, as the cost is unknown: ", "费用未知，未绘出："), unknown.join(", ")),
     screeningNote(priced),
   );
 }

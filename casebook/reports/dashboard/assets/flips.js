@@ -9,7 +9,12 @@ function flipSide(run, place, label, evidence) {
     "div.side",
     el(
       "div.row",
-      button(".link", `side-${place}-${run.number}`, () => openTrace(run, place), `${label} · ${runLabel(run)}`),
+      button(
+        ".link",
+        `side-${place}-${run.number}`,
+        () => openTrace(run, place),
+        `${label} · ${runLabel(run)}`,
+      ),
       verdictLine(run.cells[place].samples[0]),
     ),
     evidence,
@@ -40,7 +45,11 @@ function confirmationChip(found) {
     unsettled: say("Unsettled", "尚无定论"),
   };
   const counts = `${found.baseline_passed}/${found.baseline_graded} → ${found.run_passed}/${found.run_graded}`;
-  return el("span.chip", verdicts[found.verdict], say(`: passed ${counts} when asked again`, `：重问后通过 ${counts}`));
+  return el(
+    "span.chip",
+    verdicts[found.verdict],
+    say(`: passed ${counts} when asked again`, `：重问后通过 ${counts}`),
+  );
 }
 
 function flipCard({ place, change, cause, confirmation }) {
@@ -66,7 +75,13 @@ function flipCard({ place, change, cause, confirmation }) {
 
 function flipTools(comparison) {
   const choice = (change, label, number) =>
-    button("", `flips-${change}`, () => viewFlips(change), { "aria-pressed": flipView.change === change }, `${label} ${count(number)}`);
+    button(
+      "",
+      `flips-${change}`,
+      () => viewFlips(change),
+      { "aria-pressed": flipView.change === change },
+      `${label} ${count(number)}`,
+    );
   return el(
     "div.row.tools",
     el(
@@ -94,7 +109,10 @@ function drawFlips() {
   const { comparison } = state.run;
   const title = say("Flips", "翻转");
   if (!comparison) {
-    return fill(byId("flips"), heading(title, say("There is no earlier run to compare with.", "还没有可对比的运行。")));
+    return fill(
+      byId("flips"),
+      heading(title, say("There is no earlier run to compare with.", "还没有可对比的运行。")),
+    );
   }
   const flips = comparison.flips.filter((flip) => !flipView.change || flip.change === flipView.change);
   const shown = state.printing ? flips : flips.slice(0, flipView.shown);
@@ -105,6 +123,11 @@ function drawFlips() {
     comparison.flips.length > 0 && flipTools(comparison),
     shown.map(flipCard),
     left > 0 &&
-      button(".more", "more-flips", () => viewFlips(flipView.change, flipView.shown + MORE_FLIPS), say(`Show more (${count(left)} left)`, `显示更多（还有 ${count(left)} 个）`)),
+      button(
+        ".more",
+        "more-flips",
+        () => viewFlips(flipView.change, flipView.shown + MORE_FLIPS),
+        say(`Show more (${count(left)} left)`, `显示更多（还有 ${count(left)} 个）`),
+      ),
   );
 }

@@ -26,8 +26,11 @@ function showChoices() {
 // For each case, whether every word of the search is in its id, its domain or any of its texts.
 function searchHits() {
   if (grid.found && grid.search === state.search) return grid.found;
-  const patterns = (state.search.match(/\S+/g) ?? []).map((term) => new RegExp(term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
-  const holds = (pattern, place) => !figures.redacted && block("mentions")[place].some((index) => pattern.test(text(index)));
+  const patterns = (state.search.match(/\S+/g) ?? []).map(
+    (term) => new RegExp(term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"),
+  );
+  const holds = (pattern, place) =>
+    !figures.redacted && block("mentions")[place].some((index) => pattern.test(text(index)));
   grid.search = state.search;
   grid.found = figures.cases.map(({ id, domain }, place) =>
     patterns.every((pattern) => pattern.test(id) || pattern.test(domain) || holds(pattern, place)),
@@ -38,7 +41,7 @@ function searchHits() {
 function matchingPlaces(inMode) {
   const hits = searchHits();
   const shows = showChoices().find(([name]) => name === state.show)[2];
-  const inCategory = anySample((sample) => sample.status === "fail" && (sample.category ?? "none") === state.category);
+  const inCategory = anySample((sample) => failsIn(sample, state.category));
   const places = inMode.filter((place) => {
     const cell = state.run.cells[place];
     const inDomain = state.domain === null || figures.cases[place].domain === state.domain;
@@ -53,9 +56,21 @@ function cellButton(run, place, onclick, attributes) {
   const cell = run.cells[place];
   const flipped = cell.change && cell.change !== "flaky";
   const marked = cell.samples.some((sample) => sample.marked);
-  const label = joined(figures.cases[place].id, runLabel(run), word(cell.state), flipped && word(cell.change), marked && say("Marked", "已标注"));
+  const label = joined(
+    figures.cases[place].id,
+    runLabel(run),
+    word(cell.state),
+    flipped && word(cell.change),
+    marked && say("Marked", "已标注"),
+  );
   const look = `.cell.${cell.state}${flipped ? `.${cell.change}` : ""}${marked ? ".marked" : ""}`;
-  return button(look, `cell-${place}-${run.number}`, onclick, { title: label, "aria-label": label, ...attributes }, GLYPHS[cell.state]);
+  return button(
+    look,
+    `cell-${place}-${run.number}`,
+    onclick,
+    { title: label, "aria-label": label, ...attributes },
+    GLYPHS[cell.state],
+  );
 }
 
 function gridRow(place, runs) {
@@ -69,8 +84,13 @@ function gridRow(place, runs) {
     el("span", el("strong", id), " ", el("small", joined(domain, synthetic && say("synthetic", "合成用例")))),
     !figures.redacted && el("span.asked", askedIn(home, place).slice(0, 200)),
   );
-  const cell = (run) => run.cells[place] && cellButton(run, place, () => openTrace(run, place), { tabindex: -1 });
-  return el("tr", el("th", { scope: "row" }, name), runs.map((run) => el(run === state.run ? "td.chosen" : "td", cell(run))));
+  const cell = (run) =>
+    run.cells[place] && cellButton(run, place, () => openTrace(run, place), { tabindex: -1 });
+  return el(
+    "tr",
+    el("th", { scope: "row" }, name),
+    runs.map((run) => el(run === state.run ? "td.chosen" : "td", cell(run))),
+  );
 }
 
 // The grid is one stop for Tab. Arrows move inside it, passing over runs that lacked the case.
@@ -81,7 +101,7 @@ function moveInGrid(event) {
   event.preventDefault();
   const { rows } = event.currentTarget;
   let [row, across] = [from.parentElement.sectionRowIndex, from.cellIndex];
-  for (let cell; (cell = rows[(row += move[0])]?.cells[(across += move[1])]); ) {
+  for (let cell; (cell = rows[(row += move[0])]?.cells[(across += move[1])]);) {
     if (cell.firstChild) return cell.firstChild.focus();
   }
 }
@@ -92,7 +112,11 @@ function takeTabStop({ currentTarget, target }) {
 }
 
 function gridTable(places, runs) {
-  const body = el("tbody", { onkeydown: moveInGrid, onfocusin: takeTabStop }, places.map((place) => gridRow(place, runs)));
+  const body = el(
+    "tbody",
+    { onkeydown: moveInGrid, onfocusin: takeTabStop },
+    places.map((place) => gridRow(place, runs)),
+  );
   body.querySelector("button").tabIndex = 0;
   const top = (run) =>
     column(run === state.run ? ".chosen" : "", { title: runLabel(run) }, starred(run), swatch(run.model));
@@ -108,12 +132,21 @@ function drawGrid(page = 0) {
   const pages = state.printing ? 1 : Math.ceil(places.length / PAGE_ROWS);
   const shown = pages > 1 ? places.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS) : places;
   const turn = (by, label) => button("", `page${by}`, () => drawGrid((page + by + pages) % pages), label);
-  byId("matches").textContent = say(`${count(places.length)} of ${counted(inMode.length, "case")}`, `${count(inMode.length)} 个用例中的 ${count(places.length)} 个`);
+  byId("matches").textContent = say(
+    `${count(places.length)} of ${counted(inMode.length, "case")}`,
+    `${count(inMode.length)} 个用例中的 ${count(places.length)} 个`,
+  );
   byId("clear").hidden = Object.entries(NO_FILTERS).every(([name, blank]) => state[name] === blank);
   fill(
     byId("grid"),
     shown.length ? gridTable(shown, runs) : empty(say("No case matches.", "没有符合条件的用例。")),
-    pages > 1 && el("div.row.pager", turn(-1, say("Previous", "上一页")), `${page + 1} / ${pages}`, turn(1, say("Next", "下一页"))),
+    pages > 1 &&
+      el(
+        "div.row.pager",
+        turn(-1, say("Previous", "上一页")),
+        `${page + 1} / ${pages}`,
+        turn(1, say("Next", "下一页")),
+      ),
   );
 }
 
@@ -122,24 +155,50 @@ function gridFilters() {
     target[name] = value;
     drawGrid();
   };
-  const hint = figures.redacted ? say("Search ids and domains", "搜索编号和领域") : say("Search questions, answers, rules…", "搜索问题、回答、规则…");
+  const hint = figures.redacted
+    ? say("Search ids and domains", "搜索编号和领域")
+    : say("Search questions, answers, rules…", "搜索问题、回答、规则…");
   const oninput = (event) => setting(state, "search")(event.target.value);
-  const domains = [...new Set(figures.cases.map((each) => each.domain))].sort().map((domain) => [domain, domainName(domain)]);
-  const categories = [["", say("Any category", "全部类别")], ...CATEGORIES.map((name) => [name, word(name)]), ["none", say("No category", "未分类")]];
-  const orders = [["attention", say("Regressions first", "回退优先")], ["bank", say("The bank's order", "题库顺序")]];
+  const domains = [...new Set(figures.cases.map((each) => each.domain))]
+    .sort()
+    .map((domain) => [domain, domainName(domain)]);
+  const categories = [
+    ["", say("Any category", "全部类别")],
+    ...CATEGORIES.map((name) => [name, word(name)]),
+    ["none", say("No category", "未分类")],
+  ];
+  const orders = [
+    ["attention", say("Regressions first", "回退优先")],
+    ["bank", say("The bank's order", "题库顺序")],
+  ];
   return el(
     "div.row.tools",
-    el("input", { type: "search", id: "search", "data-key": "search", placeholder: hint, "aria-label": hint, value: state.search, oninput }),
+    el("input", {
+      type: "search",
+      id: "search",
+      "data-key": "search",
+      placeholder: hint,
+      "aria-label": hint,
+      value: state.search,
+      oninput,
+    }),
     menu(say("Result", "结果"), "show", showChoices(), state.show, setting(state, "show")),
     menu(say("Category", "类别"), "category", categories, state.category, setting(state, "category")),
-    menu(say("Domain", "领域"), "domain", [[null, say("Any domain", "全部领域")], ...domains], state.domain, setting(state, "domain")),
+    menu(
+      say("Domain", "领域"),
+      "domain",
+      [[null, say("Any domain", "全部领域")], ...domains],
+      state.domain,
+      setting(state, "domain"),
+    ),
     menu(say("Order", "排序"), "order", orders, grid.order, setting(grid, "order")),
     button("", "clear", () => showCases({}), { id: "clear" }, say("Clear", "清除")),
   );
 }
 
 function gridLegend() {
-  const entry = (look, glyph, label) => el("li", el(`span.cell.${look}`, { "aria-hidden": true }, glyph), label);
+  const entry = (look, glyph, label) =>
+    el("li", el(`span.cell.${look}`, { "aria-hidden": true }, glyph), label);
   return el(
     "ul.legend",
     Object.entries(GLYPHS).map(([status, glyph]) => entry(status, glyph, word(status))),
@@ -156,7 +215,10 @@ function drawCases(page = 0) {
     heading(
       say("Cases by runs", "用例与运行"),
       el("span", { id: "matches", role: "status" }),
-      say(`. The newest run is on the left. Filters look at run ${number}.`, `。最新的运行在左侧，筛选针对 Run ${number}。`),
+      say(
+        `. The newest run is on the left. Filters look at run ${number}.`,
+        `。最新的运行在左侧，筛选针对 Run ${number}。`,
+      ),
     ),
     gridFilters(),
     gridLegend(),

@@ -10,7 +10,9 @@ function goTo(id) {
 }
 
 function switchTheme() {
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = dark ? "light" : "dark";
 }
 
@@ -34,11 +36,22 @@ function drawTop() {
   fill(
     byId("top"),
     el("strong.brand", el("span", { "aria-hidden": true }, GLYPHS.pass), "casebook"),
-    el("nav", Object.entries(places).map(([id, name]) => button("", `to-${id}`, () => goTo(id), name))),
+    el(
+      "nav",
+      Object.entries(places).map(([id, name]) => button("", `to-${id}`, () => goTo(id), name)),
+    ),
     el(
       "div.choosers",
       modes.length > 1 && menu(say("Mode", "模式"), "mode", modeOptions, state.run.mode, chooseMode),
-      menu(say("Run", "运行"), "run", peers().reverse().map((run) => [run, runLabel(run)]), state.run, chooseRun),
+      menu(
+        say("Run", "运行"),
+        "run",
+        peers()
+          .reverse()
+          .map((run) => [run, runLabel(run)]),
+        state.run,
+        chooseRun,
+      ),
     ),
     button("", "language", switchLanguage, { lang: say("zh-Hans", "en") }, say("中文", "English")),
     button(".icon", "theme", switchTheme, { title: theme, "aria-label": theme }, "◐"),
@@ -54,14 +67,41 @@ function drawFoot() {
   ];
   fill(
     byId("foot"),
-    el("p", joined(`casebook ${figures.version}`, counted(figures.runs.length, "run", "次运行"), say("written ", "生成于 ") + when(figures.made_at))),
-    el("ul.legend.keys", keys.map(([caps, does]) => el("li", caps.map((cap) => el("kbd", cap)), does))),
+    el(
+      "p",
+      joined(
+        `casebook ${figures.version}`,
+        counted(figures.runs.length, "run", "次运行"),
+        say("written ", "生成于 ") + when(figures.made_at),
+      ),
+    ),
+    el(
+      "ul.legend.keys",
+      keys.map(([caps, does]) =>
+        el(
+          "li",
+          caps.map((cap) => el("kbd", cap)),
+          does,
+        ),
+      ),
+    ),
   );
 }
 
 function draw(page = 0) {
   root.lang = say("en", "zh-Hans");
-  for (const each of [drawTop, drawSummary, drawTrend, drawBloom, drawFlips, drawLeaderboard, drawDomains, drawCost, drawFoot]) each();
+  for (const each of [
+    drawTop,
+    drawSummary,
+    drawTrend,
+    drawBloom,
+    drawFlips,
+    drawLeaderboard,
+    drawDomains,
+    drawCost,
+    drawFoot,
+  ])
+    each();
   drawCases(page);
   if (byId("trace").open) drawTrace();
 }
@@ -80,7 +120,9 @@ function stepRun(by) {
 
 // The address names the run and the case in view, so that a link can lead a colleague to one.
 function rememberPlace() {
-  const place = byId("trace").open ? { run: opened.run.number, case: figures.cases[opened.place].id } : { run: state.run.number };
+  const place = byId("trace").open
+    ? { run: opened.run.number, case: figures.cases[opened.place].id }
+    : { run: state.run.number };
   history.replaceState(null, "", `#${new URLSearchParams(place)}`);
 }
 
@@ -97,7 +139,12 @@ function pressKey(event) {
   // AltGr, which some keyboards need for a bracket, counts as both Ctrl and Alt.
   if (event.metaKey || event.ctrlKey !== event.altKey || event.target.matches("input, select")) return;
   const actions = byId("trace").open
-    ? { j: () => stepCase(1), k: () => stepCase(-1), ArrowLeft: () => stepTraceRun(-1), ArrowRight: () => stepTraceRun(1) }
+    ? {
+        j: () => stepCase(1),
+        k: () => stepCase(-1),
+        ArrowLeft: () => stepTraceRun(-1),
+        ArrowRight: () => stepTraceRun(1),
+      }
     : { "/": () => byId("search").focus(), "[": () => stepRun(-1), "]": () => stepRun(1) };
   if (!Object.hasOwn(actions, event.key)) return;
   event.preventDefault();
@@ -116,5 +163,8 @@ addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 addEventListener("resize", () => [drawTrend, drawCost].forEach((each) => each()));
 byId("trace").addEventListener("close", rememberPlace);
-byId("trace").addEventListener("mousedown", ({ target, currentTarget }) => target === currentTarget && target.close());
+byId("trace").addEventListener(
+  "mousedown",
+  ({ target, currentTarget }) => target === currentTarget && target.close(),
+);
 followAddress();

@@ -1,0 +1,80 @@
+"""The file that `report --html` writes: what it holds, and where it may go."""
+
+import json
+import re
+
+import pytest
+
+from casebook.errors import CasebookError
+from casebook.workspace.dashboard import dashboard
+from casebook.workspace.home import Home
+
+PLANTED = (
+    "question rule system expected turn tag veto answer reasoning reason code prompt fault note who input"
+)
+
+
+def blocks(path):
+    found = re.findall(
+        r'<script type="application/json" id="data-(.*?)">(.*?)</script>', path.read_text("utf-8")
+    )
+    return {name: json.loads(data) for name, data in found}
+
+
+def test_a_redacted_file_holds_none_of_the_planted_markers(history):
+    full, redacted = ((history.folder / name).read_text("utf-8") for name in ("full.html", "redacted.html"))
+    assert set(re.findall(r"SECRET-([a-z]+)", full)) >= set(PLANTED.split())
+    for private in ("SECRET", "巴黎", "法国", "window.broken", "127.0.0.1", str(history.folder)):
+        assert private not in redacted
+    assert "127.0.0.1" not in json.dumps(blocks(history.folder / "full.html")["figures"])
+
+
+def test_redacting_drops_the_traces_and_changes_no_figure(history):
+    full, redacted = blocks(history.folder / "full.html"), blocks(history.folder / "redacted.html")
+    assert list(redacted) == ["figures"]
+    for part in ("runs", "cases", "boards"):
+        assert redacted["figures"][part] == full["figures"][part]
+
+
+def test_a_text_that_runs_repeat_is_stored_once(history):
+    assert (history.folder / "full.html").read_text("utf-8").count("SECRET-question one?") == 1
+
+
+def test_json_is_still_the_report_and_agrees_with_the_page(history):
+    done = history("report", "--html", "out/page.html", "--run", 2, "--redact", "--lang", "zh", "--json")
+    figures = blocks(history.folder / "out" / "page.html")["figures"]
+    rate = figures["runs"][1]["rate"]
+    assert [rate["value"], rate["low"], rate["high"]] == [done.run["pass_rate"], *done.run["interval"]]
+    assert (figures["language"], figures["opening_run"]) == ("zh", 2)
+    assert "Only the page is redacted" in done.stderr
+
+
+def test_redact_without_html_is_refused_and_prints_no_result(history):
+    done = history("report", "--redact", code=2)
+    assert "Add --html FILE" in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "bank.xlsx",
+        "casebook.toml",
+        "runs/bank/1/journal.jsonl",
+        "cases/bank.json",
+        "cases",
+        "bank.xlsx/a.html",
+    ],
+)
+def test_the_page_never_replaces_a_part_of_the_workspace(history, name):
+    def contents():
+        return {path: path.read_bytes() for path in history.folder.rglob("*.*") if path.is_file()}
+
+    before = contents()
+    with pytest.raises(CasebookError, match=re.escape(name)):
+        dashboard(Home(history.folder), history.folder / name)
+    assert contents() == before
+
+
+def test_a_bank_with_no_runs_gets_advice_and_no_file(casebook, bank, tmp_path):
+    assert "no runs yet" in casebook("report", "--html", "page.html", code=2).stderr
+    assert not (tmp_path / "page.html").exists()
