@@ -13,7 +13,7 @@ from casebook.cases.values import parse_switch
 from casebook.errors import CasebookError
 from casebook.history.outline import Outcome, Outline
 from casebook.history.run import Run
-from casebook.runner.ready import _records
+from casebook.runner.ready import json_records
 from casebook.text import excerpt, storable
 
 _SHAPE = (
@@ -40,7 +40,7 @@ def read_labels(path: Path) -> list[Labelled]:
     """Each line is one rule, and whether people found in the answer the thing that it names."""
     rows: list[Labelled] = []
     problems = []
-    for place, record in _records(path):
+    for place, record in json_records(path):
         try:
             rows.append(_row(place, record))
         except CasebookError as error:

@@ -152,6 +152,10 @@ class Reporter:
         earlier = (each for each in self.outlines if each.number < outline.number)
         flaky = known_flaky(earlier, {*comparison.fixed, *comparison.broke})
         changes = _changes(comparison)
+        first, second = baseline.header.asking, outline.header.asking
+        # An edit to one case's own system prompt is no cause of another case's flip.
+        shared = (first.prompt_text, first.template) != (second.prompt_text, second.template)
+        changed = [name for name in comparison.changed if shared or name != "system_prompt"]
         return [
             Flip(
                 id=case_id,
@@ -159,7 +163,7 @@ class Reporter:
                 cause=likely_cause(
                     before[case_id],
                     after[case_id],
-                    comparison.changed,
+                    changed,
                     flaky=case_id in flaky,
                     ready=outline.header.asking.ready,
                 ),

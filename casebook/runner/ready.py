@@ -28,7 +28,7 @@ def read_answers(path: Path, ids: Collection[str]) -> dict[str, list[Attempt]]:
     """Each case's samples, in the file's order. `ids` is every id of the bank."""
     answers: dict[str, list[Attempt]] = {}
     problems = []
-    for place, record in _records(path):
+    for place, record in json_records(path):
         if problem := _problem_with(record, ids):
             problems.append(f"{path}, {place}: {problem}")
             if len(problems) == _PROBLEMS_LISTED:
@@ -42,7 +42,7 @@ def read_answers(path: Path, ids: Collection[str]) -> dict[str, list[Attempt]]:
     return answers
 
 
-def _records(path: Path) -> Iterator[tuple[str, Any]]:
+def json_records(path: Path) -> Iterator[tuple[str, Any]]:
     """JSON Lines, or one JSON list. What cannot be parsed is given as its error."""
     text = read_text(path)
     if text.lstrip().startswith("[") and isinstance(whole := _parsed(text), list):

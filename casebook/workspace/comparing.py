@@ -13,7 +13,7 @@ from casebook.files import replacing
 from casebook.history.outline import Outline
 from casebook.history.records import Conduct
 from casebook.reports.building import Reporter
-from casebook.reports.gates import gate_failures, regressions
+from casebook.reports.gates import gate_failures
 from casebook.reports.results import DONE, GATE_FAILED, INCOMPLETE, Comparison, RunReport
 from casebook.reports.sentences import Sentences
 from casebook.settings import RunOptions, check_options
@@ -88,9 +88,7 @@ def compare_with_exit_code(
             f"Run {later.number} has {counted(ungraded, 'ungraded answer')}, which could hide a regression. "
             f"Finish it with `casebook resume --run {later.number}`."
         )
-    # Missing answers leave a gate open either way, but cannot undo a regression.
-    regressed = gates.fail_on_regression and result.gate_failures and comparison and regressions(comparison)
-    if (gated and ungraded and not regressed) or (confirm and comparison and _unsettled(comparison)):
+    if (gated and ungraded) or (confirm and comparison and _unsettled(comparison)):
         return result, INCOMPLETE
     return result, GATE_FAILED if result.gate_failures else DONE
 

@@ -50,7 +50,7 @@ def test_one_fix_one_regression_and_three_that_cannot_be_compared(casebook, serv
     first = score_table(bank, "Run 2 model")[1][0]
     assert (first["Case"], first["Change"], first["Earlier answer"]) == ("B", "Broke", "yes")
     assert casebook("compare", bank, "--json").json == comparison
-    assert "B" in casebook("compare", bank, "--fail-on-regression", code=1).stdout
+    assert "B" in casebook("compare", bank, "--fail-on-regression", code=3).stdout
 
 
 def test_the_baseline_is_the_models_latest_whole_run(casebook, server, bank):
@@ -80,9 +80,10 @@ def test_gates(casebook, server, bank):
 def test_a_changed_system_prompt_keeps_a_case_comparable(casebook, server, bank):
     casebook("run", *server.flags())
     edit(bank, "Cases", E1="system_prompt", E2="Be vague.")
-    server.answers = answers("FR")
+    server.answers = answers("FR", "IT")
     comparison = casebook("run", *server.flags(), "--json").run["comparison"]
-    assert (comparison["changed"], comparison["broke"]) == (["system_prompt"], ["FR"])
+    assert (comparison["changed"], comparison["broke"]) == (["system_prompt"], ["FR", "IT"])
+    assert [flip["cause"] for flip in comparison["flips"]] == ["prompt", "chance"]
 
 
 def test_samples_that_disagree_are_flaky_and_not_a_flip(casebook, server, bank):
