@@ -9,7 +9,7 @@ from casebook.history.store import Plan
 from casebook.models.model import ModelSpec
 from casebook.workspace.dashboard import dashboard
 from casebook.workspace.home import Home
-from tests.support.banks import make_bank, write_answers
+from tests.support.banks import journal_path, make_bank, write_answers
 
 pytestmark = pytest.mark.browser
 
@@ -193,6 +193,14 @@ def test_the_local_judge_is_flagged_and_a_run_with_no_grades_has_no_point(visit,
     assert "for screening only" in page.inner_text("#summary")
     assert "nothing was graded: Run 5" in page.inner_text("#trend")
     assert (page.inner_text("#pass-rate"), page.locator("#trend .point").count()) == ("–", 3)
+
+
+def test_a_run_whose_journal_was_changed_is_named_and_not_ranked(visit, history, tmp_path):
+    journal = journal_path(shutil.copytree(history.folder, tmp_path / "copy"), 3)
+    journal.write_bytes(journal.read_bytes().replace(b"Certainly", b"Surely"))
+    page = visit(dashboard(Home(tmp_path / "copy"), tmp_path / "page.html", run=3).path)
+    assert "its figures are unsound" in page.inner_text("#summary")
+    assert texts(page, "#leaderboard .caution") == ["Not ranked, as the journal has been changed: Run 3"]
 
 
 def test_a_long_bank_is_paged_on_screen_and_whole_on_paper(visit, casebook, tmp_path):

@@ -107,6 +107,7 @@ class RunView(Struct, kw_only=True):
     regrade_of: int | None
     selection: bool
     screening_only: bool
+    damaged: bool
     title: Wording
     summary: Wording
     clusters: Wording
@@ -163,6 +164,7 @@ def run_view(report: RunReport, outline: Outline, run: Run, cases: Mapping[str, 
         regrade_of=report.regrade_of,
         selection=outline.header.selection,
         screening_only=report.screening_only,
+        damaged=bool(outline.damage),
         title=worded(lambda say: say.title(report)),
         summary=worded(lambda say: " ".join([say.pass_rate(report), *say.synthetic(report)])),
         clusters=worded(lambda say: say.clusters(report)),

@@ -59,6 +59,7 @@ function runLabel(run) {
     run.prompt_version,
     run.regrade_of && say(`regrade of ${run.regrade_of}`, `重评 ${run.regrade_of}`),
     run.selection && say("some cases", "部分用例"),
+    run.damaged && say("journal changed", "记录被改动"),
   );
 }
 

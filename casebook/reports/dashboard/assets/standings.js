@@ -81,6 +81,9 @@ function drawLeaderboard() {
   const boards = figures.boards.filter((board) => board.mode === state.run.mode);
   const inView = (board, index) =>
     state.printing || !index || board.rows.some((row) => row.run === state.run.number);
+  const damaged = peers()
+    .filter((run) => run.damaged)
+    .map((run) => `Run ${run.number}`);
   const others = boards.filter((board, index) => !inView(board, index));
   fill(
     byId("leaderboard"),
@@ -94,6 +97,12 @@ function drawLeaderboard() {
     boards.length
       ? boards.filter(inView).map(boardTable)
       : empty(say("No run can be ranked.", "没有可排名的运行。")),
+    damaged.length > 0 &&
+      el(
+        "p.caution",
+        say("Not ranked, as the journal has been changed: ", "记录被改动过，未参与排名："),
+        damaged.join(", "),
+      ),
     others.length > 0 &&
       el(
         "details.board",
@@ -107,7 +116,9 @@ function drawLeaderboard() {
 function standingRuns() {
   return present(
     MODELS.map((model) => {
-      const own = peers().filter((run) => run.model === model && run.rate);
+      const own = peers().filter(
+        (run) => run.model === model && run.rate && (!run.damaged || run === state.run),
+      );
       return own.includes(state.run) ? state.run : (own.findLast((run) => !run.selection) ?? own.at(-1));
     }),
   );
