@@ -66,12 +66,22 @@ async def _execute(
             services.show_progress()
             try:
                 async with asyncio.TaskGroup() as group:
-                    for pipeline in pipelines:
-                        group.create_task(pipeline.finish())
+                    tasks = [group.create_task(pipeline.finish()) for pipeline in pipelines]
+                    await _halting_if_cancelled(tasks, pool)
             except* CannotRecord as errors:
                 cannot_record = _first_message(errors)
     refusals = list(dict.fromkeys(map(str, services.refusals)))
     return Ending(refusals, services.recorded_work, cannot_record, pool.spent)
+
+
+async def _halting_if_cancelled(tasks: Sequence[asyncio.Task[None]], pool: ModelPool) -> None:
+    """Or the first calls to be cancelled would hand their turns to others, which would be paid for."""
+    try:
+        if tasks:
+            await asyncio.wait(tasks)
+    except asyncio.CancelledError:
+        pool.halt("The run was interrupted.")
+        raise
 
 
 def _has_programs_to_test(run: Run) -> bool:

@@ -1,13 +1,16 @@
 """Programs get the same verdicts on a cluster, and no trouble of the cluster's becomes one."""
 
+import asyncio
 import shutil
 import socket
 import subprocess
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from casebook.programs.extracting import fenced
+from casebook.runner.cluster import visits
 from casebook.runner.cluster.parcels import shipments
 from tests.cluster.machines import Cluster
 from tests.support.banks import journal, make_bank, write_answers
@@ -174,3 +177,17 @@ def test_large_and_empty_files_travel_whole_in_bounded_lots(tmp_path):
         assert offset == len(arrived.setdefault(name, b""))
         arrived[name] += data
     assert arrived == files and len(lots) == 3
+
+
+def test_a_worker_forgets_a_driver_that_never_says_goodbye(tmp_path, monkeypatch):
+    monkeypatch.setattr(visits, "LEASE_SECONDS", 0.2)
+
+    async def visit_and_vanish():
+        worker = SimpleNamespace(local_directory=str(tmp_path))
+        await visits.begin("gone", "bubblewrap", None, {"testlib.h": b""}, worker)
+        assert list(tmp_path.rglob("testlib.h"))
+        while list(tmp_path.iterdir()):
+            await asyncio.sleep(0.05)
+        return await visits.store("gone", [])
+
+    assert b"stranger" in asyncio.run(asyncio.wait_for(visit_and_vanish(), 300))
