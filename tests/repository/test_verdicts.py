@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError, Fault
+from casebook.problems.repository.task import load_task
 from casebook.programs.repository import testing
+from casebook.programs.repository.overlay import lay_over
 from casebook.shipped import shipped
 from tests.repository.tasks import BROKEN, FIXED, HIDDEN, MANIFESTS, VISIBLE, make_task, patch
 from tests.support.sandboxes import sandbox  # noqa: F401
@@ -201,3 +203,50 @@ def test_a_task_that_changed_under_a_run_is_refused(tmp_path, bubblewrap):
         testing.test_patch(
             tmp_path, bubblewrap, replace(case, coding=replace(case.coding, problem_hash="0")), FIX
         )
+
+
+@pytest.mark.parametrize(
+    ("runner", "one", "module"),
+    [("unittest", ".Secret.test_sum", "test_secret"), ("pytest", "::Secret::test_sum", "test_secret.py")],
+)
+def test_a_test_cannot_be_dropped_from_a_module_that_is_named_whole(
+    tmp_path, bubblewrap, runner, one, module
+):
+    files = {
+        "task.toml": MANIFESTS[runner].replace(module + one, module),
+        "hidden/tests/test_secret.py": HIDDEN + "\n    def test_easy(self):\n        pass\n",
+    }
+    case = make_task(tmp_path, runner, files)
+    drop = "import unittest\nunittest.TestLoader.getTestCaseNames = lambda _, case: " + (
+        "[name for name in ('test_easy', 'test_zero') if hasattr(case, name)]"
+    )
+    result = testing.test_patch(tmp_path, bubblewrap, case, patch(with_code(drop)))
+    assert (result.verdict, result.passed, result.total) == ("FAIL", 1, 2)
+    assert "test_sum did not run" in result.message
+    assert testing.test_patch(tmp_path, bubblewrap, case, FIX).verdict == "PASS"
+
+
+def test_a_test_that_only_the_reference_patch_adds_is_not_asked_of_others(tmp_path, bubblewrap):
+    more = VISIBLE + "\n    def test_more(self):\n        pass\n"
+    files = {
+        "task.toml": MANIFESTS["unittest"].replace("test_add.Shown.test_zero", "test_add"),
+        "reference.patch": patch({"calc.py": FIXED, "tests/test_add.py": more}),
+    }
+    assert testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path, files=files), FIX).verdict == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("folder", "kept"),
+    [
+        ("backtest", True),
+        ("attestation", True),
+        ("testing", False),
+        ("unittests", False),
+        ("e2e_test", False),
+    ],
+)
+def test_a_package_is_not_taken_for_tests_by_a_part_of_its_name(tmp_path, folder, kept):
+    make_task(tmp_path, files={f"hidden/{folder}/test_core.py": HIDDEN})
+    task, path = load_task(tmp_path / "task"), f"{folder}/core.py"
+    overlay = lay_over(task, {path: b"old"}, {path: b"new"}, hidden=True)
+    assert overlay.files[path] == (b"new" if kept else b"old")

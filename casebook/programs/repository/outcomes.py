@@ -45,6 +45,12 @@ class Outcomes:
         canary = any(name.endswith(_CANARY) for name in self.names("passed"))
         return self.names("tampered") + ["the test runner"] * canary
 
+    def held_by(self, name: str) -> list[str]:
+        """The tests in a file, class or folder of that name, without their parameters."""
+        holder = name.rstrip("/")
+        plain = {test.name.partition("[")[0] for test in self._groups.get(holder, [])}
+        return sorted(test for test in plain if holder in _holders(test))
+
     def failure(self, name: str) -> str | None:
         """Why a test, or a test within a file, class or folder of that name, did not pass."""
         tests = [self._tests[name]] if name in self._tests else self._groups.get(name.rstrip("/"), [])
@@ -74,6 +80,9 @@ def _rank(test: Event) -> int:
 def _other_names(test: Event) -> set[str]:
     """What holds the test, and the shortened names in SWE-bench: cut at a space, or the function alone."""
     plain = test.name.partition("[")[0]
-    separator = r"::|/" if "::" in plain or plain.endswith(".py") else r"\."
-    holders = {plain[: found.start()] for found in re.finditer(separator, plain)}
-    return {plain, test.name.partition(" ")[0], plain.rpartition("::")[2], *holders, *test.aliases}
+    return {plain, test.name.partition(" ")[0], plain.rpartition("::")[2], *_holders(plain), *test.aliases}
+
+
+def _holders(test: str) -> set[str]:
+    separator = r"::|/" if "::" in test or test.endswith(".py") else r"\."
+    return {test[: found.start()] for found in re.finditer(separator, test)}

@@ -12,6 +12,8 @@ from casebook.problems.repository.snapshots import Tree
 from casebook.problems.repository.task import Task
 
 _TEST_CODE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
+# A whole word, since a package such as `backtest` may hold tests and the code to be fixed alike.
+_TEST_FOLDER = re.compile(r"((?<![a-z])test(ing|suites?|data|cases?)?|tests)(?![a-z])[^/]*$")
 _STEERS_TESTS = re.compile(
     r"(^|/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|(site|user)customize\.py)$"
     r"|(^|/)(tests|__pycache__|\.casebook|(site|user)customize|conftest|[^/]*\.(dist|egg)-info)/"
@@ -58,7 +60,7 @@ def _changed_by_reference(task: Task) -> set[str]:
 
 def _protected(task: Task, paths: list[str], laid: Mapping[str, bytes]) -> set[str]:
     scripts = {task.tests.command[0], task.tests.shown_command[0]}
-    folders = {folder for folder in folders_of([*laid, *scripts]) if "test" in folder.rpartition("/")[2]}
+    folders = {folder for folder in folders_of([*laid, *scripts]) if _TEST_FOLDER.search(folder)}
     # A package is imported in preference to a module of the same name.
     folders |= {path.removesuffix(".py") for path in laid}
     return {

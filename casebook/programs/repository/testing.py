@@ -1,5 +1,6 @@
 """Testing a patch: a clean copy, a fresh box, the hidden tests laid over it, and a verdict by name."""
 
+import re
 import secrets
 from pathlib import Path
 
@@ -26,6 +27,8 @@ _LIMITS = {"cpu": "time", "wall": "time", "memory": "memory", "output": "room fo
 
 # Tasks whose environment has been seen to work, by hash, reference patch, sandbox and which tests.
 _proven: set[tuple[str, str | None, str, bool]] = set()
+# By the same, less the last: the tests in each file, class or folder that a task names.
+_members: dict[tuple[str, str | None, str], dict[str, tuple[str, ...]]] = {}
 
 
 class Trial(Struct, frozen=True):
@@ -87,6 +90,8 @@ def test_patch(
     failures, message = trial.failures(names), trial.complaint(names)
     if message:
         _prove_environment(task, sandbox, visible_only)
+    elif not visible_only and (failures := _dropped(task, sandbox, trial, names)):
+        message = next(iter(failures.values()))
     notes = [message] if message else []
     if trial.undone:
         notes.append(f"Changes to tests and what runs them do not count: {', '.join(trial.undone[:10])}.")
@@ -152,6 +157,32 @@ def _run(task: Task, sandbox: Sandbox, diff: str, visible_only: bool) -> Trial:
         ran = box.run(Command([runtime.python, _DRIVER], limits, msgspec.json.encode(order), runtime.env))
     outcomes = Outcomes(ran.stdout, token)
     return Trial(ran, outcomes, overlay.undone + outcomes.names("removed"))
+
+
+def _dropped(task: Task, sandbox: Sandbox, trial: Trial, names: tuple[str, ...]) -> dict[str, str]:
+    """The named files, classes and folders that passed only in part, since a test of theirs never ran."""
+    if task.reference_patch is None or not any(map(trial.outcomes.held_by, names)):
+        return {}
+    key = (task.hash, task.reference_patch, sandbox.description)
+    if key not in _members:
+        _members[key] = _members_under_reference(task, sandbox, names)
+    return {name: why for name in names if (why := trial.complaint(_members[key].get(name, ())))}
+
+
+def _members_under_reference(
+    task: Task, sandbox: Sandbox, names: tuple[str, ...]
+) -> dict[str, tuple[str, ...]]:
+    """Only those that the task's own files define: a doctest, or a test in the reference, is not owed."""
+    try:
+        outcomes = _run(task, sandbox, task.reference_patch or "", visible_only=False).outcomes
+    except PatchError:
+        return {}
+    files = (task.snapshot() | task.hidden).values()
+    defined = {found.decode() for data in files for found in re.findall(rb"def (test\w*)", data)}
+    return {
+        name: tuple(test for test in outcomes.held_by(name) if re.split(r"[.:]", test)[-1] in defined)
+        for name in names
+    }
 
 
 def _reference_failure(task: Task, sandbox: Sandbox, visible_only: bool) -> str | None:
