@@ -32,22 +32,35 @@ def round_review(played: Played, places: Mapping[tuple[str, SampleKey], str]) ->
         lines = [
             line
             for run, outcome in zip(played.runs, row, strict=True)
-            for line in _answer(run, outcome, places[run.header.model, outcome.key], say)
+            for line in _answer(run, outcome, places.get((run.header.model, outcome.key)), say)
         ]
         blocks.append("\n".join(lines))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _answer(run: Run, outcome: Outcome, place: str, say: Sentences) -> Iterator[str]:
-    case, assessment = run.cases[outcome.id].case, run.grades[outcome.key].assessment
-    program = run.programs.get(outcome.key)
+def _answer(run: Run, outcome: Outcome, place: str | None, say: Sentences) -> Iterator[str]:
+    """A sample that a colleague marked after a fault has no grade, and with no answer it has no `place`."""
+    result = f"- **{_text(run.header.model)}**: {result_of(outcome, say)}"
+    yield f"{result} ({_links(run, outcome, place, say)})" if place else result
+    if outcome.key in run.grades:
+        yield from (
+            f"  - {_text(excerpt(each, 2 * _LONGEST_REASON))}" for each in _details(run, outcome, say)
+        )
+
+
+def _links(run: Run, outcome: Outcome, place: str, say: Sentences) -> str:
+    case, program = run.cases[outcome.id].case, run.programs.get(outcome.key)
     files = {say("transcript", "记录"): "transcript.txt", say("judgments", "评审"): "judgments.json"}
     if case.coding and program and program.code:
         files |= (
             {"diff": "answer.diff"} if case.coding.repository else {say("program", "程序"): "program.txt"}
         )
-    links = ", ".join(f"[{name}]({quote(place)}/{file})" for name, file in files.items())
-    yield f"- **{_text(run.header.model)}**: {result_of(outcome, say)} ({links})"
+    return ", ".join(f"[{name}]({quote(place)}/{file})" for name, file in files.items())
+
+
+def _details(run: Run, outcome: Outcome, say: Sentences) -> list[str]:
+    case, assessment = run.cases[outcome.id].case, run.grades[outcome.key].assessment
+    program = run.programs.get(outcome.key)
     details = []
     if program and program.total:
         counts = f"{program.passed}/{program.total}"
@@ -67,7 +80,7 @@ def _answer(run: Run, outcome: Outcome, place: str, say: Sentences) -> Iterator[
             sign = say("Judges split", "评委持平") if each.present is None else say("Not met", "未满足")
             ban = say("must not: ", "禁止：") if rule.forbids else ""
             details.append(f"{sign}: {ban}{rule.text}" + (f" ({each.reason})" if each.reason else ""))
-    yield from (f"  - {_text(excerpt(detail, 2 * _LONGEST_REASON))}" for detail in details)
+    return details
 
 
 def _table(table: Table) -> str:

@@ -29,11 +29,11 @@ def round_folder(history: History, tournament: Tournament, number: int) -> Path:
 
 
 def write_answers(history: History, runs: Sequence[Run], folder: Path) -> dict[tuple[str, SampleKey], str]:
-    """Returns each answer's folder within `folder`, by model and sample."""
+    """Returns each answer's folder within `folder`, by model and sample. A bad case may have no answer."""
     models, places = safe_names(run.header.model for run in runs), {}
     for run in runs:
         cases, findings = safe_names(run.cases), _findings(history, run)
-        for key in run.samples():
+        for key in filter(run.answers.__contains__, run.samples()):
             repeat = f"/{key[1]}" if run.cases[key[0]].samples > 1 else ""
             place = places[run.header.model, key] = (
                 f"answers/{models[run.header.model]}/{cases[key[0]]}{repeat}"
@@ -70,24 +70,25 @@ def _findings(history: History, run: Run) -> _Findings:
 
 
 def _judgments(run: Run, key: SampleKey, findings: _Findings) -> dict[str, object]:
-    case, assessment = run.cases[key[0]].case, run.grades[key].assessment
-    program = run.programs.get(key)
+    """A sample that a fault left ungraded, and that a colleague then marked, has no assessment."""
+    case, program, grade = run.cases[key[0]].case, run.programs.get(key), run.grades.get(key)
+    assessment = grade.assessment if grade else None
     rules = {rule.id: rule.text for rule in rules_by_id(case, run.header.grading).values()}
     return {
         "format": FORMAT,
         "case": case.id,
         "sample": key[1],
         "model": run.header.model,
-        "status": assessment.status,
-        "score": assessment.score,
-        "failure_reason": assessment.failure_reason,
+        "status": assessment.status if assessment else "ungraded",
+        "score": assessment and assessment.score,
+        "failure_reason": assessment and assessment.failure_reason,
         "tests": program and {"verdict": program.verdict, "passed": program.passed, "total": program.total},
         "rules": rules,
         "judges": [
             {
                 "judge": judge,
                 "author": judge == run.header.model,
-                "score": assessment.judge_scores.get(judge, assessment.score),
+                "score": assessment and assessment.judge_scores.get(judge, assessment.score),
                 "findings": sorted(found, key=lambda finding: list(rules).index(finding.id)),
             }
             for judge, found in sorted(findings.get(key, {}).items())

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.analysis.peers import by_tests, correctness, peer_score
+from casebook.analysis.figures import peer_score_of
+from casebook.analysis.peers import by_tests, correctness
 from casebook.analysis.ranking import merit, places
 from casebook.analysis.rates import headline
 from casebook.history.outline import Outline
@@ -32,7 +33,9 @@ _CRITERIA = {
 
 def standing_of(run: Run, outline: Outline) -> Standing:
     """What a provider's fault wasted is no part of the cost, as it says nothing of the model."""
-    outcomes = [by_tests(run, outcome) for outcome in headline(outline.outcomes)]
+    outcomes = [
+        by_tests(run, outcome) for outcome in headline(outline.outcomes) if outcome.status != "excluded"
+    ]
     usage = total_usage(run.answers[outcome.key].attempt.usage for outcome in outcomes)
     return Standing(
         model=run.header.model,
@@ -40,7 +43,7 @@ def standing_of(run: Run, outline: Outline) -> Standing:
         run_id=run.header.id,
         digest=outline.digest,
         correctness=correctness(run, outline),
-        peer_score=peer_score(run),
+        peer_score=peer_score_of(run, outcomes),
         cost_usd=None if usage.cost_usd is None else round(usage.cost_usd, 10),
         wall_ms=usage.latency_ms,
         answers=len(outcomes),

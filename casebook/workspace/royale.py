@@ -24,7 +24,7 @@ from casebook.reports.sentences import Sentences
 from casebook.royale.artifacts import as_json, round_folder, write_answers, write_whole
 from casebook.royale.entering import ANEW, carried_over, check_lineup, chosen, lasting, tournaments_of
 from casebook.royale.standings import decide, standing_of
-from casebook.settings import RunOptions, check_options, names
+from casebook.settings import RunOptions, check_options, names, suggestion
 from casebook.text import counted, excerpt, storable
 from casebook.workspace.home import Home
 from casebook.workspace.judging import PEERS
@@ -50,6 +50,12 @@ def royale(
         tournament = chosen(known, name)
         if tournament is None or restart:
             named = "model" in flags or "model" in home.settings.run
+            if name and not tournament and not named:
+                raise CasebookError(
+                    f'There is no tournament "{name}".'
+                    f"{suggestion(name, [each.name for each in known if each.name])} "
+                    "To start it, give --model for each of its models."
+                )
             given = carried_over(tournament, flags) if tournament and not named else dict(flags)
             number = max((each.number for each in known), default=0) + 1
             tournament = Tournament(new_id(), number, tournament.name if tournament else name, [], [])
@@ -228,7 +234,7 @@ def _result(home: Home, tournament: Tournament, report: Report | None) -> Royale
         (run.model, result.fault)
         for run in (report.runs if report else ())
         for result in run.results
-        if result.graded_status == "ungraded"
+        if result.status == "ungraded"
     )
     return Royale(
         tournament=tournament.number,

@@ -190,3 +190,28 @@ def test_hostile_names_and_reasons_stay_text(casebook, server, tmp_path):
     page = MarkdownIt().enable("table").render(review.read_text(encoding="utf-8"))
     assert "<img" not in page and page.count("<h1>") == 1
     assert "![x](http://x.test/a.png) &lt;img src=x&gt; | =1+1 # big" in page and ">用例|1</td>" in page
+
+
+def test_marks_let_a_round_end_that_a_lasting_fault_holds_up(casebook, server, bank, tmp_path):
+    answering(server, ant=["FR"], cod=["PE"])
+    answer = server.answer
+    server.answer = lambda r: error(400) if r.model == "bee" and "France" in r.question else answer(r)
+    server.judge = lambda r: error(400) if r.model == "bee" and "Rome" in r.raw else judge_by_last_word(r)
+    casebook("royale", *lineup(server), code=3)
+    mark(bank, "Run 2 bee", "FR", verdict="Bad case")
+    for tab in ("Run 1 ant", "Run 2 bee", "Run 3 cod"):
+        mark(bank, tab, "IT", verdict="Pass")
+
+    done = casebook("royale", "--json").json
+    assert (done["survivors"], done["faults"]) == ([ANT, BEE], [])
+    standings = by_model(done["rounds"][0]["standings"])
+    assert standings[ANT]["peer_score"] == standings[BEE]["peer_score"] == 100, "a bad case counts for nobody"
+    review = tmp_path / done["rounds"][0]["review"]
+    assert "- **openai/bee**: Excluded\n" in review.read_text()
+    assert json.loads((review.parent / "answers/openai-ant/IT/judgments.json").read_text())["score"] is None
+
+
+def test_a_mistyped_name_is_told_from_a_missing_lineup(casebook, server, bank):
+    answering(server)
+    casebook("royale", *lineup(server), "--name", "spring", "--no-tab")
+    assert 'no tournament "sprign". Did you mean' in casebook("royale", "--name", "sprign", code=2).stderr
