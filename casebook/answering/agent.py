@@ -40,7 +40,8 @@ async def run_agent(
         async with open_bench(sandbox, job) as bench:
             reason = await _Loop(opening, trace, bench, budget).run(model, sampling)
     last = trace.replies[-1]
-    attempt = Attempt(last.text, finish_reason=reason, served_model=last.served_model)
+    cut_off = last.cut_off and bench.files == job.files  # work that was done before is still graded
+    attempt = Attempt(last.text, finish_reason=reason, cut_off=cut_off, served_model=last.served_model)
     return trace.completed(attempt), bench.files
 
 

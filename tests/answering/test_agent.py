@@ -138,3 +138,8 @@ def test_an_agent_solves_a_repository_task_with_no_history_to_peek_at(bubblewrap
     assert testing.test_patch(root, sandbox, case, trees.diff_of(start, files)).verdict == "PASS"
     if backend == "none":
         sandbox.close()
+
+
+def test_an_agent_that_got_nothing_done_for_its_token_limit_is_cut_off(bubblewrap):
+    attempt, files = run(bubblewrap, Scripted(says("half a", cut_off=True)), steps=1)
+    assert (files, attempt.finish_reason, attempt.cut_off) == (JOB.files, "step_budget", True)
