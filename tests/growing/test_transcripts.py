@@ -95,3 +95,25 @@ def test_a_wanted_line_under_a_complaint_is_for_the_answer_above_it():
 def test_turn_picks_an_earlier_question():
     (case,) = captured("User: a\nAssistant: b\nUser: wrong\nAssistant: sorry", turn=1, wanted="c")
     assert (case.user_input, case.bad_answer, case.expected, case.conversation) == ("a", "b", "c", ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User: a\nAssistant: b\nUser: c\nAI: d",
+        "User: a\nChatGPT: b\nUser: c\nAssistant: d",
+        "Me: a\nClaude: b\nUser: c\nClaude: d",
+        "用户：a\n助手：b\n我：c\n助手：d",
+        "a\nChatGPT said:\nb\nYou said:\nc\nChatGPT said:\nd",
+        "# A title\n\na\nAssistant: b\nUser: c\nAssistant: d",
+    ],
+)
+def test_no_turn_is_lost_where_the_labels_change_or_the_first_is_missing(text):
+    (case,) = captured(text)
+    assert [(turn.role, turn.content) for turn in case.conversation] == [("user", "a"), ("assistant", "b")]
+    assert (case.user_input, case.bad_answer) == ("c", "d")
+
+
+def test_two_wanted_lines_under_one_answer_are_both_kept():
+    (case,) = captured("User: a\nAssistant: b\nWanted: one\nWanted: two")
+    assert case.expected == "one\ntwo"

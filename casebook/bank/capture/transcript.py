@@ -1,6 +1,8 @@
 """A conversation as people paste it: plain text or Markdown, with a label where each speaker starts."""
 
 import re
+from bisect import bisect
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from casebook.bank.capture.chat import Chat
@@ -23,6 +25,7 @@ _LABELS: dict[Speaker, tuple[str, ...]] = {
     "system": ("system|system prompt|系统|系统提示词?",),
     "wanted": ("wanted|期望的?回答|想要的回答", "期望|希望|想要"),
 }
+_VAGUE = 2  # the rank of labels that are as often part of a message
 _RANKED = [
     (speaker, rank, re.compile(pattern, re.IGNORECASE))
     for speaker, patterns in _LABELS.items()
@@ -56,15 +59,26 @@ def read_transcript(text: str, place: str, title: str = "") -> Chat:
     """A chat with no messages, if no line starts with a speaker."""
     lines = re.split(r"\r\n?|\n", text)
     labels = _trusted(_labels(lines), lines)
+    labels = _unlabelled_question(labels, lines) + labels
     chat = Chat(place, [], title)
     for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=False):
         body = _RULER.sub("", "\n".join([label.rest, *lines[label.line + 1 : end]]))
         body = re.sub(r"\A\s*\n", "", body).rstrip()
         if body and label.speaker == "wanted":
-            chat.wanted[len(chat.messages)] = body
+            earlier = chat.wanted.get(len(chat.messages))
+            chat.wanted[len(chat.messages)] = f"{earlier}\n{body}" if earlier else body
         elif body and label.speaker != "wanted":
             chat.messages.append(Message(label.speaker, body))
     return chat
+
+
+def _unlabelled_question(labels: list[_Label], lines: list[str]) -> list[_Label]:
+    """Text that is copied from a chat page often starts just after the first speaker's name."""
+    if not labels or labels[0].speaker != "assistant" or labels[0].rank > 0:
+        return []
+    above = enumerate(lines[: labels[0].line])
+    start = next((number for number, line in above if line.strip() and not line.startswith("#")), None)
+    return [] if start is None else [_Label(start, "user", 0, False, lines[start])]
 
 
 def _labels(lines: list[str]) -> list[_Label]:
@@ -109,6 +123,7 @@ def _trusted(labels: list[_Label], lines: list[str]) -> list[_Label]:
         surest = min((label.rank for label in own), default=0)
         own = [label for label in own if label.rank == surest]
         turns += [label for label in own if label.heading == own[0].heading]
+    turns += _in_gaps(sorted(turns), labels, len(lines))
     start = min((label.line for label in turns), default=0)
     last = max((number for number, line in enumerate(lines) if line.strip()), default=0)
     others = [
@@ -118,3 +133,16 @@ def _trusted(labels: list[_Label], lines: list[str]) -> list[_Label]:
         or (label.speaker == "wanted" and (label.rank == 0 or label.line == last))
     ]
     return sorted(turns + others)
+
+
+def _in_gaps(turns: list[_Label], labels: list[_Label], end: int) -> list[_Label]:
+    """Where a speaker would speak twice running, a less sure label between is the other's turn."""
+    # A conversation opens with the user and closes with the assistant.
+    edges = [_Label(-1, "assistant", 0, False, ""), *turns, _Label(end, "user", 0, False, "")]
+    gaps = [(one, other) for one, other in pairwise(edges) if one.speaker == other.speaker]
+    found = []
+    for one, other in gaps:
+        missing = "user" if one.speaker == "assistant" else "assistant"
+        between = labels[bisect(labels, (one.line + 1,)) : bisect(labels, (other.line,))]
+        found += [label for label in between if label.speaker == missing and label.rank < _VAGUE][:1]
+    return found
