@@ -17,7 +17,8 @@ _QUOTED = r"""["“'‘「『]([^"”'’」』]{1,80})["”'’」』]"""
 _KEYWORD_RULES = (
     re.compile(
         r"(?:^|\b(?:contain|includ|us|say|mention|ha[sv])\w* (?:any of )?)the (?:exact )?"
-        r"(?:words?|phrases?|keywords?|strings?)\b(?! (?:count|limit|of|that|in|for|is|has)\b):? ?(.+)",
+        r"(?:words?|phrases?|keywords?|strings?)\b"
+        r"(?! (?:count|limit|of|that|in|for|is|has|correctly|properly)\b):? ?(.+)",
         re.I,
     ),
     re.compile(

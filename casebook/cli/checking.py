@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from casebook.audit.health import Health
     from casebook.bank.spread import Share
     from casebook.workspace.checking import Checked
+    from casebook.workspace.growing import IdsToWrite
 
 
 @click.command("check")
@@ -56,13 +57,23 @@ def check_command(bank: str | None, as_json: bool, **options: Any) -> int:
 @bank_argument
 @click.option("--out", metavar="FILE", help="Default: cases/<bank>.json in the workspace.")
 @click.option("--write-ids", is_flag=True, help="Write ids into the rows of the sheet that have none.")
+@click.option("--dry-run", is_flag=True, help="With --write-ids: show the rows and ids, and write nothing.")
 @reading_options
 @json_option
-def sync_command(bank: str | None, as_json: bool, **options: Any) -> None:
+def sync_command(bank: str | None, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Write the bank as JSON, with each case's history."""
+    from casebook.errors import CasebookError
     from casebook.text import counted
     from casebook.workspace import syncing
 
+    if dry_run:
+        from casebook.workspace.growing import ids_to_write
+
+        if not options["write_ids"]:
+            raise CasebookError("--dry-run shows the ids that --write-ids would write. Add --write-ids.")
+        found = ids_to_write(open_home(bank), tab=options["tab"], map=options["map"])
+        (print_json if as_json else _print_ids)(found)
+        return
     synced = syncing.sync(open_home(bank), **options)
     if as_json:
         print_json(synced)
@@ -70,6 +81,14 @@ def sync_command(bank: str | None, as_json: bool, **options: Any) -> None:
     if options["write_ids"]:
         say(f"Wrote {counted(synced.ids_written, 'id')} into the bank.")
     say(f"Wrote {counted(synced.cases, 'case')} to {synced.path}.")
+
+
+def _print_ids(found: "IdsToWrite") -> None:
+    from casebook.text import counted
+
+    say(f"Would write {counted(len(found.ids), 'id')} into {found.bank}.", bold=True)
+    for case_id, place in found.ids.items():
+        say(f"  {case_id}  {place}")
 
 
 def _print_checked(checked: "Checked") -> None:

@@ -89,10 +89,14 @@ def import_cases(
     Reads promptfoo, Inspect, DeepEval, HealthBench, MT-Bench, LiveCodeBench, HumanEval, MBPP, SWE-bench,
     open-bench, problem packages and other casebook banks. No code in SOURCE is run.
     """
+    from casebook.errors import CasebookError
     from casebook.workspace import growing
 
+    home = open_home(into)
+    if not home.has_bank:
+        raise CasebookError("Name the bank that gets the cases, as in --into bank.xlsx.")
     options |= {"since": since and since.date(), "until": until and until.date()}
-    _finish(growing.import_cases(open_home(into), source, **options), as_json)
+    _finish(growing.import_cases(home, source, **options), as_json)
 
 
 @click.command()

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from casebook.bank.contents import Bank
@@ -35,6 +36,12 @@ class ModelOptions(TypedDict, total=False):
     max_cost: float | None
 
 
+class IdsToWrite(Struct):
+    bank: str
+    ids: dict[str, str]  # each id's place
+    dry_run: bool = True
+
+
 def capture(
     home: Home,
     source: Location | bytes,
@@ -51,7 +58,7 @@ def capture(
     **options: Unpack[ModelOptions],
 ) -> Added:
     """Add a row for each conversation in a file or a folder, or in `source` itself if that is bytes."""
-    from casebook.bank.capture.chat import cases_in
+    from casebook.bank.capture.chat import cases_in, losses_in
     from casebook.bank.capture.sources import find_chats
     from casebook.bank.drafting import draft_rules
 
@@ -62,22 +69,18 @@ def capture(
     cases = [
         replace(case, **labels) for chat in found.chats for case in cases_in(chat, storable(wanted), turn)
     ]
-    found.left_out += [
-        f"{chat.place}: it also holds {' and '.join(dict.fromkeys(chat.dropped))}. Only its text was kept."
-        for chat in found.chats
-        if chat.dropped
-    ]
+    found.left_out += [loss for chat in found.chats for loss in losses_in(chat)]
     destination = _destination(home, tab, map)
     faults: list[str] = []
     if model:
-        new, _ = split_new(destination.bank, cases)
+        new, held = split_new(destination.bank, cases)
         known = list(dict.fromkeys(case.domain for case in destination.bank.cases if case.domain))[:50]
 
         async def draft(writer: "Model", case: Case) -> list[Case]:
             return [await draft_rules(writer, case, known)]
 
         drafted, faults = _drafted(home, model, new, draft, options)
-        cases = [case for case in cases if case not in new] + drafted
+        cases = [case for case, _ in held] + drafted
     added = destination.write(destination.plan(cases), dry_run=dry_run)
     return replace(added, left_out=found.left_out + faults + added.left_out, incomplete=bool(faults))
 
@@ -103,11 +106,19 @@ def import_cases(
     if since and until and since > until:
         raise CasebookError(f"--since {since} is after --until {until}. Swap them.")
     check_options({"limit": limit})
-    request = ImportRequest(
-        _path(source), home.root, since, until, _path(clone) if clone else None, limit, dry_run
-    )
-    name, importer = importer_for(request.source, format)
+    name, importer = importer_for(_path(source), format, mapped=bool(map))
     destination = _destination(home, tab, map)
+    request = ImportRequest(
+        _path(source),
+        home.root,
+        since,
+        until,
+        _path(clone) if clone else None,
+        limit,
+        dry_run,
+        mapping=map or {},
+        bank_headers=tuple(header for table in destination.bank.tables for header in table.headers),
+    )
     try:
         imported = take(importer, request)
         plan = destination.plan(imported.cases)
@@ -170,21 +181,27 @@ def generate(
     lacking = [parent for parent in parents if len(variants[parent.id]) < count]
     drafted, faults = _drafted(home, model, lacking, draft, options)
     added = destination.write(destination.plan(drafted), dry_run=dry_run)
+    held = [each.id for parent in parents for each in variants[parent.id]]
     return replace(
         added,
-        already=[each.id for parent in parents for each in variants[parent.id]] + added.already,
+        already=list(dict.fromkeys(held + added.already)),
         left_out=left_out + faults + added.left_out,
         warnings=warnings,
         incomplete=bool(faults),
     )
 
 
-def write_ids(
-    home: Home, *, tab: Names | None = None, map: Mapping[str, str] | None = None, dry_run: bool = False
-) -> int:
+def write_ids(home: Home, *, tab: Names | None = None, map: Mapping[str, str] | None = None) -> int:
     """Write into the bank each id that only comes from its question. Returns how many."""
     bank = home.accept(home.read_bank(names(tab), map))
-    return _destination_for(home, bank, None).pin_ids(dry_run=dry_run)
+    return len(_destination_for(home, bank, None).pin_ids())
+
+
+def ids_to_write(home: Home, *, tab: Names | None = None, map: Mapping[str, str] | None = None) -> IdsToWrite:
+    """The ids that `write_ids` would write. Nothing is changed."""
+    bank = home.accept(home.read_bank(names(tab), map))
+    ids = _destination_for(home, bank, None).pin_ids(dry_run=True)
+    return IdsToWrite(bank.name, {case_id: bank.places[case_id] for case_id in ids})
 
 
 def _path(location: Location) -> Path:

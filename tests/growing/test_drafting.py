@@ -76,3 +76,11 @@ def test_what_was_drafted_is_kept_when_one_case_fails(casebook, server, bank):
     assert casebook("generate", bank, *writer(server), "--count", 1, "--json").json["added"] == [
         "CASE-008-v1"
     ]
+
+
+def test_a_question_that_was_saved_twice_gets_one_drafted_row(casebook, server, bank, write):
+    server.answer = lambda request: json.dumps(RULES)
+    write("fails/1.txt", CHAT)
+    folder = write("fails/2.txt", CHAT.replace("Yes.", "Surely.")).parent
+    report = casebook("capture", bank, "--from", folder, *writer(server), "--json").json
+    assert report["added"] == report["disabled"] == ["CASE-010"]

@@ -116,7 +116,8 @@ def test_dates_and_limit_choose_among_casebooks_own_cases(imported):
         }
         for day in range(1, 6)
     ]
-    listed.append({"input": {"user_input": "Undated"}, "expected": "x", "execution_history": [{"score": 0}]})
+    past = {"run": 1, "model": "m", "score": 0, "passed": False, "tested_at": "2026-03-01T00:00:00Z"}
+    listed.append({"input": {"user_input": "Undated"}, "expected": "x", "execution_history": [past]})
     cases, left_out, _ = imported("old.json", listed, since=date(2026, 3, 2), until=date(2026, 3, 4), limit=2)
     assert [case.id for case in cases] == ["d2", "d3"]
     assert "1 case: left out, for lack of a date" in left_out and "execution_history" in left_out
@@ -159,3 +160,16 @@ def test_another_workspaces_problem_comes_along_and_never_replaces_ours(tmp_path
 def test_bad_input_is_explained_and_makes_no_bank(casebook, write, tmp_path, name, content, flags, message):
     assert message in casebook("import", write(name, content), "--into", "bank.xlsx", *flags, code=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_map_says_what_the_headers_of_a_plain_spreadsheet_mean(imported):
+    meanings = {"Frage": "user_input", "Falsch": "must_not_include"}
+    (case,), _, _ = imported("fragen.csv", "Frage,Falsch\nIs 91 prime?,Calls it prime\n", map=meanings)
+    assert (case.user_input, case.must_not_include[0].text) == ("Is 91 prime?", "Calls it prime")
+
+
+def test_a_map_that_is_meant_for_the_bank_does_not_trouble_the_source(tmp_path, write):
+    bank = write("bank.csv", "Frage,expected\nFirst?,x\n")
+    source = write("more.csv", "question,expected\nSecond?,y\n")
+    added = growing.import_cases(Home(bank), source, map={"Frage": "user_input"})
+    assert added.left_out == [] and bank.read_text().splitlines()[-1].startswith("Second?,y")

@@ -170,3 +170,30 @@ def test_a_google_sheet_gets_its_rows_and_ids_once_on_the_linked_tab(casebook):
             ["question", "expected", "bad_answer", "id"],
             ["=1+1", "2", "3", case_id],
         ]
+
+
+def test_a_new_key_for_a_known_question_is_added_whichever_comes_first(bank, write, cases_of):
+    folder = write("fails/b.txt", CHAT).parent
+    growing.capture(Home(bank), folder)
+    write("fails/a.txt", CHAT + b", it is 7 times 13")
+    assert growing.capture(Home(bank), folder).already == ["CASE-010"]
+    assert [case.expected for case in cases_of("bank.xlsx").values()][2:] == ["No", "No, it is 7 times 13"]
+
+
+def test_a_sentence_that_comes_too_late_for_its_row_is_not_dropped_in_silence(bank):
+    growing.capture(Home(bank), b"User: Is 91 prime?\nAssistant: Yes.")
+    (line,) = growing.capture(Home(bank), CHAT).left_out
+    assert line.startswith("CASE-010: it is in the bank with nothing to grade by")
+
+
+def test_an_answer_under_an_unknown_name_is_pointed_out(bank):
+    (line,) = growing.capture(Home(bank), b"User: Is 91 prime?\nLe Chat: Yes.", dry_run=True).left_out
+    assert "no answer was found" in line
+
+
+def test_a_dry_run_shows_the_ids_and_writes_nothing(casebook, write, cases_of):
+    path = write("bank.csv", "id,question,expected\nA,First?,x\n,Second?,y\n")
+    before = path.read_bytes()
+    shown = casebook("sync", path, "--write-ids", "--dry-run", "--json").json
+    assert shown["ids"] == {list(cases_of("bank.csv"))[1]: "bank.csv, row 3"}
+    assert path.read_bytes() == before and not (path.parent / "cases").exists()

@@ -1,5 +1,6 @@
 """A saved conversation, and the cases in it."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 from msgspec import Struct
@@ -50,6 +51,20 @@ def cases_in(chat: Chat, wanted: str = "", turn: int | None = None) -> list[Case
             for position, sentence in chat.wanted.items()
         }
     return [_case(messages, end, sentence) for end, sentence in (marked or {answered[-1]: wanted}).items()]
+
+
+def losses_in(chat: Chat) -> Iterator[str]:
+    if chat.dropped:
+        kinds = " and ".join(dict.fromkeys(chat.dropped))
+        yield f"{chat.place}: it also holds {kinds}. Only its text was kept."
+    # An answer under a name that is not known would reach the model as part of the question.
+    if all(message.role != "assistant" for message in chat.messages) and any(
+        "\n" in message.content for message in chat.messages if message.role == "user"
+    ):
+        yield (
+            f"{chat.place}: no answer was found, so all of it is the question, which a model will see. "
+            'If an answer is in there, delete the row, and put "Assistant:" before the answer.'
+        )
 
 
 def _case(messages: list[Message], end: int, wanted: str) -> Case:

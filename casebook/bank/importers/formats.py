@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from casebook.bank.contents import quoted
-from casebook.bank.importers.glimpsing import glimpse
+from casebook.bank.importers.glimpsing import TABLE_SUFFIXES, glimpse
 from casebook.bank.importers.inspect import QUESTION_FIELDS
 from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
 from casebook.errors import CasebookError
@@ -33,8 +33,8 @@ class Importer(Protocol):
     def read(self, request: ImportRequest) -> Imported: ...
 
 
-def importer_for(source: Path, named: str | None = None) -> tuple[str, Importer]:
-    """The format's name and its importer."""
+def importer_for(source: Path, named: str | None = None, *, mapped: bool = False) -> tuple[str, Importer]:
+    """The format's name and its importer. `mapped` says that --map explains some headers."""
     if named is not None:
         name = named.lower().replace("-", "").replace("_", "")
         if name not in _MODULES:
@@ -46,6 +46,8 @@ def importer_for(source: Path, named: str | None = None) -> tuple[str, Importer]
     for name in _MODULES:
         if (importer := _load(name)).recognises(seen):
             return name, importer
+    if mapped and source.suffix.lower() in TABLE_SUFFIXES:
+        return "casebook", _load("casebook")
     if not seen.keys.isdisjoint(QUESTION_FIELDS):
         return "inspect", _load("inspect")
     if (

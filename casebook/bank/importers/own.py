@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from casebook.bank.headers import column_of
+from casebook.bank.headers import column_of, squeezed
 from casebook.bank.importers.records import read_records
 from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
 from casebook.bank.reading import read_bank
@@ -17,6 +17,7 @@ from casebook.sheets.opening import (
     WORKBOOK_SUFFIXES,
     open_spreadsheet,
 )
+from casebook.text import excerpt
 
 _SPREADSHEETS = WORKBOOK_SUFFIXES + READ_ONLY_SUFFIXES
 _NOTHING_TO_RUN = "nothing to run"
@@ -35,9 +36,10 @@ def read(request: ImportRequest) -> Imported:
     path = request.source
     root = _workspace_of(path)
     is_sheet = path.suffix.lower() in _SPREADSHEETS + DELIMITED_SUFFIXES
-    bank = read_bank(open_spreadsheet(str(path)) if is_sheet else path, root=root)
+    bank = read_bank(open_spreadsheet(str(path)) if is_sheet else path, root=root, mapping=request.mapping)
     # Drafts and disabled cases cannot be run, but they can be moved.
-    if errors := [error for error in bank.errors if _NOTHING_TO_RUN not in error]:
+    harmless = [_NOTHING_TO_RUN, *_meant_for_the_bank(request)]
+    if errors := [error for error in bank.errors if not any(words in error for words in harmless)]:
         raise CasebookError(*errors)
     order = {case_id: position for position, case_id in enumerate(bank.places)}
     derived = {case_id for table in bank.tables for case_id in table.derived}
@@ -54,6 +56,12 @@ def read(request: ImportRequest) -> Imported:
         imported.left_out.append(f"{bank.name}: shared rules were left out. Copy their files from rubrics/.")
     imported.left_out += [warning for warnings in bank.unread.values() for warning in _brief(warnings)]
     return imported
+
+
+def _meant_for_the_bank(request: ImportRequest) -> list[str]:
+    """The words in which the source would miss each mapped header that the bank has."""
+    held = set(map(squeezed, request.bank_headers))
+    return [f'has no header "{excerpt(header)}"' for header in request.mapping if squeezed(header) in held]
 
 
 def _brief(warnings: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path, PurePosixPath
@@ -114,6 +114,8 @@ class ImportRequest(Struct, frozen=True):
     clone: Path | None = None  # a local git clone, for formats that name commits
     limit: int | None = None
     dry_run: bool = False
+    mapping: Mapping[str, str] = {}  # what the headers of a spreadsheet mean
+    bank_headers: tuple[str, ...] = ()  # `mapping` may be meant for these instead
     staging: Staging = field(default_factory=Staging)
 
     def in_window(self, published: date | None) -> bool:

@@ -96,16 +96,16 @@ class Destination:
             raise CasebookError(f"Nothing was added. {error}") from error
         return added
 
-    def pin_ids(self, *, dry_run: bool = False) -> int:
-        """Write in each id that only comes from its question, and return how many there were."""
+    def pin_ids(self, *, dry_run: bool = False) -> list[str]:
+        """Write in each id that only comes from its question, and return those ids."""
         try:
             if self._sheet is None:
                 return json_bank.pin_ids(Path(self._location), self.bank, self._backups, dry_run)
-            if dry_run:
-                return sum(len(table.derived) for table in self.bank.tables)
-            return sum(self._pin_ids_of(self._sheet, table) for table in self.bank.tables)
+            for table in () if dry_run else self.bank.tables:
+                self._pin_ids_of(self._sheet, table)
         except Unwritable as error:
             raise CasebookError(f"The ids cannot be written. {error}") from error
+        return [each for table in self.bank.tables for each in table.ids.values() if each in table.derived]
 
     def _cell_limit(self) -> int | None:
         if is_url(self._location):
@@ -114,7 +114,7 @@ class Destination:
             return CELL_UNITS
         return limits.EXCEL_CELL_UNITS if self._suffix in WORKBOOK_SUFFIXES else None
 
-    def _pin_ids_of(self, sheet: Spreadsheet, table: Table) -> int:
+    def _pin_ids_of(self, sheet: Spreadsheet, table: Table) -> None:
         index = column_index(table, "id")
         column = free_column(table) if index is None else index
         cells = {(row, column): case_id for row, case_id in table.ids.items() if case_id in table.derived}
@@ -123,7 +123,6 @@ class Destination:
                 {(table.header_row, column): header_for("id", self.bank.language)} if index is None else {}
             )
             sheet.fill(table.grid, cells | header, table.header_row)
-        return len(cells)
 
     def _choose_table(self, sheet: Spreadsheet) -> Table:
         tables = self.bank.tables

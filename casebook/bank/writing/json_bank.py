@@ -24,7 +24,7 @@ def append_cases(path: Path, cases: Sequence[Case], known: Bank, backups: Path |
     _change(path, append, backups)
 
 
-def pin_ids(path: Path, bank: Bank, backups: Path | None, dry_run: bool) -> int:
+def pin_ids(path: Path, bank: Bank, backups: Path | None, dry_run: bool) -> list[str]:
     by_place = {place: case_id for case_id, place in bank.places.items()}
     pinned = []
 
@@ -36,7 +36,7 @@ def pin_ids(path: Path, bank: Bank, backups: Path | None, dry_run: bool) -> int:
                 items[number - 1] = item if dry_run else {"id": ""} | item | {"id": case_id}
 
     _change(path, pin, backups)
-    return len(pinned)
+    return pinned
 
 
 def _change(path: Path, edit: Callable[[list[Any]], None], backups: Path | None) -> None:

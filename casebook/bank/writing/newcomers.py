@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -15,27 +14,32 @@ _NUMBERED = re.compile(r"(?!Q-\d{8}$)(\D*|.*\D[-_ /])(\d{1,6})")
 _FIRST_ID = "CASE-001"
 
 
-def split_new(bank: Bank, cases: Iterable[Case]) -> tuple[list[Case], list[str]]:
-    """The cases that the bank lacks, and the ids that the others have there.
+def split_new(bank: Bank, cases: Iterable[Case]) -> tuple[list[Case], list[tuple[Case, Case]]]:
+    """The cases that the bank lacks, and each of the others with its like in the bank.
 
     A case is known by its question, so rules that were edited since it was added are never added again.
     """
     held: dict[object, list[Case]] = {}
     for case in bank.cases + bank.drafts:
         held.setdefault(_question(case), []).append(case)
-    met: Counter[object] = Counter()
-    seen, new, known = set(), [], []
+    distinct: dict[tuple[object, str], Case] = {}
     for case in cases:
-        question = _question(case)
-        if (question, case.key_hash) in seen:
-            continue
-        seen.add((question, case.key_hash))
-        met[question] += 1
-        if met[question] <= len(held.get(question, ())):
-            known.append(held[question][met[question] - 1].id)
-        else:
-            new.append(case)
-    return new, known
+        distinct.setdefault((_question(case), case.key_hash), case)
+    likes: dict[tuple[object, str], Case] = {}
+    # Where cases share a question, those with the same key pair off first.
+    for exactly in (True, False):
+        for identity, case in distinct.items():
+            rows = [] if identity in likes else held.get(identity[0], [])
+            if like := next((row for row in rows if not exactly or _own_key(row) == _own_key(case)), None):
+                likes[identity] = like
+                rows.remove(like)
+    new = [case for identity, case in distinct.items() if identity not in likes]
+    return new, [(case, likes[identity]) for identity, case in distinct.items() if identity in likes]
+
+
+def _own_key(case: Case) -> tuple[str, ...]:
+    rules = case.must_include + case.must_not_include
+    return case.expected.strip(), *(rule.text for rule in rules if rule.source is None)
 
 
 def _question(case: Case) -> object:

@@ -43,9 +43,15 @@ class Plan(Struct):
 
 def plan_rows(bank: Bank, table: Table | None, cases: Sequence[Case], cell_limit: int | None) -> Plan:
     """`table` is the tab that gets the rows, if there is one yet."""
-    new, already = split_new(bank, cases)
-    plan = Plan(already=already)
-    if copies := len(cases) - len(new) - len(already):
+    new, known = split_new(bank, cases)
+    plan = Plan(already=[held.id for _, held in known])
+    plan.left_out += [
+        f"{held.id}: it is in the bank with nothing to grade by, and a row is never changed. "
+        "Fill in its expected there, or delete the row and add it again."
+        for case, held in known
+        if case.gradable and not held.gradable
+    ]
+    if copies := len(cases) - len(new) - len(known):
         plan.left_out.append(f"{copies:,} of the cases only repeated an earlier one.")
     namer = Namer(bank, table, new)
     renamed: dict[str | None, str] = {}
