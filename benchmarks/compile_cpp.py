@@ -12,8 +12,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from casebook.problems.languages import load_languages
 from casebook.programs.building import Builder, Program
-from casebook.programs.languages import load_languages
 from casebook.sandbox.choosing import open_sandbox
 
 EVERYTHING = "#include <bits/stdc++.h>\n"

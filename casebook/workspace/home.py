@@ -20,7 +20,7 @@ from casebook.sheets.protocol import Spreadsheet
 from casebook.text import storable
 
 if TYPE_CHECKING:
-    from casebook.programs.languages import Language
+    from casebook.problems.languages import Language
     from casebook.runner.services import Progress
 
 Location = str | os.PathLike[str]
@@ -189,14 +189,14 @@ class Home:
         return path
 
     def _language_named(self, text: str) -> str | None:
-        from casebook.programs.languages import find_language
+        from casebook.problems.languages import find_language
 
         language = find_language(self._languages, text)
         return language.name if language else None
 
     @cached_property
     def _languages(self) -> "Mapping[str, Language]":
-        from casebook.programs.languages import load_languages
+        from casebook.problems.languages import load_languages
 
         return load_languages(self.root)
 

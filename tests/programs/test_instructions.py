@@ -1,8 +1,8 @@
 import pytest
 
 from casebook.errors import CasebookError
+from casebook.problems.languages import find_language, load_languages
 from casebook.programs.instructions import load_template, render_task
-from casebook.programs.languages import find_language, load_languages
 from casebook.programs.result import ProgramResult
 from casebook.programs.starting import starter_files
 from casebook.programs.wording import explain
