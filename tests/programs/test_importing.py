@@ -167,3 +167,11 @@ def test_a_problem_in_the_workspace_stays_where_it_is(tmp_path):
     (case,) = run_import(packages, write_files(tmp_path / "mine/add", PLAIN), tmp_path).cases
     assert case.coding.problem == "mine/add"
     assert not (tmp_path / "problems").exists()
+
+
+def test_a_problem_without_a_statement_is_a_disabled_row_and_a_link_is_named(tmp_path):
+    unstated = {name: text for name, text in PRO.items() if name != "statement.txt"}
+    (tmp_path / "set/2045B.zip").symlink_to(write_zip(tmp_path / "set/2045A.zip", unstated))
+    imported = run_import(packages, tmp_path / "set", tmp_path / "workspace")
+    assert [(case.id, case.enabled) for case in imported.cases] == [("2045A", False)]
+    assert "2045B.zip is a link" in imported.left_out[0] and "user_input" in imported.left_out[1]

@@ -12,6 +12,7 @@ from casebook.errors import CasebookError
 from casebook.problems.contents import open_contents
 from casebook.problems.describing import Description, describe
 from casebook.problems.repository.manifest import MANIFEST
+from casebook.text import counted, excerpt
 
 _MARKS = ("problem.yaml", "config.yaml", MANIFEST)
 _DEPTH = 3
@@ -26,20 +27,25 @@ def recognises(glimpse: Glimpse) -> bool:
 
 def read(request: ImportRequest) -> Imported:
     imported = Imported()
-    for path in _candidates(request.source.absolute(), _DEPTH):
+    source = request.source
+    for path in _candidates(source, _DEPTH):
         if request.is_full(imported.cases):
             break
+        if path.is_symlink() and path != source:
+            imported.left_out.append(f"Left out: {path} is a link. Put a copy in its place.")
+            continue
         try:
             found = describe(path)
         except CasebookError as error:
             imported.left_out.append(f"Left out: {error}")
             continue
-        if not found.statement:
-            imported.left_out.append(
-                f"Left out: {path} has no statement as text. Add one, such as problem.md."
-            )
-        elif request.in_window(found.published_at):
+        if request.in_window(found.published_at):
             imported.cases.append(_case(request, path, found, {case.id for case in imported.cases}))
+    if unstated := [case.id for case in imported.cases if not case.enabled]:
+        imported.left_out.append(
+            f"Disabled, having no statement as text: {counted(len(unstated), 'problem')} "
+            f"({excerpt(', '.join(unstated))}). Paste each statement into user_input, and set enabled to yes."
+        )
     return imported
 
 
@@ -56,16 +62,18 @@ def _candidates(path: Path, depth: int) -> Iterator[Path]:
     elif depth:
         for child in sorted(path.iterdir()):
             wanted = child.is_dir() or child.suffix.lower() == ".zip"
-            if wanted and not child.name.startswith((".", "__")) and not child.is_symlink():
-                yield from _candidates(child, depth - 1)
+            if wanted and not child.name.startswith((".", "__")):
+                yield from [child] if child.is_symlink() else _candidates(child, depth - 1)
 
 
 def _case(request: ImportRequest, path: Path, found: Description, taken: set[str]) -> Case:
     upstream = found.id or (path.stem if path.is_file() else path.resolve().name)
     notes = {"question_id": upstream, "title": found.title, "source": found.source}
+    case_id = f"{path.absolute().parent.name}/{path.name}" if upstream in taken else upstream
     return Case(
-        f"{path.parent.name}/{path.name}" if upstream in taken else upstream,
-        found.statement,
+        case_id,
+        found.statement or f"(Paste the statement of {case_id} here.)",
+        enabled=bool(found.statement),
         coding=Coding(
             language=found.language or "python",
             problem=_place(request, path.resolve(), found),
