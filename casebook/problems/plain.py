@@ -23,7 +23,7 @@ _JUDGING_KEYS = (
     *("interactor", "checker_style", "function", "asserts", "starter", "completes_starter", "rules"),
 )
 _VISIBLE = re.compile(r"(^|/)(samples?|examples?|public|visible)([/_\d-]|$)", re.IGNORECASE)
-_HIDDEN = re.compile(r"(^|/)(private|secret|hidden)/", re.IGNORECASE)
+_HIDDEN = re.compile(r"(^|/)(private|secret|hidden)[^/]*/", re.IGNORECASE)
 
 
 def is_plain(settings: Settings) -> bool:

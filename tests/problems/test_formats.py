@@ -213,3 +213,9 @@ def test_only_visible_tests_are_no_hidden_tests(tmp_path):
     assert not has_hidden_tests(tmp_path, cell_case(("1", "1", True)))
     assert has_hidden_tests(tmp_path, cell_case(asserts="assert f()"))
     assert has_hidden_tests(tmp_path, problem_case(tmp_path, PLAIN))
+
+
+@pytest.mark.parametrize("folder", ["private", "hidden_tests", "tests/secret-2"])
+def test_nothing_in_a_hidden_folder_is_shown_whatever_its_name(tmp_path, folder):
+    files = {"problem.yaml": "id: a", f"{folder}/example_1.in": "1", f"{folder}/example_1.out": "1"}
+    assert load_problem(write_files(tmp_path, files)).examples == ()
