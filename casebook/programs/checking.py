@@ -15,6 +15,8 @@ from casebook.programs.headers import COMPILING
 from casebook.programs.outcomes import head, tail
 from casebook.sandbox.protocol import Box, Command, Execution, Limits, Sandbox
 
+# `resume` keeps to the tests that the run began with, so it cannot pick up a mended one.
+MEND = "Mend that, then run `casebook regrade`."
 _CHECKING_MS = 60_000
 _FEEDBACK = "feedback/judgemessage.txt"
 _ACCEPTS = {"icpc": 42, "testlib": 0}
@@ -59,7 +61,7 @@ class ReadyChecker(Struct, frozen=True):
         how = f"passed its {ran.exceeded} limit" if ran.exceeded else f"ended with exit code {ran.exit_code}"
         raise Fault(
             f"The problem's checker {how} on test {test.name}. It must end with {_ACCEPTS[self.style]} to "
-            f"accept or {_REJECTS[self.style][0]} to reject. Mend it.\n{tail(ran.stderr, 500)}".strip()
+            f"accept or {_REJECTS[self.style][0]} to reject. {MEND}\n{tail(ran.stderr, 500)}".strip()
         )
 
     def _prepare(self, problem: Problem, test: Test, output: bytes) -> list[str]:
@@ -88,7 +90,7 @@ class Checkers:
             with self._sandbox.box() as box:
                 box.write(files, executable=True)
                 if "build" in files and (ran := box.run(Command(["./build"], COMPILING))).exit_code:
-                    raise Fault(f"The problem's checker does not build. Mend it.\n{head(ran.stderr, 1000)}")
+                    raise Fault(f"The problem's checker does not build. {MEND}\n{head(ran.stderr, 1000)}")
                 yield ReadyChecker(box, ["./run"], {}, checker.style)
             return
         program = _program(self._with_testlib(files), checker.main, languages)
@@ -98,7 +100,7 @@ class Checkers:
                     box, program.argv(program.language.run), program.language.env, checker.style
                 )
         except CompileError as error:
-            raise Fault(f"The problem's checker does not compile. Mend it.\n{error}") from error
+            raise Fault(f"The problem's checker does not compile. {MEND}\n{error}") from error
 
     @contextmanager
     def _box(self, program: Program) -> Iterator[Box]:

@@ -41,6 +41,8 @@ def ending(execution: Execution, limits: Limits, language: Language) -> tuple[Ve
     if execution.exceeded == "memory" or refused or execution.memory_kb > limits.memory_mb * 1024:
         return "MLE", f"It needed more than {limits.memory_mb} MB of memory."
     if execution.exceeded == "output":
+        if len(execution.stdout) + len(execution.stderr) < limits.output_bytes:
+            return "OLE", "It wrote more to files than the sandbox has room for."
         return "OLE", f"It printed more than {limits.output_bytes >> 20} MiB."
     if execution.exceeded == "cpu" or execution.cpu_ms > limits.cpu_ms:
         return "TLE", f"It needed more than {limits.cpu_ms / 1000:g} s of CPU time."

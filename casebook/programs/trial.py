@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from casebook.errors import Fault
 from casebook.problems.asserts import AssertPlan
@@ -12,14 +13,24 @@ from casebook.problems.plain import expected_return
 from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Problem, Test
 from casebook.programs import comparing
 from casebook.programs.building import Program
-from casebook.programs.checking import ReadyChecker, judging_limits
+from casebook.programs.checking import MEND, ReadyChecker, judging_limits
 from casebook.programs.outcomes import Outcome, ending, outcome, tail
 from casebook.programs.result import Verdict
-from casebook.sandbox.protocol import Box, Command, Limits, Sandbox
+from casebook.sandbox.protocol import Box, Command, Execution, Limits, Sandbox
 
 _LEFT_EARLY: tuple[Verdict, str] = ("RE", "The program ended before it had answered the test.")
 _ASSERT_VERDICTS: dict[str, Verdict] = {"passed": "AC", "wrong": "WA", "crashed": "RE"}
 _TIMEOUTS_BEFORE_GIVING_UP = 3
+# Carrying a call costs the program up to twice what it costs the tests, whose figure it cannot forge.
+_CARRYING_RATIO = 2
+_MOST_CARRYING_MS = 20_000
+
+
+class _Report(msgspec.Struct):
+    """From the assert tests: each one's kind of result and its text, and the CPU time spent on calls."""
+
+    results: list[tuple[str, str]]
+    asking_ms: int
 
 
 @cache
@@ -53,33 +64,39 @@ class Trial(msgspec.Struct, frozen=True):
 
     def run_asserts(self, plan: AssertPlan) -> list[Outcome]:
         """The tests run in a second box, so the program sees their arguments and never what they expect."""
-        language, limits = self.program.language, self._limits(None)
-        serving = Command(self._driven("serve"), limits, env=language.env, scratch=True)
-        checking = Command(self._driver("check"), judging_limits(limits), env=language.env)
-        with self.sandbox.box() as box:
-            box.write({**drivers(), "plan.json": msgspec.json.encode(plan)})
-            dialogue = self.sandbox.converse((self.box, serving), (box, checking))
-            report = box.read("report.json")
-        ran, tests = dialogue.first, dialogue.second
-        if report is None or tests.exit_code:
-            raise Fault(
-                f"The assert tests could not run to their end. Mend them.\n{tail(tests.stderr)}".strip()
-            )
-        if ran.exceeded == "wall" and tests.cpu_ms > limits.wall_ms / 2:
-            raise Fault("The assert tests themselves use up the time. Raise time_limit_ms.")
-        failure = ending(ran, limits, language)
-        results = msgspec.json.decode(report, type=list[tuple[str, str]])
+        limits = self._limits(None)
+        ran, report = self._answer_asserts(plan, limits)
+        if ran.exceeded in ("cpu", "wall") and report.asking_ms > limits.cpu_ms / 10:
+            # The time may have gone on carrying a great many calls between the boxes.
+            cpu_ms = limits.cpu_ms + _MOST_CARRYING_MS
+            ran, report = self._answer_asserts(plan, replace(limits, cpu_ms=cpu_ms, wall_ms=3 * cpu_ms))
+        ran = replace(ran, cpu_ms=max(0, ran.cpu_ms - _CARRYING_RATIO * report.asking_ms))
+        failure, results = ending(ran, limits, self.program.language), report.results
         if failure and all(kind == "passed" for kind, _ in results):
             results[-1] = ("gone", "")
         outcomes = []
         for number, (kind, text) in enumerate(results, 1):
             if kind == "broken":
-                raise Fault(
-                    f"The assert tests fail by themselves, whatever the program does. Mend them.\n{text}"
-                )
+                raise Fault(f"The assert tests fail whatever the program does. {MEND}\n{text}")
             verdict, message = (failure or _LEFT_EARLY) if kind == "gone" else (_ASSERT_VERDICTS[kind], "")
             outcomes.append(outcome(str(number), ran, (verdict, f"{text}\n{message}".strip())))
         return outcomes
+
+    def _answer_asserts(self, plan: AssertPlan, limits: Limits) -> tuple[Execution, _Report]:
+        env = self.program.language.env
+        serving = Command(self._driven("serve"), limits, env=env, scratch=True)
+        checking = Command(self._driver("check"), judging_limits(limits), env=env)
+        with self.sandbox.box() as box:
+            box.write({**drivers(), "plan.json": msgspec.json.encode(plan)})
+            dialogue = self.sandbox.converse((self.box, serving), (box, checking))
+            written = box.read("report.json")
+        ran, tests = dialogue.first, dialogue.second
+        if written is None or tests.exit_code:
+            raise Fault(f"The assert tests could not run to their end. {MEND}\n{tail(tests.stderr)}".strip())
+        report = msgspec.json.decode(written, type=_Report)
+        if ran.exceeded == "wall" and tests.cpu_ms - report.asking_ms > limits.wall_ms / 2:
+            raise Fault(f"The assert tests themselves take longer than time_limit_ms allows. {MEND}")
+        return ran, report
 
     def _run(self, test: Test) -> Outcome:
         given = self.problem.data(test.input)
@@ -123,7 +140,9 @@ class Trial(msgspec.Struct, frozen=True):
         dialogue = self.sandbox.converse((self.box, command), (interactor.box, asking))
         failure = ending(dialogue.first, command.limits, self.program.language)
         # Once the interactor has ended without accepting, what becomes of the program is only a consequence.
-        if failure is None or dialogue.second_ended_first:
+        # So is its wait for an interactor that ran past its own limits.
+        kept_waiting = dialogue.first.exceeded == "wall" and dialogue.second.exceeded
+        if failure is None or dialogue.second_ended_first or kept_waiting:
             why = interactor.objection(dialogue.second, test)
             failure = ("WA", why) if why else failure
         return outcome(test.name, dialogue.first, failure)

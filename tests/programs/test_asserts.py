@@ -39,12 +39,14 @@ def test_each_assert_is_a_test_and_the_failure_shows_both_sides(judge):
         ("def add(a, b): assert False", "RE"),
         ("def add(a, b): return [0] * 10**12", "MLE"),
         ("def add(a, b) return 3", "CE"),
+        ("def add(a, b):\n    while True: print('x' * 100_000)", "OLE"),
+        ("print('noise')\nprint(add(1, 2))", "RE"),
     ],
 )
 def test_a_program_that_does_not_add_never_passes(judge, code, verdict):
     result = judge(cell_case(asserts=ADDS), code)
     assert (result.verdict, result.passed) == (verdict, 0), result.message
-    assert "_casebook" not in result.message
+    assert "_casebook" not in result.message and "runpy" not in result.message
 
 
 @pytest.mark.parametrize(
@@ -164,3 +166,10 @@ def test_a_spinning_function_is_too_slow_and_later_tests_are_not_run(judge):
 def test_broken_tests_are_a_fault(judge, asserts):
     with pytest.raises(Fault):
         judge(cell_case(asserts=asserts), "def add(a, b): return a + b")
+
+
+@pytest.mark.parametrize(("work", "verdict"), [(0, "AC"), (10**8, "TLE")])
+def test_the_cost_of_carrying_calls_is_not_the_programs(judge, work, verdict):
+    asserts = "items = list(range(20_000))\nfor n in range(40):\n    assert pick(items, n) == n"
+    code = f"def pick(items, n):\n    if n == 39: sum(range({work}))\n    return items[n]"
+    assert judge(cell_case(asserts=asserts, time_limit_ms=200), code).verdict == verdict

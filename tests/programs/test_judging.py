@@ -3,7 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from casebook.errors import Fault
+from casebook.problems.languages import Language
+from casebook.programs.outcomes import ending
 from casebook.programs.testing import Tester
+from casebook.sandbox.protocol import Execution, Limits
 from tests.support.problems import ADD, PACKAGE, PLAIN, PRO, cell_case, problem_case, write_files
 
 pytestmark = pytest.mark.sandbox
@@ -128,6 +131,18 @@ def test_interaction(judge, tmp_path, code, verdict):
 def test_an_interactor_that_crashes_is_a_fault(judge, tmp_path):
     with pytest.raises(Fault, match="ZeroDivisionError"):
         judge(problem_case(tmp_path, GUESSING | {"host.py": "1 / 0"}), GUESS)
+
+
+def test_an_interactor_that_spins_is_a_fault_and_not_the_programs_timeout(judge, tmp_path, monkeypatch):
+    monkeypatch.setattr("casebook.programs.checking._CHECKING_MS", 2000)
+    with pytest.raises(Fault, match="cpu limit"):
+        judge(problem_case(tmp_path, GUESSING | {"host.py": "while True: pass"}), GUESS)
+
+
+def test_filling_the_disk_is_not_called_printing():
+    ran = Execution(-25, b"", b"", 1, 1, 1, "output")
+    verdict, message = ending(ran, Limits(1000, 3000, 256), Language("c", "a.c", ("./a",)))
+    assert verdict == "OLE" and "files" in message
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import contextlib
 import json
 import operator
 import os
+import time
 import types
 from collections.abc import Callable
 from typing import Any
@@ -114,11 +115,10 @@ for _name in (*_FORWARDED, *_BINARY):
 
 
 def take_standard_streams() -> tuple[Any, Any]:
-    """Standard input and output for our own use. Whatever else is printed goes nowhere."""
+    """Standard input and output for our own use. Whatever else is printed joins standard error."""
     streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(nowhere, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     return streams
 
 
@@ -134,14 +134,20 @@ class Channel:
         self._their_handles: dict[int, int] = {}
         self.gone = False
         self.calls = 0
+        self.asking_seconds = 0.0  # of this side's CPU time
 
     def offer(self, value: object) -> None:
         self._send(["returned", self._encode(value), []])
 
     def ask(self, operation: str, *arguments: Any) -> Any:
         self.calls += operation == "call"
-        self._send(["ask", operation, [self._encode(argument) for argument in arguments]])
-        return self.wait(arguments)
+        # Set and not added to, since a callback may ask in its turn.
+        start = time.process_time() - self.asking_seconds
+        try:
+            self._send(["ask", operation, [self._encode(argument) for argument in arguments]])
+            return self.wait(arguments)
+        finally:
+            self.asking_seconds = time.process_time() - start
 
     def wait(self, arguments: tuple[Any, ...] = ()) -> Any:
         """The next reply. Until it comes, the far side's own questions are answered."""

@@ -127,5 +127,5 @@ if __name__ == "__main__":
         suite = Suite(json.load(plan_file))
     outcomes = [(kind, text.encode(errors="replace").decode()[:4000]) for kind, text in suite.run()]
     with open("report.json", "w") as report_file:
-        json.dump(outcomes, report_file)
+        json.dump({"results": outcomes, "asking_ms": round(suite.channel.asking_seconds * 1000)}, report_file)
     os._exit(0)

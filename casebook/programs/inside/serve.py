@@ -24,9 +24,18 @@ def describe(error: BaseException) -> str:
     import traceback
 
     frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if "_casebook" not in frame.filename
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if "_casebook" not in frame.filename and "runpy" not in frame.filename
     ]
     return "".join(traceback.format_list(frames[-5:]) + traceback.format_exception_only(type(error), error))
+
+
+def report(kind: object, error: BaseException, trace: object) -> None:
+    # What was printed may share the stream, and the error must come last.
+    with contextlib.suppress(Exception):
+        sys.stdout.flush()
+    sys.stderr.write(describe(error))
 
 
 def load(name: str, source: str, livecodebench: bool) -> types.ModuleType:
@@ -67,7 +76,7 @@ def serve(source: str, livecodebench: bool) -> None:
 
 
 def main(mode: str, source: str, function: str, rules: str) -> None:
-    sys.excepthook = lambda kind, error, trace: sys.stderr.write(describe(error))
+    sys.excepthook = report
     del sys.argv[1:]
     livecodebench = rules == "livecodebench"
     if mode == "call":
