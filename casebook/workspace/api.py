@@ -54,6 +54,7 @@ class Workspace:
     doctor = _method(doctor.doctor)
     check = _method(checking.check)
     sync = _method(syncing.sync)
+    ids_to_write = _method(growing.ids_to_write)
     freeze = _method(freezing.freeze)
     frozen_versions = _method(freezing.frozen_versions)
     capture = _method(growing.capture)
