@@ -11,7 +11,7 @@ from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt, Sampling, Usage
 from casebook.rubrics.judge import Assessment, Opinion
 from casebook.sandbox.protocol import Backend
-from casebook.settings import JudgeCalls, Mode
+from casebook.settings import JudgeCalls, Mode, RunOptions
 from casebook.text import digest
 
 Stage = Literal["answer", "test", "judge"]
@@ -70,6 +70,18 @@ class Conduct(Struct, frozen=True, kw_only=True):
     baseline: int | None = None
     min_pass_rate: float | None = None
     fail_on_regression: bool = False
+    tab: tuple[str, ...] = ()  # `--tab` and `--map`, where they went beyond casebook.toml
+    map: dict[str, str] = {}
+
+    @property
+    def reading(self) -> RunOptions:
+        """The flags without which the bank would be read as other cases."""
+        flags = RunOptions()
+        if self.tab:
+            flags["tab"] = list(self.tab)
+        if self.map:
+            flags["map"] = self.map
+        return flags
 
 
 class Header(Struct, frozen=True, kw_only=True, tag="run"):

@@ -7,9 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from casebook.bank.contents import Bank
 from casebook.errors import CasebookError
 from casebook.history.ledger import TabAdded
+from casebook.history.records import Conduct
 from casebook.history.score_tabs import score_tabs
 from casebook.history.store import LEDGER, History
 from casebook.models.model import ModelSpec
@@ -114,6 +117,12 @@ class Home:
             mapping={**self.settings.run.get("map", {}), **(mapping or {})},
             languages=self._language_named,
         )
+
+    def read_like(self, conduct: Conduct) -> None:
+        """From now on, read the bank with the `--tab` and `--map` that a run was given."""
+        run = self.settings.run | conduct.reading
+        run["map"] = self.settings.run.get("map", {}) | conduct.map
+        self.settings = replace(self.settings, run=run)
 
     def accept(self, bank: Bank) -> Bank:
         """Raise all of a bank's errors at once, and pass on its warnings."""

@@ -47,6 +47,9 @@ def merged_options(home: Home, given: Mapping[str, object]) -> RunOptions:
     if is_ready(flags):
         options.pop("model", None)
         options.pop("repeat", None)
+        options.pop("answers", None)
+        options.pop("answers_column", None)
+        options.pop("work_trees", None)
     if "scores" in flags:
         options.pop("no_tab", None)
     return with_mode_settled(home, flags, options)
@@ -186,6 +189,7 @@ def conduct_for(home: Home, options: RunOptions) -> Conduct:
         raise CasebookError(
             f"--scores is {scores}, which cannot take a tab. Name an .xlsx file or a Google sheet."
         )
+    tabs, mapping, stored = names(options.get("tab")), options.get("map", {}), home.settings.run
     return Conduct(
         concurrency=options.get("concurrency", _DEFAULTS.concurrency),
         timeout=options.get("timeout", _DEFAULTS.timeout),
@@ -194,6 +198,8 @@ def conduct_for(home: Home, options: RunOptions) -> Conduct:
         baseline=baseline.number if baseline else None,
         min_pass_rate=options.get("min_pass_rate"),
         fail_on_regression=options.get("fail_on_regression", False),
+        tab=() if tabs == names(stored.get("tab")) else tuple(tabs),
+        map={} if mapping == stored.get("map") else mapping,
     )
 
 

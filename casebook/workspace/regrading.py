@@ -12,7 +12,9 @@ from casebook.history.records import Answer, Header
 from casebook.history.run import Run
 from casebook.history.store import Plan
 from casebook.models.model import ModelSpec
+from casebook.models.routes import prepare
 from casebook.runner.selection import select_cases
+from casebook.runner.services import LOCAL_JUDGE
 from casebook.settings import RunOptions, check_options, names
 from casebook.text import counted, excerpt
 from casebook.workspace.home import Home
@@ -27,13 +29,13 @@ from casebook.workspace.planning import (
 
 
 def regrade_options(home: Home, source: Run, given: Mapping[str, object]) -> RunOptions:
-    """Flags, then the source's own judging, then casebook.toml: only what was asked for changes."""
-    flags, options, grading = check_options(given), merged_options(home, given), source.header.grading
+    """Flags, then the source's reading and judging, then casebook.toml: only what is asked for changes."""
+    flags, grading = check_options(given), source.header.grading
+    options = merged_options(home, source.header.conduct.reading | flags)
     if grading.peers and "judge" not in flags:
         options["judge"] = PEERS
     elif grading.judges and "judge" not in flags:
-        moved = "judge_api_base" in flags or "judge_api_key_env" in flags
-        options["judge"] = [judge.name for judge in grading.judges] if moved else []
+        options["judge"] = [judge.name for judge in grading.judges] if "judge_api_base" in flags else []
     options["judge_calls"] = flags.get("judge_calls", grading.judge_calls)
     options["mode"] = source.header.asking.mode
     if "baseline" not in flags:
@@ -45,12 +47,17 @@ def plan_regrade(home: Home, source: Run, options: RunOptions) -> tuple[Bank, Pl
     old = source.header
     if source.chain.damage:
         raise CasebookError(f"{home.history.path_of(old.number)}: {source.chain.damage}. {RESTORE}")
-    bank = home.accept(home.read_bank(names(options.get("tab")), options.get("map")))
+    bank = _todays_bank(home, old, options)
     stored: dict[str, list[Answer]] = {}
     for key in sorted(source.answers):
         stored.setdefault(key[0], []).append(source.answers[key])
     chosen = select_cases(bank.cases, options, home.settings.suites, [old.asking.model])
     cases = _still_answered(home, source, [case for case in chosen if case.id in stored])
+    if missing := [case.id for case in chosen if case.id in source.cases and case.id not in stored]:
+        home.notify(
+            f"Left out, as run {old.number} is unfinished and has no answer to them: "
+            f"{counted(len(missing), 'case')} ({excerpt(', '.join(missing))}). `casebook resume` asks them."
+        )
     snapshots = snapshots_of(
         cases, 1, {case.id: [each.attempt for each in stored[case.id]] for case in cases}
     )
@@ -70,8 +77,28 @@ def plan_regrade(home: Home, source: Run, options: RunOptions) -> tuple[Bank, Pl
     return bank, Plan(header, snapshots, answers)
 
 
+def _todays_bank(home: Home, source: Header, options: RunOptions) -> Bank:
+    try:
+        return home.accept(home.read_bank(names(options.get("tab")), options.get("map")))
+    except CasebookError as error:
+        kept = [f"--{name}" for name, value in source.conduct.reading.items() if options.get(name) == value]
+        if not kept:
+            raise
+        raise CasebookError(
+            *error.problems,
+            f"The bank was read with run {source.number}'s own {' and '.join(kept)}. If its tabs or "
+            "headers have been renamed since, give that again with today's names.",
+        ) from error
+
+
 def _usual_judges(home: Home, source: Header, options: RunOptions) -> Sequence[ModelSpec]:
     """The source's own, or for new peers the models of the command that first got its answers."""
+    if not names(options.get("judge")) and (variable := options.get("judge_api_key_env")):
+        # Each keeps its endpoint, or the rules and that key would go to the provider's own.
+        return [
+            judge if judge == LOCAL_JUDGE else prepare(replace(judge, api_key_env=variable))
+            for judge in source.grading.judges
+        ]
     if source.grading.peers or PEERS not in names(options.get("judge")):
         return source.grading.judges
     headers = [outline.header for outline in home.history.outlines()]

@@ -80,9 +80,8 @@ def resume(
     read_marks_first(home)
     runs = finish(home, home.history, [outline.number for outline in chosen], bounds)
     if others := [str(each.number) for each in outlines if not each.complete and each not in chosen]:
-        home.notify(
-            f"Also unfinished: run {', '.join(others)}. Finish one with `casebook resume --run {others[-1]}`."
-        )
+        home.notify(f"Also unfinished: run {', '.join(others)}. To finish one, add --run {others[-1]}.")
+    home.read_like(conduct)
     return conclude(home, runs, bank_if_sound(home))
 
 
