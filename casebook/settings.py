@@ -161,6 +161,7 @@ def load_settings(root: Path) -> Settings:
     _anchor(data.get("run"), ["answers", "scores", "work_trees"], root)
     _anchor(data.get("google"), ["service_account", "client_secret"], root)
     _anchor(data.get("cluster"), ["tls_ca_file", "tls_cert", "tls_key"], root)
+    _check_named_tables(data, path)
     settings = _convert(data, Settings, str(path))
     if key := next((key for key in _ENDPOINT_FLAGS if key in settings.run), None):
         raise CasebookError(
@@ -209,6 +210,14 @@ def _refuse_misplaced_keys(data: dict[str, Any], path: Path) -> None:
         _refuse_unknown_options(data["run"], f"{path}, under [run]")
 
 
+def _check_named_tables(data: dict[str, Any], path: Path) -> None:
+    """One at a time, so that a mistake is placed by the table's name."""
+    for section, kind in (("models", Alias), ("agents", AgentSpec), ("suites", Suite)):
+        tables = data.get(section)
+        for name, table in tables.items() if isinstance(tables, dict) else ():
+            _convert(table, kind, f"{path}, under [{section}.{name}]")
+
+
 def _anchor(table: object, keys: list[str], root: Path) -> None:
     for key in keys:
         if isinstance(table, dict) and isinstance(table.get(key), str) and "://" not in table[key]:
@@ -233,6 +242,7 @@ _PLAIN_WORDS = {
     r"Object contains unknown field `(.*)`": r'"\1" is not known',
     r"Object missing required field `(.*)`": r'"\1" is missing',
     r"Invalid enum value (.*)": r"\1 is not one of the choices",
+    r"Invalid RFC3339 encoded date": "expected a date, such as 2025-06-30",
     r" \| null": "",
     r"\bstr\b": "text in quotes",
     r"\bint\b": "a whole number",

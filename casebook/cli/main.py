@@ -81,7 +81,7 @@ def main() -> NoReturn:
         code = casebook.main(prog_name="casebook", standalone_mode=False)
     except click.ClickException as error:
         error.show()
-        sys.exit(error.exit_code)
+        _stop([error.format_message()], error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted. What was recorded is safe, and `casebook resume` finishes a run.", err=True)
         sys.exit(130)
@@ -92,7 +92,6 @@ def main() -> NoReturn:
 
 def _refuse(error: Exception) -> NoReturn:
     from casebook.errors import CasebookError, Fault, Unwritable
-    from casebook.text import storable
 
     if isinstance(error, CasebookError):
         problems = list(error.problems)
@@ -109,6 +108,12 @@ def _refuse(error: Exception) -> NoReturn:
         problems = [f"casebook itself failed: {error!r}. Set CASEBOOK_DEBUG=1 to see where, and report it."]
     for problem in problems:
         say(f"Error: {problem}", err=True, fg="red")
+    _stop(problems, 2)
+
+
+def _stop(problems: list[str], code: int) -> NoReturn:
     if "--json" in sys.argv:
+        from casebook.text import storable
+
         print_json({"errors": [storable(problem) for problem in problems]})
-    sys.exit(2)
+    sys.exit(code)

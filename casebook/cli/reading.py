@@ -49,8 +49,10 @@ def report_command(
         )
         if redact and as_json:
             home.notify("Only the page is redacted. The JSON holds answers and rules.")
-    if as_json or html is None:
-        (print_json if as_json else print_report)(reading.report(home, run))
+    if as_json:
+        print_json(reading.report(home, run))
+    elif html is None:
+        print_report(reading.report(home, run), bank)
 
 
 @click.command("history")

@@ -70,7 +70,7 @@ def run_command(bank: str | None, dry_run: bool, as_json: bool, **options: Any) 
         return 0
     with progress_shown() as watch:
         report = running.run(open_home(bank, watch), **options)
-    return _conclude(report, as_json)
+    return _conclude(report, bank, as_json)
 
 
 @click.command("resume")
@@ -90,7 +90,7 @@ def resume_command(bank: str | None, as_json: bool, **options: Any) -> int:
 
     with progress_shown() as watch:
         report = running.resume(open_home(bank, watch), **options)
-    return _conclude(report, as_json)
+    return _conclude(report, bank, as_json)
 
 
 @click.command("regrade")
@@ -114,13 +114,13 @@ def regrade_command(bank: str | None, as_json: bool, **options: Any) -> int:
 
     with progress_shown() as watch:
         report = running.regrade(open_home(bank, watch), **options)
-    return _conclude(report, as_json)
+    return _conclude(report, bank, as_json)
 
 
-def _conclude(report: "Report", as_json: bool) -> int:
+def _conclude(report: "Report", bank: str | None, as_json: bool) -> int:
     from casebook.cli.summary import print_report
 
-    print_report(report, err=as_json)
+    print_report(report, bank, err=as_json)
     if as_json:
         print_json(report)
     return report.exit_code

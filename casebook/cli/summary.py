@@ -1,5 +1,6 @@
 """A run, as the terminal shows it."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 
 import click
@@ -16,13 +17,14 @@ _ENGLISH = Sentences("en")
 _MOST_LINES = 10
 
 
-def print_report(report: Report, *, err: bool = False) -> None:
+def print_report(report: Report, bank: str | None, *, err: bool = False) -> None:
+    """`bank` is as it was typed, for the command that finishes a run."""
     for index, run in enumerate(report.runs):
-        for line in [""] * bool(index) + _run_lines(run):
+        for line in [""] * bool(index) + _run_lines(run, bank):
             click.echo(line, err=err)
 
 
-def _run_lines(run: RunReport) -> list[str]:
+def _run_lines(run: RunReport, bank: str | None) -> list[str]:
     lines = [styled(_ENGLISH.title(run), bold=True), styled(_ENGLISH.pass_rate(run))]
     lines += [*_ENGLISH.synthetic(run), *map(styled, _figure_lines(run))]
     if run.failed:
@@ -37,7 +39,8 @@ def _run_lines(run: RunReport) -> list[str]:
         lines += [*set_aside(comparison, limit=3), _ENGLISH.noise(comparison)]
     notes = [styled(f"! {warning}", fg="yellow") for warning in run.warnings]
     notes += [styled(f"Gate failed: {failure}", fg="red", bold=True) for failure in run.gate_failures]
-    return [*lines, "", *notes, *map(styled, _closing(run))] if notes or _closing(run) else lines
+    notes += map(styled, _closing(run, bank))
+    return [*lines, "", *notes] if notes else lines
 
 
 def _figure_lines(run: RunReport) -> list[str]:
@@ -72,7 +75,7 @@ def _breakdown(name: str, groups: Mapping[str, Figures]) -> list[str]:
     return [f"By {name}: {', '.join(parts)}."]
 
 
-def _closing(run: RunReport) -> list[str]:
+def _closing(run: RunReport, bank: str | None) -> list[str]:
     lines = []
     if run.cost_usd or run.judge_cost_usd:
         earlier = f" (paid in run {run.regrade_of})" if run.regrade_of else ""
@@ -88,7 +91,8 @@ def _closing(run: RunReport) -> list[str]:
         lines.append(f"For now the scores are in {run.stand_in}.")
     if run.ungraded or run.tab_pending:
         what = "finish it" if run.ungraded else "add its tab"
-        lines.append(f"Run {run.run} is incomplete. To {what}: casebook resume --run {run.run}")
+        command = shlex.join(["casebook", "resume", *([bank] if bank else []), "--run", str(run.run)])
+        lines.append(f"Run {run.run} is incomplete. To {what}: {command}")
     return lines
 
 

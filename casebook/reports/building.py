@@ -181,8 +181,9 @@ def screening_only(header: Header) -> bool:
 
 
 def self_judged(header: Header) -> bool:
-    grading = header.grading
-    return not grading.peers and any(judge.model == header.asking.model.model for judge in grading.judges)
+    """By name too, since the label of ready answers is not spelt out with its provider."""
+    grading, model = header.grading, header.asking.model
+    return not grading.peers and any(model.model in (judge.model, judge.name) for judge in grading.judges)
 
 
 def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> CaseResult:

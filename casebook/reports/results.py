@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas
 
 Change = Literal["fixed", "broke", "flaky"]
-DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130
+DONE, GATE_FAILED, INCOMPLETE = 0, 1, 3
 
 
 class RuleResult(Struct, gc=False):

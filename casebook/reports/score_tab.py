@@ -11,6 +11,7 @@ from casebook.reports.attention import reasons_to_look, spot_checks, urgency
 from casebook.reports.figure_words import code_lines, peer_lines, tries_lines
 from casebook.reports.results import CaseResult, Flip, RuleResult, RunReport
 from casebook.reports.sentences import Sentences, dollars
+from casebook.rubrics.scoring import CUT_OFF, EMPTY
 from casebook.sheets.protocol import Cell, Dropdown, Span, Tab
 from casebook.text import excerpt
 
@@ -38,6 +39,7 @@ _WRAPPED = ("Case", "Change", "Why", "Question", "Answer", "Rules", "Earlier ans
 _MOST_LINES, _POINTS_PER_LINE = 12, 13.5
 _LINE_LENGTH = 170  # what fits above the columns that come before the legend
 _MOST_CAUTIONS = 5
+_AGREES = "Agrees with the expected answer: "
 _EMPTY, _BLANK, _TO_FILL = Cell(None), Cell(None, looks.TEXT), Cell(None, looks.INPUT)
 
 
@@ -174,9 +176,8 @@ class _Table:
 
     def _why(self, result: CaseResult, flip: Flip | None) -> list[str]:
         say = self.say
-        reason = result.fault if result.status == "ungraded" else result.failure_reason
-        lines = [reason.removeprefix(f"{result.category}: ")] if reason else []
-        lines = [line[:1].upper() + line[1:] for line in lines]
+        reason = result.fault if result.status == "ungraded" else self._failure(result)
+        lines = [reason] if reason else []
         for review in result.reviews:
             said = ", ".join(filter(None, [review.verdict and say.word(review.verdict), review.note]))
             lines.append(
@@ -185,6 +186,10 @@ class _Table:
         if result.status != result.graded_status:
             lines.append(say("The graders said: ", "自动评分：") + say.word(result.graded_status))
         return [*lines, say.cause(flip.cause)] if flip else lines
+
+    def _failure(self, result: CaseResult) -> str:
+        reason = (result.failure_reason or "").removeprefix(f"{result.category}: ")
+        return self.say.word(reason) if reason in (CUT_OFF, EMPTY) else reason[:1].upper() + reason[1:]
 
     def _question(self, case: Case) -> str:
         if not case.conversation:
@@ -199,7 +204,7 @@ class _Table:
         if result.tests_total:
             passed, total = result.tests_passed, result.tests_total
             lines.insert(0, self.say(f"Tests passed: {passed} of {total}", f"通过测试：{passed}/{total}"))
-        return lines or [f"{self._wording(rule.id)}{rule.text}" for rule in case.rules]
+        return lines or [f"{self._wording(rule.id)}{self._text(rule.text)}" for rule in case.rules]
 
     def _rule(self, rule: RuleResult, changed: bool) -> str:
         say = self.say
@@ -214,7 +219,13 @@ class _Table:
         else:
             outcome = say("✓ Hit: ", "✓ 命中：") if rule.met else say("✗ Missed: ", "✗ 未命中：")
         quote = f"\n    “{rule.quote}”" if rule.quote else ""
-        return f"{outcome}{rule.text}{say(' (changed)', '（有变化）') if changed else ''}{quote}"
+        flipped = say(" (flipped)", "（结果翻转）") if changed else ""
+        return f"{outcome}{self._text(rule.text)}{flipped}{quote}"
+
+    def _text(self, rule: str) -> str:
+        """The rule that casebook itself made of an expected answer is in the tab's language."""
+        expected = rule.removeprefix(_AGREES)
+        return rule if expected == rule else self.say(_AGREES, "与参考答案一致：") + expected
 
     def _wording(self, rule_id: str) -> str:
         return self.say("Must not: ", "禁止：") if rule_id.startswith("N") else ""

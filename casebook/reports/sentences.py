@@ -6,6 +6,7 @@ from casebook.analysis.flips import Cause
 from casebook.cases.case import CATEGORIES, Category
 from casebook.cases.categories import CHINESE_NAMES
 from casebook.reports.results import Comparison, RunReport
+from casebook.rubrics.scoring import CUT_OFF, EMPTY
 from casebook.text import counted, excerpt
 
 _SIGNIFICANT = 0.05
@@ -56,6 +57,8 @@ CHINESE_WORDS = {
     "undecided in this run": "本次待定",
     "undecided in the baseline": "上次待定",
     "not in this run": "本次未运行",
+    CUT_OFF: "回答被截断",
+    EMPTY: "回答为空",
     **{str(name): chinese for name, chinese in CHINESE_NAMES.items()},
 }
 CAUSES: dict[Cause, tuple[str, str]] = {
@@ -176,7 +179,8 @@ class Sentences:
             parts.append(self(f"{len(comparison.flaky):,} flaky", f"{len(comparison.flaky)} 个不稳定"))
         if apart := len(comparison.not_comparable):
             parts.append(self(f"{apart:,} not comparable", f"{apart} 个不可比"))
-        before = f"{percent(comparison.baseline_pass_rate)}"
+        rate = comparison.baseline_pass_rate
+        before = self("nothing graded", "没有评分") if rate is None else percent(rate)
         return self(
             f"Since run {comparison.baseline} ({before}; {what}): {self.listed(parts)}.",
             f"相比 Run {comparison.baseline}（{before}；{what}）：{self.listed(parts)}。",

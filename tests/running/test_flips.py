@@ -3,7 +3,7 @@
 import pytest
 
 from casebook.analysis.statistics import mcnemar, wilson
-from tests.support.banks import answers, case_json, edit, make_bank, score_table
+from tests.support.banks import answers, case_json, edit, journal, make_bank, score_table
 from tests.support.model_server import error, judge_by_last_word, verdict
 from tests.support.workbooks import read_tab, tab_names
 
@@ -123,6 +123,15 @@ def test_a_regrade_asks_no_model_and_takes_its_sources_place(casebook, server, b
     assert casebook("regrade", *server.judge_flags("openai/other"), "--json").run["comparison"][
         "changed"
     ] == ["judge"]
+
+
+def test_a_regrade_with_a_new_key_keeps_the_judges_endpoint(casebook, server, bank):
+    casebook("run", *server.flags(), "--case", "FR")
+    # Were the endpoint lost, this is where the request would go.
+    env = {"NEW_KEY": "sk-rotated-123", "OPENAI_BASE_URL": server.url.replace("/v1", "/elsewhere")}
+    casebook("regrade", "--judge-api-key-env", "NEW_KEY", env=env)
+    assert server.judged[-1].headers["Authorization"] == "Bearer sk-rotated-123"
+    assert journal(bank.parent, 2)[0]["grading"]["judges"][0]["api_base"] == server.url
 
 
 def test_the_overview_and_history_follow_the_runs(casebook, server, bank):

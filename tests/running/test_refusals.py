@@ -37,8 +37,9 @@ def test_all_of_a_banks_problems_are_listed_at_once(casebook, server, tmp_path):
 )
 def test_a_bad_set_up_stops_at_once_with_the_fix(casebook, server, bank, tmp_path, flags, advice):
     parts = {"URL": [server.url], "JUDGE": server.judge_flags("openai/j"), "BOTH": server.flags()}
-    done = casebook("run", *(flag for word in flags.split() for flag in parts.get(word, [word])), code=2)
-    assert advice in done.stderr
+    given = (flag for word in flags.split() for flag in parts.get(word, [word]))
+    done = casebook("run", *given, "--json", code=2)
+    assert advice in done.stderr and advice in "".join(done.json["errors"])
     assert not server.requests and not (tmp_path / "runs").exists()
 
 
@@ -75,6 +76,7 @@ def test_every_bad_line_of_an_answers_file_is_named(casebook, server, bank, tmp_
         ('[run]\nrepeat = "3"', "run.repeat: expected a whole number"),
         ('[run]\nsandbox = "none"', "--sandbox none"),
         ('[models.x]\napi_key = "sk-secret"', "api_key_env"),
+        ('[models.x]\ncutoff = "June"', "under [models.x], at cutoff: expected a date"),
         ("format = 2", "newer casebook"),
     ],
 )

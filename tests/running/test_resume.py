@@ -1,8 +1,10 @@
 """A fault is never a verdict, and `resume` finishes what it left."""
 
+import shlex
+
 import openpyxl
 
-from tests.support.banks import answers, case_json, edit, journal, make_bank, mark, score_table
+from tests.support.banks import HEADERS, ROWS, answers, case_json, edit, journal, make_bank, mark, score_table
 from tests.support.model_server import error, judge_by_last_word
 from tests.support.workbooks import read_tab, tab_names
 
@@ -89,6 +91,35 @@ def test_resume_restores_a_deleted_tab(casebook, server, bank):
     book.save(bank)
     casebook("resume")
     assert score_table(bank, "Run 1 model") == table
+
+
+def test_the_command_that_the_summary_gives_finishes_the_run(casebook, server, tmp_path):
+    make_bank(tmp_path, name="my bank.xlsx")
+    server.judge = lambda request: error(400)
+    advice = casebook("run", "my bank.xlsx", *server.flags(), code=3).stdout.splitlines()[-1]
+    server.judge = judge_by_last_word
+    casebook(*shlex.split(advice.partition(": casebook ")[2]))
+
+
+def test_resume_and_regrade_read_the_bank_as_their_run_did(casebook, server, tmp_path):
+    rows, headers = [["a", "Atlantis, Paris", "Names Paris", "Names Atlantis"]], [*HEADERS[:3], "Avoid"]
+    bank = make_bank(tmp_path, rows, headers, Other=[HEADERS, *ROWS])
+    server.judge = lambda request: error(400)
+    casebook("run", bank, *server.flags(), "--tab", "Cases", "--map", "Avoid=must_not_include", code=3)
+    server.judge = judge_by_last_word
+    casebook("resume", bank)
+    rules = {id: case["evaluation"]["must_not_include"] for id, case in case_json(tmp_path).items()}
+    assert rules == {"a": ["Names Atlantis"]}
+    done = casebook("regrade", bank, "--json")
+    assert (done.statuses, done.run["comparison"]["changed"]) == ({"a": "fail"}, [])
+    edit(bank, "Cases", D1="Never")
+    assert "run 2's own --tab and --map" in casebook("regrade", bank, code=2).stderr
+
+
+def test_a_regrade_of_an_unfinished_run_says_what_it_leaves_out(casebook, server, bank):
+    server.answer = lambda request: error(400) if "Peru" in request.question else "Paris and Rome"
+    casebook("run", *server.flags(), code=3)
+    assert "1 case (PE)" in casebook("regrade").stderr
 
 
 def test_an_edit_saved_during_the_run_survives(casebook, server, bank):

@@ -229,6 +229,21 @@ def test_a_column_of_answers_in_a_chinese_csv_gets_a_chinese_tab_beside_it(caseb
     assert (tmp_path / "bank.csv").read_bytes() == source.encode("gbk")
 
 
+def test_a_chinese_tab_words_casebooks_own_rule_and_reasons_in_chinese(casebook, server, tmp_path):
+    make_bank(tmp_path, [["a", "法国的首都？", "巴黎"]], ["编号", "问题", "参考答案"])
+    server.answer = lambda request: ""
+    casebook("run", "bank.xlsx", *server.flags())
+    (row,) = score_table(tmp_path / "bank.xlsx", "Run 1 model")[1]
+    assert (row["原因"], row["规则"]) == ("回答为空", "与参考答案一致：巴黎")
+
+
+def test_a_flag_for_ready_answers_beats_the_settings_and_its_label_can_be_the_judge(casebook, server, bank):
+    (bank.parent / "casebook.toml").write_text('[run]\nanswers_column = "GPT4"\n')
+    path = write_answers(bank.parent / "a.jsonl", [("FR", "Paris")])
+    done = casebook("run", bank, "--answers", path, "--model", "big", *server.judge_flags("big"), "--json")
+    assert done.statuses == {"FR": "pass"} and done.run["self_judged"]
+
+
 def test_a_dry_run_counts_calls_and_touches_nothing(casebook, server, bank, tmp_path):
     before = bank.read_bytes()
     flags = ["--model", "openai/gpt-4o-mini", *server.judge_flags("openai/j"), "--repeat", 2]
