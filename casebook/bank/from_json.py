@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,11 @@ def _entry(data: Any, place: str, gatherer: Gatherer) -> Entry:
 
 
 def _items(path: Path) -> list[Any]:
-    found = _decode(_unfenced(read_text(path)), path.name)
+    text = _unfenced(read_text(path))
+    too_many = CasebookError(f"{path.name} has more than {MAX_CASES:,} cases. Split it into several banks.")
+    if _lists_too_many_objects(text):
+        raise too_many
+    found = _decode(text, path.name)
     if isinstance(found, dict):
         found = [found] if "input" in found else found.get("cases")
     if not isinstance(found, list):
@@ -74,8 +79,27 @@ def _items(path: Path) -> list[Any]:
             f"bring it in with: casebook import {path.name} --into bank.xlsx"
         )
     if len(found) > MAX_CASES:
-        raise CasebookError(f"{path.name} has more than {MAX_CASES:,} cases. Split it into several banks.")
+        raise too_many
     return found
+
+
+def _lists_too_many_objects(text: str) -> bool:
+    """Counts the cases without building them, which for millions would fill memory."""
+    if text.count("{") <= MAX_CASES:
+        return False
+    seen = 0
+
+    class Counted(msgspec.Struct, gc=False):
+        def __post_init__(self) -> None:
+            nonlocal seen
+            seen += 1
+            if seen > MAX_CASES:
+                raise ValueError
+
+    wrapped = msgspec.defstruct("Wrapped", [("cases", list[Counted])])
+    with suppress(ValueError, RecursionError):  # any other fault is named when the text is decoded
+        msgspec.json.decode(text, type=list[Counted] | wrapped)
+    return seen > MAX_CASES
 
 
 def _unfenced(text: str) -> str:

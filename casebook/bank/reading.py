@@ -1,11 +1,13 @@
 """Reading a bank, wherever it is kept."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from casebook.bank.contents import Bank
 from casebook.bank.from_sheets import SheetReader
 from casebook.bank.gathering import Gatherer, Languages
+from casebook.errors import CasebookError
 from casebook.sheets.protocol import Spreadsheet
 
 
@@ -22,6 +24,20 @@ def read_bank(
     Problems in the rows are all listed in `errors`. A file that cannot be read at all, or a tab or
     column in `tabs` or `mapping` that does not exist, raises `CasebookError`.
     """
+    with suppress(MemoryError):  # leaving the block frees what was read, so that there is room to say so
+        return _read(source, root, tabs, mapping, languages)
+    raise CasebookError(
+        f"{source.name} is too large for the memory that is free. Split it into several banks."
+    )
+
+
+def _read(
+    source: Spreadsheet | Path,
+    root: Path,
+    tabs: Sequence[str],
+    mapping: Mapping[str, str],
+    languages: Languages | None,
+) -> Bank:
     bank = Bank(source.name)
     gatherer = Gatherer(bank, root, languages)
     if isinstance(source, Path):

@@ -116,7 +116,7 @@ def _load(path: Path) -> _Table:
 
 def _parse(data: bytes, path: Path) -> _Table:
     text, encoding = decode_table(data, str(path))
-    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CSV_BYTES))
     declared = _SEPARATOR_LINE.match(text)
     preamble = declared[0] if declared else "\ufeff" * text.startswith("\ufeff")
     text = text[len(preamble) :]

@@ -29,14 +29,13 @@ _SNIFFED_BYTES = 64 * 1024
 
 
 def open_checked(path: Path) -> BinaryIO:
+    limit = limits.FILE_BYTES if path.suffix.lower() in _EXPECTED else limits.CSV_BYTES
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise CasebookError(f"{path} is a folder or a device, not a file. Name the spreadsheet itself.")
-        if status.st_size > limits.FILE_BYTES:
-            raise CasebookError(
-                f"{path} is over the limit of {limits.FILE_BYTES // limits.MIB:,} MiB. Split it up."
-            )
+        if status.st_size > limit:
+            raise CasebookError(f"{path} is over the limit of {limit // limits.MIB:,} MiB. Split it up.")
         stream = path.open("rb")
     except OSError as error:
         raise CasebookError(f"{path} cannot be read: {error.strerror}. Check the path.") from error

@@ -5,6 +5,7 @@ from casebook.sheets.protocol import cell_name
 
 MIB = 2**20
 FILE_BYTES = 1024 * MIB
+CSV_BYTES = 256 * MIB  # it is read whole
 UNPACKED_BYTES = 1024 * MIB  # of one tab
 INDEX_BYTES = 64 * MIB  # of a part that is not cells, such as the styles
 # A part that is both this large and packed this tightly is a zip bomb: real text shrinks some 5 to 50 times.

@@ -92,3 +92,21 @@ def test_a_file_that_is_no_bank_is_refused(tmp_path, text, cause):
     (tmp_path / "bank.json").write_text(text)
     with pytest.raises(CasebookError, match=cause):
         read_file(tmp_path / "bank.json")
+
+
+@pytest.mark.parametrize("shape", ["[%s]", '{"name": "x", "cases": [%s]}'])
+def test_too_many_cases_are_refused_before_they_are_built(tmp_path, monkeypatch, shape):
+    (tmp_path / "bank.json").write_text(shape % ",".join(["{}"] * 500_001))
+    monkeypatch.delattr("casebook.bank.from_json._decode")
+    with pytest.raises(CasebookError, match="more than 500,000 cases"):
+        read_file(tmp_path / "bank.json")
+
+
+def test_braces_in_a_case_are_not_counted_as_cases(tmp_path):
+    assert len(read_json(tmp_path, [CASE | {"expected": "{}" * 500_001}]).cases) == 1
+
+
+def test_running_out_of_memory_is_a_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("casebook.bank.from_json.read_text", lambda _: bytes(2**62))
+    with pytest.raises(CasebookError, match=r"bank\.json is too large for the memory"):
+        read_json(tmp_path, [CASE])

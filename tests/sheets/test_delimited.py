@@ -135,3 +135,10 @@ def test_fill_refuses_what_it_cannot_do_whole(path):
     path.write_bytes(before + b"2,more\n")
     with pytest.raises(Unwritable, match="was edited"):
         sheet.fill(grid, {(2, 1): "x"}, 0)
+
+
+def test_a_file_over_the_limit_is_refused_unread(path):
+    with path.open("wb") as stream:
+        stream.truncate(256 * 2**20 + 1)
+    with pytest.raises(CasebookError, match="over the limit of 256 MiB"):
+        read_rows(path)
