@@ -6,7 +6,7 @@ from casebook.bank import headers, layout, side_tabs
 from casebook.bank.contents import Table, quoted
 from casebook.bank.gathering import MAX_CASES, Entry, Gatherer, is_present
 from casebook.bank.headers import KEY_COLUMNS, squeezed
-from casebook.bank.row_reading import RowReader
+from casebook.bank.row_reading import RowReader, suspected_formula_errors
 from casebook.cases.case import CodeTest
 from casebook.errors import CasebookError
 from casebook.files import inside
@@ -33,6 +33,7 @@ class SheetReader:
         for table in bank.tables:
             layout.warn_of_unread_columns(table, self._meanings, bank)
             layout.warn_of_earlier_table(table, self._meanings, bank)
+            bank.warnings += suspected_formula_errors(table)
         self._gatherer.gather([entry for table in bank.tables for entry in self._entries(table)])
         if bank.tables:
             self._check_references(whole=not wanted)

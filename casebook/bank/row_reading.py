@@ -15,7 +15,7 @@ from casebook.cases.case import Case, CodeTest, Coding, Rule
 from casebook.cases.ids import derived_id, parse_id
 from casebook.errors import CasebookError
 from casebook.sheets.protocol import cell_name
-from casebook.text import excerpt, storable
+from casebook.text import counted, excerpt, storable
 
 T = TypeVar("T")
 
@@ -31,9 +31,11 @@ _parse_tags = lru_cache(maxsize=1024)(values.parse_tags)
 
 
 def cell_text(text: str) -> str:
-    """Storable, with plain line feeds."""
+    """Storable, with plain line feeds. Some exporters leave a carriage return in Excel's code for it."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "_" in text:
+        text = text.replace("_x000D_\n", "\n")
     return text if text.isascii() else storable(text)
 
 
@@ -49,6 +51,26 @@ def faulty_cell(table: Table, row: int, index: int, fault: str) -> str:
         f"{table.cell(row, index)} holds {fault}. Type the text itself there, "
         "or mend the formula and save the file from a spreadsheet program."
     )
+
+
+def suspected_formula_errors(table: Table) -> list[str]:
+    """Only warnings, since a question about spreadsheets may well expect `#DIV/0!`."""
+    columns = ("system_prompt", "expected", "must_include", "must_not_include")
+    warnings = []
+    for index in sorted(index for column in columns for index in table.columns.get(column, [])):
+        rows = [
+            row
+            for row, texts in enumerate(table.grid.rows)
+            if index < len(texts) and texts[index] in _FORMULA_ERRORS and row > table.header_row
+            if (row, index) not in table.grid.faulty
+        ]
+        if rows:
+            warnings.append(
+                f"{table.cell(rows[0], index)} holds {table.text(rows[0], index)}, which looks like a "
+                f"formula's error but will be used as text ({counted(len(rows), 'such cell')} in that "
+                "column). If it is one, mend the formula and export the file again."
+            )
+    return warnings
 
 
 class RowReader:
@@ -174,8 +196,11 @@ class RowReader:
         return [(index, cell_text(self._table.text(self._row, index)).strip()) for index in indexes]
 
     def _tags(self, more: list[str]) -> tuple[str, ...]:
-        tags = [tag for _, text in self._repeated("tags") for tag in _parse_tags(text)]
-        return tuple(dict.fromkeys(tags + more))
+        tags: list[str] = []
+        for _, text in self._repeated("tags"):
+            tags += _parse_tags(text)
+        tags += more
+        return tuple(dict.fromkeys(tags) if len(tags) > 1 else tags)
 
     def _rules(self, column: str, letter: str) -> tuple[Rule, ...]:
         rules: tuple[Rule, ...] = ()

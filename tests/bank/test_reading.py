@@ -252,3 +252,15 @@ def test_public_banks_read_as_they_are(tmp_path, public_data):
     chinese = read_file(tmp_path / shutil.copy(public_data / "banks/zbench-common.csv", tmp_path))
     assert (len(chinese.cases), len(chinese.drafts), chinese.language, chinese.errors) == (27, 36, "zh", [])
     assert chinese.cases[0].domain == "事实问答" and len(chinese.column("GPT4")) == 63
+
+
+def test_a_carriage_return_that_an_export_left_in_code_is_a_plain_line_break(tmp_path):
+    [case] = read_csv(tmp_path, ["question", "must_include"], ["a_x000D_\nb", "One_x000D_\r\nTwo"]).cases
+    assert (case.user_input, [rule.text for rule in case.must_include]) == ("a\nb", ["One", "Two"])
+
+
+def test_a_formula_error_that_a_csv_kept_in_a_key_draws_a_warning(tmp_path):
+    bank = read_csv(tmp_path, ["question", "expected"], ["A?", "So."], ["B?", "#N/A"], ["C?", "#REF!"])
+    [warning] = bank.warnings
+    assert "cell B3 holds #N/A" in warning and "2 such cells" in warning
+    assert (len(bank.cases), bank.errors) == (3, [])
