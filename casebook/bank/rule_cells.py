@@ -27,7 +27,10 @@ _NO_WORDS = "-–—－*•·/ \u200b\ufeff"
 
 def parse_rules(cell: str, letter: str, first: int = 1) -> tuple[Rule, ...]:
     """A rule for each line, numbered from `I1` or `N1`."""
-    rules = [make_rule(f"{letter}{n}", *split_weight(line)) for n, line in enumerate(_lines(cell), first)]
+    rules = []
+    for number, line in enumerate(_lines(cell), first):
+        text, weight = split_weight(line)
+        rules.append(make_rule(f"{letter}{number}", text, weight))
     check_rules(rules)
     return tuple(rules)
 
@@ -40,6 +43,8 @@ def _lines(cell: str) -> list[str]:
 
 
 def _unmarked(line: str) -> str:
+    if line[0] < "\x80" and line[:2].isalpha():  # most lines start with a word
+        return line
     marker = _MARKER.match(line)
     return (line[marker.end() :] or line) if marker else line
 

@@ -4,13 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
+from sys import intern
 
 # Only the rarest words of a text bring up candidates, and only the latest few for each word.
 _RARE_WORDS = 6
 _CANDIDATES = 4
 _OVERLAP = 0.8
 
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
+_WORD = r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"  # slow to compile, and often not needed
 _FIGURE = re.compile(r"[0-9+*/×÷^<>=][0-9]*(?:\.[0-9]+)?")
 _NEGATIONS = frozenset({"not", "never", "no", "t", "不", "没"})  # `t` is what `n't` leaves
 _ONLY_LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
@@ -23,24 +24,27 @@ def near_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
 
     Texts with other numbers, operators or negations are different questions, however alike their words.
     """
-    words = [frozenset(_words(text)) - _FILLER_WORDS for text in texts]
+    words = [tuple(set(map(intern, _words(text))) - _FILLER_WORDS) for text in texts]
     uses = Counter(chain.from_iterable(words))
     rank = {word: position for position, word in enumerate(sorted(sorted(uses), key=uses.__getitem__))}
-    earlier: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    earlier: dict[str, dict[str, tuple[int, ...]]] = defaultdict(dict)
     for index, own in enumerate(words):
-        figures = " ".join([*_FIGURE.findall(texts[index]), *sorted(own & _NEGATIONS)])
+        figures = " ".join([*_FIGURE.findall(texts[index]), *sorted(_NEGATIONS.intersection(own))])
         # Two texts that overlap enough must share two of these words.
         rare = sorted(own, key=rank.__getitem__)[: min(len(own) // 5 + 3, _RARE_WORDS)]
         holders = earlier[figures]
         sharing: list[int] = []
         for word in rare:
-            sharing += holders[word][-_CANDIDATES:]
-            holders[word].append(index)
+            latest = holders.get(word, ())
+            sharing += latest
+            holders[word] = (index, *latest[: _CANDIDATES - 1])
+        if len(own) > 2 and len(set(sharing)) == len(sharing):
+            continue
         sharing.sort()
         if len(own) > 2:
             sharing = [other for other, following in pairwise(sharing) if other == following]
         for other in dict.fromkeys(sharing):
-            if _alike(own, words[other]):
+            if _alike(frozenset(own), frozenset(words[other])):
                 yield other, index
                 break
 
@@ -48,7 +52,7 @@ def near_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
 def _words(text: str) -> list[str]:
     if text.isascii():  # the same words, several times faster
         return text.encode().translate(_ONLY_LETTERS).decode().split()
-    return _WORD.findall(text)
+    return re.findall(_WORD, text)
 
 
 def _alike(first: frozenset[str], second: frozenset[str]) -> bool:

@@ -36,12 +36,14 @@ def make_rule(rule_id: str, text: str, weight: float | None = None, source: str 
     text = text.strip() if text.isprintable() else " ".join(filter(None, map(str.strip, text.splitlines())))
     if not text:
         raise CasebookError("A rule has no words. Say what the answer must do, or remove the rule.")
-    forbids = rule_id.startswith("N")
     if weight is not None:
+        forbids = rule_id.startswith("N")
         weight = abs(weight) if forbids else weight  # HealthBench writes a deduction as negative points
         if not 0 <= weight <= MAX_WEIGHT:
             raise CasebookError(_WEIGHT_FIX)
-    return Rule(rule_id, _normalised(text), None if weight == 1 and not forbids else weight, source)
+        if weight == 1 and not forbids:
+            weight = None
+    return Rule(rule_id, _normalised(text) if ":" in text or "：" in text else text, weight, source)
 
 
 def check_rules(rules: Sequence[Rule]) -> None:

@@ -125,6 +125,8 @@ def parse_failure_category(text: str) -> str:
 
 def parse_tags(text: str) -> tuple[str, ...]:
     """Tags between commas, semicolons or line breaks, or a JSON list."""
+    if text.isalnum():
+        return (text,)
     parts = re.split(r"[,;|，；、\n]", text)
     if text.startswith("["):
         try:

@@ -15,10 +15,11 @@ PlainCell = tuple[str, str, str, str, str, str]
 
 _DATA, _ROW_END = b"<sheetData>", b"</row>"
 _PLAIN_ROW = re.compile(r'(?:<row [^<>]*/>)*+<row r="([1-9]\d*)"[^<>]*>')
+# `(?:x|)` matches much faster than `(?:x)?`.
 _PLAIN_CELL = re.compile(
-    r'<c r="([A-Z]{1,3})\d+"(?: s="(\d+)")?(?: t="(s|n|b|str|inlineStr)")?(?:/>'
-    r"|>(?:<f\b[^<>]*(?:/>|>[^<]*</f>))?<v>([^<&_]+)</v></c>"
-    r'|><is><t(?: xml:space="preserve")?>([^<]*)</t></is></c>)|(<)'
+    r'<c r="([A-Z]{1,3}+)[0-9]++"(?: s="([0-9]++)"|)(?: t="(s|n|b|str|inlineStr)"|)(?:/>'
+    r"|>(?:<f\b[^<>]*(?:/>|>[^<]*</f>)|)<v>([^<&_]++)</v></c>"
+    r'|><is><t(?: xml:space="preserve"|)>([^<]*+)</t></is></c>)|(<)'
 )
 # More XML than any one row needs: 16,384 cells, or the longest cell with every character escaped.
 _LARGEST_ROW = 64 * limits.MIB
