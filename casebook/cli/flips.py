@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from casebook.cli.common import say, styled
-from casebook.reports.markdown import confirmation_sentence, confirmation_totals, rule_change
+from casebook.reports.attention import certainty
+from casebook.reports.markdown import confirmation_sentence, rule_change
 from casebook.reports.results import Comparison, Flip
 from casebook.reports.sentences import Sentences, percent
 from casebook.text import excerpt
@@ -30,9 +31,10 @@ def print_comparison(comparison: "Comparison | Uncompared") -> None:
 
 
 def _print_flips(comparison: Comparison) -> None:
-    say(f"Run {comparison.run} against run {comparison.baseline}", bold=True)
+    rate = percent(comparison.pass_rate)
+    say(f"Run {comparison.run} against run {comparison.baseline}: pass rate {rate}", bold=True)
     say(_ENGLISH.flips(comparison))
-    say(" ".join([_ENGLISH.noise(comparison), *confirmation_totals(comparison)]))
+    say(certainty(comparison, _ENGLISH))
     for flip in comparison.flips:
         click.echo("\n" + "\n".join(_flip_in_full(flip, comparison)))
     lines = set_aside(comparison, limit=None)

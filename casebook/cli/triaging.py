@@ -40,6 +40,8 @@ def _print_triaged(triaged: "Triaged") -> None:
     for conflict in triaged.conflicts:
         marks = ", then ".join(_said(mark) for mark in conflict.marks if mark.verdict)
         say(f"Marks conflict on {conflict.id}: {marks}. The last one counts.", fg="yellow")
+    if triaged.conflicts:
+        say("To have the last word, write your verdict on a score tab, with your name under Reviewer.")
 
 
 def _said(mark: "MarkRead") -> str:

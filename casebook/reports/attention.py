@@ -1,15 +1,21 @@
-"""Which results deserve a person's look, and the order to show results in."""
+"""Which results deserve a person's look, in what order, and what a second look has found."""
 
 import heapq
 import math
+from collections import Counter
 
+from msgspec.structs import replace
+
+from casebook.analysis.rates import headline, tally
+from casebook.history.outline import Outline
 from casebook.history.records import SampleKey
-from casebook.reports.results import CaseResult, RunReport
-from casebook.reports.sentences import Sentences
-from casebook.text import digest
+from casebook.reports.results import CaseResult, Comparison, RunReport
+from casebook.reports.sentences import Sentences, percent
+from casebook.text import counted, digest
 
 _MOST_SPOT_CHECKS = 5
 _ORDER = {"fail": 1, "undecided": 2, "ungraded": 3, "pass": 6, "excluded": 7}
+_CHINESE_FINDINGS = {"confirmed": "已确认", "noise": "是随机波动", "unsettled": "尚无定论"}
 
 
 def spot_checks(run: RunReport) -> set[SampleKey]:
@@ -50,3 +56,34 @@ def urgency(result: CaseResult, spot_check: bool) -> int:
     if result.status == "pass" and (result.change or result.needs_review or spot_check):
         return 4 if result.change else 5
     return _ORDER[result.status]
+
+
+def overruled(outline: Outline, say: Sentences) -> list[str]:
+    """The graders' own pass rate, to stand beside one that colleagues have moved."""
+    outcomes = headline(outline.outcomes)
+    count = sum(each.status != each.graded_status for each in outcomes)
+    if not count:
+        return []
+    rate = percent(tally([replace(each, status=each.graded_status) for each in outcomes]).pass_rate)
+    return [
+        say(
+            f"Colleagues' marks changed {counted(count, 'result')}. The graders alone gave {rate}.",
+            f"同事的判定改变了 {count:,} 个结果。仅按自动评分，通过率为 {rate}。",
+        )
+    ]
+
+
+def certainty(comparison: Comparison, say: Sentences) -> str:
+    """Whether the flips are noise. Once all have been asked again, that says more than the p-value."""
+    found = Counter(flip.confirmation.verdict for flip in comparison.flips if flip.confirmation)
+    if not found:
+        return say.noise(comparison)
+    totals = say.listed(
+        [
+            say(f"{count:,} {verdict}", f"{count:,} 个{_CHINESE_FINDINGS[verdict]}")
+            for verdict, count in sorted(found.items())
+        ]
+    )
+    asked = say(f"Asked again: {totals}.", f"重问后：{totals}。")
+    settled = found["confirmed"] + found["noise"] == len(comparison.flips)
+    return asked if settled else f"{say.noise(comparison)} {asked}"

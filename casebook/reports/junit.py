@@ -61,7 +61,9 @@ def _add_outcome(case: Element, result: CaseResult, flip_lines: list[str]) -> No
     if result.status == "fail":
         reason = result.failure_reason or "Failed"
         rules = [f"Rule {rule.id}, {_MET[rule.met]}: {rule.text}" for rule in result.rules]
-        text = "\n".join([reason, *flip_lines, *rules])
+        overruled = result.graded_status != "fail"
+        marked = [f"A colleague failed it. The graders said: {result.graded_status}."] if overruled else []
+        text = "\n".join([reason, *marked, *flip_lines, *rules])
         _add(case, "failure", text, message=excerpt(reason, 300), type=result.category or "failed")
     elif result.status == "ungraded":
         fault = result.fault or "Ungraded"

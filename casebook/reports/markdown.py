@@ -6,9 +6,9 @@ GitHub makes mentions, issue references and links out of plain text after it has
 
 import itertools
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from casebook.reports.attention import certainty
 from casebook.reports.results import Comparison, Confirmation, Flip, RuleFlip, RunReport
 from casebook.reports.sentences import Sentences
 from casebook.text import counted, excerpt, printable
@@ -21,11 +21,11 @@ _KEPT = {True: "kept", False: "not kept", None: "not there"}
 _ENGLISH = Sentences("en")
 
 
-def markdown_summary(run: RunReport) -> str:
+def markdown_summary(run: RunReport, overruled: Sequence[str]) -> str:
     """What matters most comes first, and what does not fit is left out whole."""
     ending = "_There is more than fits here. `casebook compare` and the score tab show it all._"
     blocks, room = [], MOST_BYTES - len(ending) - 1
-    for block in _blocks(run):
+    for block in _blocks(run, overruled):
         room -= len(block.encode()) + 2
         if room < 0:
             blocks.append(ending)
@@ -42,25 +42,19 @@ def confirmation_sentence(found: Confirmation, comparison: Comparison) -> str:
     )
 
 
-def confirmation_totals(comparison: Comparison) -> list[str]:
-    counts = Counter(flip.confirmation.verdict for flip in comparison.flips if flip.confirmation)
-    parts = [f"{count:,} {verdict}" for verdict, count in sorted(counts.items())]
-    return [f"Asked again: {', '.join(parts)}."] if parts else []
-
-
 def rule_change(rule: RuleFlip) -> str:
     return f"Rule {rule.id}, {_KEPT[rule.met_before]} → {_KEPT[rule.met_after]}"
 
 
-def _blocks(run: RunReport) -> Iterator[str]:
+def _blocks(run: RunReport, overruled: Sequence[str]) -> Iterator[str]:
     comparison = run.comparison
     yield f"## casebook: run {run.run}" + (f" against run {comparison.baseline}" if comparison else "")
     yield _span(_ENGLISH.title(run))
     yield from (f"**Gate failed:** {_span(failure, 400)}" for failure in run.gate_failures)
-    lines = [f"**{_ENGLISH.pass_rate(run)}**", *_ENGLISH.synthetic(run), _ENGLISH.clusters(run)]
+    lines = [f"**{_ENGLISH.pass_rate(run)}**", *overruled, *_ENGLISH.synthetic(run), _ENGLISH.clusters(run)]
     lines.append(_ENGLISH.flips(comparison))
     if comparison:
-        lines += [_ENGLISH.noise(comparison), *confirmation_totals(comparison)]
+        lines.append(certainty(comparison, _ENGLISH))
     yield _bullets([*lines, *(f"Warning: {_span(warning, 400)}" for warning in run.warnings)])
     if comparison:
         if aside := _set_aside(comparison):

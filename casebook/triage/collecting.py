@@ -1,15 +1,17 @@
 """Marks from a workbook's score tabs into history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
+from casebook.history.ledger import TabAdded
 from casebook.history.marks import Mark
-from casebook.history.score_tabs import score_tabs
+from casebook.history.outline import Outline
+from casebook.history.score_tabs import RunMark, score_tabs
 from casebook.history.store import History
-from casebook.sheets.protocol import Grid, Spreadsheet
+from casebook.sheets.protocol import Grid, Spreadsheet, TabInfo
 from casebook.text import digest
 from casebook.triage.novelty import new_marks
 from casebook.triage.tab_reading import read_tab
@@ -33,8 +35,9 @@ class _Settled(Struct):
 def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Collected:
     """Tabs of other banks' runs are passed over, and so are those unchanged since they were last read."""
     outlines = {outline.header.id: outline for outline in history.outlines()}
-    tabs = [(tab, mark) for tab, mark in score_tabs(workbook.tabs()) if mark.run_id in outlines]
-    collected = Collected(len(tabs))
+    present = workbook.tabs()
+    tabs = [(tab, mark) for tab, mark in score_tabs(present) if mark.run_id in outlines]
+    collected = Collected(len(tabs), problems=[*_lost_lines(history, workbook, present, outlines)])
     if not tabs:
         return collected
     with history.lock():
@@ -62,6 +65,25 @@ def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Colle
         with suppress(OSError):
             cache.write_bytes(msgspec.json.encode(_Settled(len(recorded) + len(collected.added), clean)))
     return collected
+
+
+def _lost_lines(
+    history: History, workbook: Spreadsheet, present: Sequence[TabInfo], outlines: Mapping[str, Outline]
+) -> Iterator[str]:
+    """Marked tabs whose top lines were deleted. A name is too little to trust, so they are not read."""
+    added = {
+        entry.tab: RunMark(entry.run, entry.run_id, entry.head)
+        for entry in history.ledger()
+        if isinstance(entry, TabAdded) and entry.run_id in outlines
+    }
+    for grid in _grids(workbook, [tab.name for tab in present if not tab.mark and tab.name in added]):
+        mark = added[grid.name]
+        if read_tab(grid, mark, outlines[mark.run_id], workbook=workbook.name, source="").marks:
+            yield (
+                f"{workbook.name}, tab {grid.name}: the line that says whose tab it is has gone, so its "
+                f"marks were not read. If it is run {mark.number}'s, add a row on top that says "
+                f"[casebook {mark}]"
+            )
 
 
 def _grids(workbook: Spreadsheet, names: Sequence[str]) -> Iterator[Grid]:

@@ -107,7 +107,13 @@ def _with_marks(home: Home) -> Reporter:
             "There is nothing to measure a judge against. Name a bank whose score tabs colleagues have "
             "marked, or give a file of labels with --labels."
         )
-    for problem in triage(home).problems:
+    try:
+        problems = triage(home).problems
+    except CasebookError as error:
+        if not home.history.numbers():
+            raise
+        problems = [str(error)]  # the marks that history has already can still be measured
+    for problem in problems:
         home.notify(problem)
     return Reporter(home.history)
 

@@ -41,7 +41,13 @@ def dashboard(
     name = "" if is_url(home.location) else home.name
     reports = (_report(home, reporter, outline) for outline in reporter.outlines)
     pieces = render(
-        reporter, reports, name=name, opening_run=opening.number, language=language, redact=redact
+        reporter,
+        reports,
+        home.settings,
+        name=name,
+        opening_run=opening.number,
+        language=language,
+        redact=redact,
     )
     try:
         with replacing(path) as stream:

@@ -8,6 +8,7 @@ import pytest
 from casebook.errors import CasebookError
 from casebook.workspace.dashboard import dashboard
 from casebook.workspace.home import Home
+from tests.support.banks import make_bank, write_answers
 
 PLANTED = (
     "question rule system expected turn tag veto answer reasoning reason code prompt fault note who input"
@@ -78,3 +79,14 @@ def test_the_page_never_replaces_a_part_of_the_workspace(history, name):
 def test_a_bank_with_no_runs_gets_advice_and_no_file(casebook, bank, tmp_path):
     assert "no runs yet" in casebook("report", "--html", "page.html", code=2).stderr
     assert not (tmp_path / "page.html").exists()
+
+
+def test_the_leaderboard_uses_a_cut_off_that_was_set_after_the_run(casebook, tmp_path):
+    rows = [["old", "Old?", "literal: yes", "2020-01-01"], ["new", "New?", "literal: yes", "2024-01-01"]]
+    bank = make_bank(tmp_path, rows, ["id", "question", "must_include", "published_at"])
+    ready = write_answers(tmp_path / "answers.jsonl", [("old", "yes"), ("new", "no")])
+    casebook("run", bank, "--answers", ready, "--model", "ours", "--no-tab")
+    (tmp_path / "casebook.toml").write_text('[models.ours]\nmodel = "openai/ours"\ncutoff = 2022-01-01\n')
+    casebook("report", bank, "--html", "page.html")
+    (board,) = blocks(tmp_path / "page.html")["figures"]["boards"]
+    assert board["rows"][0]["post_cutoff"] == "0% (n=1)"

@@ -31,6 +31,7 @@ def test_figures_follow_marks_and_leave_out_what_is_ungraded(visit):
     page = visit()
     assert page.inner_text("#pass-rate") == "40%"
     assert "2 of 5 passed" in page.inner_text("#summary")
+    assert "changed 1 result. The graders alone gave 20%." in page.inner_text("#summary")
     assert "1 ungraded: the judge gave no verdict." in texts(page, "#summary .caution")
     assert page.get_attribute('.grid [aria-label^="DOWN · Run 2"]', "class") == "cell ungraded"
     assert page.get_attribute('.grid [aria-label^="MARKED · Run 2"]', "class") == "cell pass marked"
@@ -47,6 +48,8 @@ def test_flips_mark_differences_quotes_and_the_cause(visit):
     assert texts(page, f"{broke} .rules strong") == ["Hit: ", "Missed: "]
     assert (texts(page, f"{fixed} del"), texts(page, f"{fixed} ins mark")) == (["里昂"], ["巴黎"])
     assert "Confirmed: passed 3/3 → 0/3 when asked again" in texts(page, f"{broke} .chip")
+    assert "Asked again: 3 confirmed." in page.inner_text("#summary")
+    assert "could be noise" not in page.inner_text("main")
     page.click("[data-key=flips-fixed]")
     assert texts(page, ".flip h3") == ["FIXED"]
 

@@ -1,5 +1,6 @@
 """Colleagues correct verdicts in the spreadsheet, and it counts."""
 
+import re
 import shutil
 
 import openpyxl
@@ -145,6 +146,52 @@ def test_a_row_with_no_answer_cannot_be_passed_or_failed(casebook, server, bank)
     assert "no answer" in casebook("resume").stderr
     casebook("triage")
     assert result(casebook, "FR")["status"] == "pass"
+
+
+def test_an_overview_that_an_open_workbook_missed_follows_at_the_next_triage(casebook, failed_once):
+    mark(failed_once, TAB, "FR", verdict="Pass")
+    lock = failed_once.with_name(".~lock.bank.xlsx#")
+    lock.touch()
+    assert "the Overview waits" in casebook("triage").stderr
+    lock.unlink()
+    casebook("triage")
+    assert next(row for row in read_tab(failed_once, "Overview") if row[0] == "1 · model")[1] == 1
+    settled = failed_once.read_bytes()
+    casebook("triage")
+    assert failed_once.read_bytes() == settled
+
+
+def test_marks_on_a_tab_that_lost_its_top_lines_are_not_dropped_in_silence(casebook, failed_once):
+    mark(failed_once, TAB, "FR", verdict="Pass")
+    book = openpyxl.load_workbook(failed_once)
+    sheet = book[TAB]
+    sheet.merged_cells.ranges.clear()
+    sheet.delete_rows(1, [cell.value for cell in sheet["A"]].index("Case"))
+    book.save(failed_once)
+    advice = casebook("triage", code=2).stderr
+    sheet.insert_rows(1)
+    sheet["A1"] = re.search(r"\[casebook .*\]", advice)[0]
+    book.save(failed_once)
+    assert casebook("triage", "--json").json["added"] == 1
+
+
+def test_a_bank_that_cannot_be_read_is_an_error_and_its_recorded_marks_still_serve(casebook, failed_once):
+    mark(failed_once, TAB, "FR", verdict="Pass")
+    casebook("triage")
+    failed_once.write_text("damaged")
+    assert "Marks were not read" in casebook("triage", code=2).stderr
+    assert casebook("calibrate", "--json").json["rows"] == 1
+    failed_once.unlink()
+    for command in (["triage"], ["triage", "typo.xlsx"], ["compare", "typo.xlsx"]):
+        assert "There is no bank at" in casebook(*command, code=2).stderr
+
+
+def test_build_files_show_the_graders_verdict_beside_a_mark(casebook, failed_once, tmp_path):
+    mark(failed_once, TAB, "IT", verdict="Fail")
+    casebook("triage")
+    casebook("compare", "--markdown", "pr.md", "--junit", "junit.xml")
+    assert "changed 1 result. The graders alone gave 67%." in (tmp_path / "pr.md").read_text("utf-8")
+    assert (tmp_path / "junit.xml").read_text("utf-8").count("The graders said: pass") == 1
 
 
 @pytest.mark.libreoffice

@@ -16,6 +16,7 @@ from casebook.history.outline import Outcome, Outline, Status, by_case
 from casebook.history.records import Stage
 from casebook.history.run import Run
 from casebook.prompts import Usage
+from casebook.reports.attention import certainty, overruled
 from casebook.reports.results import CaseResult, Change, Comparison, Confirmation, RunReport
 from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.text import printable
@@ -166,7 +167,9 @@ def run_view(report: RunReport, outline: Outline, run: Run, cases: Mapping[str, 
         screening_only=report.screening_only,
         damaged=bool(outline.damage),
         title=worded(lambda say: say.title(report)),
-        summary=worded(lambda say: " ".join([say.pass_rate(report), *say.synthetic(report)])),
+        summary=worded(
+            lambda say: " ".join([say.pass_rate(report), *overruled(outline, say), *say.synthetic(report)])
+        ),
         clusters=worded(lambda say: say.clusters(report)),
         cautions=list(zip(*(_cautions(report, run, Sentences(each)) for each in ("en", "zh")), strict=True)),
         rate=rate_of(report.pass_rate, report.interval),
@@ -231,7 +234,7 @@ def _comparison(comparison: Comparison, places: Mapping[str, int]) -> Comparison
         broke=len(comparison.broke),
         fixed=len(comparison.fixed),
         summary=worded(lambda say: say.flips(comparison)),
-        noise=worded(lambda say: say.noise(comparison)),
+        noise=worded(lambda say: certainty(comparison, say)),
         flips=[
             FlipView(places[flip.id], flip.change, flip.cause, flip.confirmation) for flip in comparison.flips
         ],

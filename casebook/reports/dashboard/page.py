@@ -17,6 +17,7 @@ from casebook.reports.dashboard.standings import BoardView, board_views
 from casebook.reports.dashboard.traces import TEXTS_PER_BLOCK, Traces
 from casebook.reports.results import RunReport
 from casebook.reports.sentences import CATEGORY_HELP, CAUSES, CHINESE_WORDS, Sentences
+from casebook.settings import Settings
 from casebook.text import printable
 from casebook.version import __version__
 
@@ -43,6 +44,7 @@ class Figures(Struct, kw_only=True):
 def render(
     reporter: Reporter,
     reports: Iterable[RunReport],
+    settings: Settings,
     *,
     name: str,
     opening_run: int,
@@ -62,7 +64,7 @@ def render(
         opening_run=opening_run,
         cases=list(cases.values()),
         runs=[],
-        boards=board_views(reporter),
+        boards=board_views(reporter, settings),
         texts_per_block=TEXTS_PER_BLOCK,
         chinese_words=CHINESE_WORDS,
         causes={str(cause): wording for cause, wording in CAUSES.items()},

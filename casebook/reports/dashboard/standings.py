@@ -7,6 +7,7 @@ from casebook.reports.building import Reporter
 from casebook.reports.dashboard.figures import Rate, Wording, rate_of, worded
 from casebook.reports.leaderboard import Board, Row, leaderboard
 from casebook.reports.sentences import Sentences, dollars, percent
+from casebook.settings import Settings
 from casebook.text import counted
 
 _CHINESE_SETTINGS = {
@@ -25,6 +26,7 @@ class RowView(Struct):
     run: int
     rate: Rate | None
     correctness: str | None  # only where it is not the pass rate
+    post_cutoff: str | None
     peer_score: float | None
     self_bias: float | None
     cost_per_pass: str | None
@@ -41,7 +43,7 @@ class BoardView(Struct):
     rows: list[RowView]
 
 
-def board_views(reporter: Reporter) -> list[BoardView]:
+def board_views(reporter: Reporter, settings: Settings) -> list[BoardView]:
     """Each mode is ranked alone, so that a board says how it differs from the first of its own mode."""
     modes: dict[str, set[int]] = {}
     for outline in reporter.outlines:
@@ -49,7 +51,7 @@ def board_views(reporter: Reporter) -> list[BoardView]:
     return [
         _board(board, reporter.find(board.rows[0].run).header)
         for numbers in modes.values()
-        for board in leaderboard(reporter, runs=numbers).boards
+        for board in leaderboard(reporter, settings=settings, runs=numbers).boards
     ]
 
 
@@ -83,12 +85,13 @@ def _differences(board: Board, say: Sentences) -> str:
 
 
 def _row(row: Row, board: Board) -> RowView:
-    cost = row.figures.cost_per_solved_usd
+    cost, unseen = row.figures.cost_per_solved_usd, row.views["post-cutoff"]
     return RowView(
         rank=row.rank,
         run=row.run,
         rate=rate_of(row.pass_rate, row.interval),
         correctness=None if row.correctness == row.pass_rate else percent(row.correctness),
+        post_cutoff=f"{percent(unseen.pass_rate)} (n={unseen.cases:,})" if unseen.cases else None,
         peer_score=row.peer_score,
         self_bias=next((bias.net for bias in board.self_bias if bias.model == row.model), None),
         cost_per_pass=None if cost is None else dollars(cost),

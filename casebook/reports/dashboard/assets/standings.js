@@ -4,6 +4,7 @@
 function boardColumns() {
   return [
     [say("Correctness", "正确率"), (row) => row.correctness, (row) => row.rate?.text ?? "–"],
+    [say("After its cut-off", "训练截止后"), (row) => row.post_cutoff],
     [say("Peer score", "互评分"), (row) => row.peer_score?.toFixed(1)],
     [say("Bias to itself", "自评偏差"), (row) => row.self_bias?.toFixed(1)],
     [say("Cost of a pass", "每次通过的费用"), (row) => row.cost_per_pass],
