@@ -90,6 +90,7 @@ function drawTrend() {
     rx: 8,
   });
   const unrated = runs.filter((run) => !run.rate).map((run) => `Run ${run.number}`);
+  const regrades = runs.filter((run) => run.regrade_of).map((run) => `Run ${run.number}`);
   const title = say("Pass rate over runs", "各次运行的通过率");
   fill(
     section,
@@ -102,6 +103,8 @@ function drawTrend() {
     ),
     plot(title, width, say("Run", "运行"), band, ticks, lines, points),
     legend(runs),
+    regrades.length > 0 &&
+      note(say("Earlier answers, graded again: ", "对已有回答重新评分："), regrades.join(", ")),
     unrated.length > 0 &&
       note(say("Not drawn, as nothing was graded: ", "没有任何评分，未绘出："), unrated.join(", ")),
     screeningNote(runs),
