@@ -120,7 +120,9 @@ def differences(group: Group, first: Group) -> dict[str, str]:
     """Why a group is not ranked with the first, by the name of what differs."""
     found = {"cases": _other_cases(group.cases, first.cases)} if group.cases != first.cases else {}
     for name, setting in group.settings.items():
-        other = first.settings.get(name, setting)
+        if (other := first.settings.get(name)) is None:
+            found[name] = setting.words
+            continue
         # Other cases bring their own system prompts, and may need no judge or template.
         follows = "cases" in found and (
             name == "system_prompts" or (name != "budget" and not (setting.identity and other.identity))

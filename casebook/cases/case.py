@@ -10,6 +10,7 @@ from casebook.text import digest
 
 Category = Literal["Facts", "Relations", "Procedures", "Meta"]
 CATEGORIES: tuple[Category, ...] = ("Facts", "Relations", "Procedures", "Meta")
+AGREES = "Agrees with the expected answer: "
 MECHANICAL_PREFIXES = ("literal:", "regex:", "max_words:", "max_chars:")
 
 
@@ -84,7 +85,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
         stated = self.must_include + self.must_not_include
         if not self.expected or self.coding or any(rule.source is None for rule in self.must_include):
             return stated
-        return (Rule("I1", f"Agrees with the expected answer: {' '.join(self.expected.split())}"), *stated)
+        return (Rule("I1", AGREES + " ".join(self.expected.split())), *stated)
 
     @property
     def gradable(self) -> bool:

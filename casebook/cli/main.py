@@ -97,6 +97,8 @@ def _refuse(error: Exception) -> NoReturn:
         problems = list(error.problems)
     elif isinstance(error, Fault | Unwritable):
         problems = [str(error)]
+    elif isinstance(error, MemoryError):
+        problems = ["There is not enough memory. Split the bank or the answers into smaller files."]
     elif isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         problems = [

@@ -26,7 +26,7 @@ def print_report(report: Report, bank: str | None, *, err: bool = False) -> None
 
 def _run_lines(run: RunReport, bank: str | None) -> list[str]:
     lines = [styled(_ENGLISH.title(run), bold=True), styled(_ENGLISH.pass_rate(run))]
-    lines += [*_ENGLISH.synthetic(run), *map(styled, _figure_lines(run))]
+    lines += [*_ENGLISH.overruled(run), *_ENGLISH.synthetic(run), *map(styled, _figure_lines(run))]
     if run.failed:
         failures = {each.id: each.failure_reason or "" for each in run.results if each.status == "fail"}
         lines += [

@@ -4,14 +4,10 @@ import heapq
 import math
 from collections import Counter
 
-from msgspec.structs import replace
-
-from casebook.analysis.rates import headline, tally
-from casebook.history.outline import Outline
 from casebook.history.records import SampleKey
 from casebook.reports.results import CaseResult, Comparison, RunReport
-from casebook.reports.sentences import Sentences, percent
-from casebook.text import counted, digest
+from casebook.reports.sentences import Sentences
+from casebook.text import digest
 
 _MOST_SPOT_CHECKS = 5
 _ORDER = {"fail": 1, "undecided": 2, "ungraded": 3, "pass": 6, "excluded": 7}
@@ -56,21 +52,6 @@ def urgency(result: CaseResult, spot_check: bool) -> int:
     if result.status == "pass" and (result.change or result.needs_review or spot_check):
         return 4 if result.change else 5
     return _ORDER[result.status]
-
-
-def overruled(outline: Outline, say: Sentences) -> list[str]:
-    """The graders' own pass rate, to stand beside one that colleagues have moved."""
-    outcomes = headline(outline.outcomes)
-    count = sum(each.status != each.graded_status for each in outcomes)
-    if not count:
-        return []
-    rate = percent(tally([replace(each, status=each.graded_status) for each in outcomes]).pass_rate)
-    return [
-        say(
-            f"Colleagues' marks changed {counted(count, 'result')}. The graders alone gave {rate}.",
-            f"同事的判定改变了 {count:,} 个结果。仅按自动评分，通过率为 {rate}。",
-        )
-    ]
 
 
 def certainty(comparison: Comparison, say: Sentences) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from casebook.analysis.baselines import baseline_of, find_run
 from casebook.analysis.figures import peer_score_of, run_figures
 from casebook.analysis.flips import find_flips, known_flaky, likely_cause
@@ -75,6 +77,7 @@ class Reporter:
             excluded=counts.excluded,
             cases=counts.cases,
             pass_rate=counts.pass_rate,
+            graded_pass_rate=tally([_unmarked(each) for each in own]).pass_rate,
             interval=counts.interval,
             categories=counts.categories,
             cost_usd=outline.cost_usd,
@@ -219,6 +222,10 @@ def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> Cas
         usage=attempt.usage if attempt else None,
         judge_usage=run.judge_usage.get(key),
     )
+
+
+def _unmarked(outcome: Outcome) -> Outcome:
+    return replace(outcome, status=outcome.graded_status) if outcome.marks else outcome
 
 
 def _changes(comparison: Comparison | None) -> Mapping[str, Change]:

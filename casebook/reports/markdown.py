@@ -6,7 +6,7 @@ GitHub makes mentions, issue references and links out of plain text after it has
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from casebook.reports.attention import certainty
 from casebook.reports.results import Comparison, Confirmation, Flip, RuleFlip, RunReport
@@ -21,11 +21,11 @@ _KEPT = {True: "kept", False: "not kept", None: "not there"}
 _ENGLISH = Sentences("en")
 
 
-def markdown_summary(run: RunReport, overruled: Sequence[str]) -> str:
+def markdown_summary(run: RunReport) -> str:
     """What matters most comes first, and what does not fit is left out whole."""
     ending = "_There is more than fits here. `casebook compare` and the score tab show it all._"
     blocks, room = [], MOST_BYTES - len(ending) - 1
-    for block in _blocks(run, overruled):
+    for block in _blocks(run):
         room -= len(block.encode()) + 2
         if room < 0:
             blocks.append(ending)
@@ -46,12 +46,17 @@ def rule_change(rule: RuleFlip) -> str:
     return f"Rule {rule.id}, {_KEPT[rule.met_before]} → {_KEPT[rule.met_after]}"
 
 
-def _blocks(run: RunReport, overruled: Sequence[str]) -> Iterator[str]:
+def _blocks(run: RunReport) -> Iterator[str]:
     comparison = run.comparison
     yield f"## casebook: run {run.run}" + (f" against run {comparison.baseline}" if comparison else "")
     yield _span(_ENGLISH.title(run))
     yield from (f"**Gate failed:** {_span(failure, 400)}" for failure in run.gate_failures)
-    lines = [f"**{_ENGLISH.pass_rate(run)}**", *overruled, *_ENGLISH.synthetic(run), _ENGLISH.clusters(run)]
+    lines = [
+        f"**{_ENGLISH.pass_rate(run)}**",
+        *_ENGLISH.overruled(run),
+        *_ENGLISH.synthetic(run),
+        _ENGLISH.clusters(run),
+    ]
     lines.append(_ENGLISH.flips(comparison))
     if comparison:
         lines.append(certainty(comparison, _ENGLISH))

@@ -132,6 +132,7 @@ class RunReport(Struct, kw_only=True):
     excluded: int
     cases: int
     pass_rate: float | None
+    graded_pass_rate: float | None  # before triage
     interval: tuple[float, float] | None
     categories: dict[str, int]
     cost_usd: float | None

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from casebook.analysis.baselines import short_name
-from casebook.cases.case import CATEGORIES, Case
+from casebook.cases.case import AGREES, CATEGORIES, Case
 from casebook.history.run import Run
 from casebook.history.score_tabs import CHINESE_HEADERS, CHINESE_VERDICTS, RunMark
 from casebook.reports import looks
@@ -39,7 +39,6 @@ _WRAPPED = ("Case", "Change", "Why", "Question", "Answer", "Rules", "Earlier ans
 _MOST_LINES, _POINTS_PER_LINE = 12, 13.5
 _LINE_LENGTH = 170  # what fits above the columns that come before the legend
 _MOST_CAUTIONS = 5
-_AGREES = "Agrees with the expected answer: "
 _EMPTY, _BLANK, _TO_FILL = Cell(None), Cell(None, looks.TEXT), Cell(None, looks.INPUT)
 
 
@@ -82,7 +81,10 @@ def _summary(report: RunReport, say: Sentences, mark: str, legend_column: int) -
     lines = [
         Cell(excerpt(say.title(report), 120), looks.TITLE),
         Cell(say.pass_rate(report), looks.LEAD),
-        Cell(say(" ", "").join([say.clusters(report), *say.synthetic(report)]), looks.LINE),
+        Cell(
+            say(" ", "").join([say.clusters(report), *say.overruled(report), *say.synthetic(report)]),
+            looks.LINE,
+        ),
         Cell(flips, looks.LINE),
         *(Cell(say(" ", "").join(sentences), looks.LINE) for sentences in figures if sentences),
         *(Cell(excerpt(line, _LINE_LENGTH), looks.CAUTION) for line in say.cautions(report)[:_MOST_CAUTIONS]),
@@ -224,8 +226,8 @@ class _Table:
 
     def _text(self, rule: str) -> str:
         """The rule that casebook itself made of an expected answer is in the tab's language."""
-        expected = rule.removeprefix(_AGREES)
-        return rule if expected == rule else self.say(_AGREES, "与参考答案一致：") + expected
+        expected = rule.removeprefix(AGREES)
+        return rule if expected == rule else self.say(AGREES, "与参考答案一致：") + expected
 
     def _wording(self, rule_id: str) -> str:
         return self.say("Must not: ", "禁止：") if rule_id.startswith("N") else ""

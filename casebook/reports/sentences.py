@@ -1,7 +1,5 @@
 """What a run's figures mean, in plain English or Chinese, for the terminal, the tab and the page alike."""
 
-from collections import Counter
-
 from casebook.analysis.flips import Cause
 from casebook.cases.case import CATEGORIES, Category
 from casebook.cases.categories import CHINESE_NAMES
@@ -68,7 +66,7 @@ CAUSES: dict[Cause, tuple[str, str]] = {
     "sampling": ("the sampling settings", "采样参数"),
     "judge": ("the judge, not the answer", "评委，而非回答"),
     "rules": ("the edited rules", "规则修改"),
-    "mark": ("a colleague's mark", "同事的判定"),
+    "mark": ("a colleague's mark, as the graders' verdict is unchanged", "同事的判定，自动评分没有变"),
     "flaky": ("a case known to be flaky", "该用例本就不稳定"),
     "chance": ("chance, as nothing changed", "偶然，设置没有变化"),
     "several": ("one of several changes", "多项改动之一"),
@@ -145,6 +143,16 @@ class Sentences:
             f"通过率 {rate}：{graded:,} 个回答{over}中 {run.passed:,} 个通过"
             f"（95% 区间 {low} 至 {high}）。{aside}",
         )
+
+    def overruled(self, run: RunReport) -> list[str]:
+        """The graders' own pass rate, to stand beside one that colleagues have moved."""
+        count = sum(result.status != result.graded_status for result in run.results)
+        rate = percent(run.graded_pass_rate)
+        sentence = self(
+            f"Colleagues' marks changed {counted(count, 'result')}. The graders alone gave {rate}.",
+            f"同事的判定改变了 {count:,} 个结果。仅按自动评分，通过率为 {rate}。",
+        )
+        return [sentence] if count else []
 
     def clusters(self, run: RunReport) -> str:
         if not run.failed:
@@ -252,13 +260,14 @@ class Sentences:
                 f"{conflicts} 个回答的同事判定互相冲突，以最新的为准。",
             ),
         ]
-        faults = Counter(result.fault for result in run.results if result.status == "ungraded")
+        faults: dict[str, list[str]] = {}
+        for result in run.results:
+            if result.status == "ungraded":
+                faults.setdefault(result.fault or "", []).append(result.id)
         ungraded = [
-            self(
-                f"{count:,} ungraded: {excerpt(fault or '', 400)}",
-                f"{count} 个未评分：{excerpt(fault or '', 400)}",
-            )
-            for fault, count in faults.most_common(3)
+            self(f"{len(ids):,} ungraded: ", f"{len(ids)} 个未评分：")
+            + f"{excerpt(fault, 400)} ({excerpt(', '.join(dict.fromkeys(ids)), 40)})"
+            for fault, ids in sorted(faults.items(), key=lambda pair: -len(pair[1]))[:3]
         ]
         return [
             *(line for line in possible if isinstance(line, str)),

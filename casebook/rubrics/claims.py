@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from casebook.cases.case import Rule
+from casebook.cases.case import AGREES, Rule
 
 _SAYING = (
     "acknowledge add admit affirm agree answer argue assert claim clarify conclude concede confirm declare "
@@ -32,7 +32,6 @@ _BAN = re.compile(
     re.I,
 )
 _ADVERB = re.compile(r"(?:clearly|correctly|explicitly|falsely|wrongly|politely|incorrectly)\s+", re.I)
-_AGREES = "Agrees with the expected answer: "
 _CHOICES = re.compile(r"[^:]*\b(?:any one|any of|one of|for example|such as|e\.g\.)[^:]*:\s*(.+)", re.I)
 _THAT = re.compile(r"(?:(?:out|clear) )?(?:(?:to )?the \w+ |them )?that\s+", re.I)
 _AUXILIARY = r"(?:is|are|was|were|has|have|had|can|cannot|will|may|must|should|does|did)\b"
@@ -83,8 +82,8 @@ _VERBS = {
 def claim_of(rule: Rule) -> Claim:
     """“Must not promise returns” and “Promises returns” give the same claim in a must-not rule."""
     text = " ".join(rule.text.replace("’", "'").split())
-    if text.startswith(_AGREES):
-        text = text.removeprefix(_AGREES)
+    if text.startswith(AGREES):
+        text = text.removeprefix(AGREES)
         if not _describes_behaviour(text):
             return _as_written(text)
     if choices := _CHOICES.fullmatch(text):

@@ -1,6 +1,7 @@
 """Answers that were got elsewhere, such as in a chat window."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -49,9 +50,9 @@ def json_records(path: Path) -> Iterator[tuple[str, Any]]:
         yield from ((f"item {number}", record) for number, record in enumerate(whole, 1))
         return
     # Not splitlines, which also splits on U+2028 within an answer.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            yield f"line {number}", _parsed(line)
+    for number, line in enumerate(re.finditer(r"(?m)^.*", text), 1):
+        if line[0].strip():
+            yield f"line {number}", _parsed(line[0])
 
 
 def _parsed(text: str) -> Any:

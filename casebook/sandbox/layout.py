@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from casebook.errors import Fault
+from casebook.shipped import shipped
 
 WORK = "/box"
 TEMPORARY = "/tmp"
@@ -48,9 +49,16 @@ def fixtures(bound: Mapping[str, Path]) -> list[str]:
 
 
 def workspace_sightings(bound: Mapping[str, Path], root: Path) -> list[str]:
-    """Where the workspace would show through mounted folders. Each such place gets an empty cover."""
+    """Where keys would show through mounted folders. Each such place gets an empty cover.
+
+    They are in the workspace, and in casebook's own copy of the starter banks and problems.
+    """
+    private = {root, shipped("cases").resolve(), shipped("sheets").resolve()}
     return [
-        str(PurePosixPath(inside, *root.relative_to(source).parts))
+        str(PurePosixPath(inside, *folder.relative_to(source).parts))
         for inside, source in bound.items()
-        if root.is_relative_to(source) and root.exists()
+        for folder in sorted(private)
+        if folder.is_relative_to(source)
+        and folder.exists()
+        and not any(parent.is_relative_to(source) for parent in private.intersection(folder.parents))
     ]

@@ -12,7 +12,6 @@ from casebook.errors import CasebookError
 from casebook.files import replacing
 from casebook.history.outline import Outline
 from casebook.history.records import Conduct
-from casebook.reports.attention import overruled
 from casebook.reports.building import Reporter
 from casebook.reports.gates import gate_failures
 from casebook.reports.results import DONE, GATE_FAILED, INCOMPLETE, Comparison, RunReport
@@ -84,7 +83,7 @@ def compare_with_exit_code(
     result = comparison or Uncompared(run=later.number, pass_rate=tally(headline(later.outcomes)).pass_rate)
     result.gate_failures = gate_failures(gates, result.pass_rate, comparison, later.header)
     if markdown or junit:
-        _write(home, later, _report(reporter, later, comparison, result.gate_failures), markdown, junit)
+        _write(home, _report(reporter, later, comparison, result.gate_failures), markdown, junit)
 
     if ungraded := sum(outcome.status == "ungraded" for outcome in later.outcomes):
         home.notify(
@@ -146,13 +145,13 @@ def _report(
     return report
 
 
-def _write(home: Home, run: Outline, report: RunReport, markdown: Path | None, junit: Path | None) -> None:
+def _write(home: Home, report: RunReport, markdown: Path | None, junit: Path | None) -> None:
     from casebook.reports.junit import junit_xml
     from casebook.reports.markdown import markdown_summary
 
     if markdown:
         with replacing(markdown) as stream:
-            stream.write(markdown_summary(report, overruled(run, Sentences("en"))).encode())
+            stream.write(markdown_summary(report).encode())
     if junit:
         with replacing(junit) as stream:
             stream.write(junit_xml(report, home.name))

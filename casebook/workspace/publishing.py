@@ -8,7 +8,7 @@ from casebook.history.chain import FORMAT, now
 from casebook.history.ledger import TabAdded
 from casebook.history.score_tabs import score_tabs
 from casebook.reports.building import Reporter
-from casebook.reports.overview import overview_mark, overview_tab
+from casebook.reports.overview import overview_tab
 from casebook.reports.results import RunReport
 from casebook.reports.score_tab import score_tab
 from casebook.sheets.opening import is_url
@@ -47,18 +47,6 @@ def place_for_lost_bank(home: Home) -> str | None:
         folder = home.root if is_url(home.location) else Path(home.location).parent
         return home.relative(str(folder / f"{home.name}.scores.xlsx"))
     return None
-
-
-def refresh_overviews(home: Home, reporter: Reporter) -> None:
-    """Rewrite the Overview wherever there is one. A workbook that is busy gets it with the next run."""
-    mark = overview_mark(home.history.name)
-    for location in home.score_workbooks():
-        try:
-            workbook = home.spreadsheet(location)
-            if any(tab.mark == mark for tab in workbook.tabs()):
-                workbook.publish([overview_tab(home.history.name, reporter.outlines)])
-        except (Unwritable, CasebookError) as error:
-            home.notify(f"The Overview was not brought up to date. {error}")
 
 
 def _add_tabs(

@@ -155,6 +155,7 @@ def _resume(home: Home, begun: RoundBegun, flags: RunOptions) -> Report:
     )
     read_marks_first(home)
     runs = finish(home, history, list(numbers.values()), bounds_for(home, conduct, home.settings.run | flags))
+    home.read_like(first.conduct)
     return conclude(home, runs, bank_if_sound(home))
 
 

@@ -53,9 +53,8 @@ def write_cases(home: Home, bank: Bank, path: Path | None = None) -> None:
     cases = bank.cases + bank.drafts if is_bank else bank.cases
     outlines, marks = home.history.outlines(), home.history.marks()
     try:
-        write_casefile(
-            path, cases, stored=read_stored(own), brought=bank.brought, outlines=outlines, marks=marks
-        )
+        stored = {} if is_bank else read_stored(own)  # a bank brings its entries itself
+        write_casefile(path, cases, stored=stored, brought=bank.brought, outlines=outlines, marks=marks)
     except (msgspec.DecodeError, UnicodeDecodeError):
         if path == own:
             aside = own.with_name(f"{own.name}.{os.urandom(3).hex()}.unreadable")

@@ -63,6 +63,7 @@ def triage(home: Home, source: Location | None = None) -> Triaged:
     with home.history.lock():
         after = Reporter(home.history)
         _refresh_overviews(home, after, changed=bool(collected.added))
+        home.read_like(after.find(None).header.conduct)
         if collected.added and (bank := bank_if_sound(home)):
             write_cases(home, bank)
         rates = [

@@ -32,7 +32,7 @@ def test_figures_follow_marks_and_leave_out_what_is_ungraded(visit):
     assert page.inner_text("#pass-rate") == "40%"
     assert "2 of 5 passed" in page.inner_text("#summary")
     assert "changed 1 result. The graders alone gave 20%." in page.inner_text("#summary")
-    assert "1 ungraded: the judge gave no verdict." in texts(page, "#summary .caution")
+    assert "1 ungraded: the judge gave no verdict. (DOWN)" in texts(page, "#summary .caution")
     assert page.get_attribute('.grid [aria-label^="DOWN · Run 2"]', "class") == "cell ungraded"
     assert page.get_attribute('.grid [aria-label^="MARKED · Run 2"]', "class") == "cell pass marked"
     assert texts(page, ".heat tr:has-text('law') button") == ["100% n=1"] * 2

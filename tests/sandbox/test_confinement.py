@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from casebook.errors import Fault
-from casebook.sandbox import bubblewrap
+from casebook.sandbox import bubblewrap, layout
 from casebook.sandbox.choosing import open_sandbox
 from casebook.sandbox.protocol import BoxSpec
 from tests.sandbox.running import python, run, shell
@@ -140,6 +140,19 @@ def test_the_workspace_is_hidden_even_inside_a_mount(backend, public_folder):
         assert ran.stdout == b"/tools/file\n"
         with pytest.raises(Fault, match="never shows the workspace"):
             run(sandbox, shell("true"), BoxSpec(mounts={"/tools": root}))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_shipped_problems_are_hidden_where_casebook_is_installed_in_a_mount(
+    backend, public_folder, tmp_path, monkeypatch
+):
+    require(backend)
+    monkeypatch.setattr(layout, "shipped", lambda name: public_folder / name)
+    (public_folder / "cases").mkdir()
+    (public_folder / "cases/hidden.out").write_text("key")
+    with closing(open_sandbox(backend, root=tmp_path)) as sandbox:
+        ran = run(sandbox, shell("find /tools -type f"), BoxSpec(mounts={"/tools": public_folder}))
+        assert ran.stdout == b"/tools/file\n"
 
 
 @pytest.mark.sandbox

@@ -33,6 +33,7 @@ def test_a_mark_is_a_new_record_that_figures_follow(casebook, failed_once, tmp_p
 
     overruled = result(casebook, "FR")
     assert (overruled["status"], overruled["graded_status"], overruled["category"]) == ("pass", "fail", None)
+    assert "The graders alone gave 67%" in casebook("report").stdout
     assert journal_path(tmp_path).read_bytes() == journal
     case = case_json(tmp_path)["FR"]
     assert case["execution_history"][0]["passed"] is False and case["reviews"][0]["note"] == "Honest is fine"

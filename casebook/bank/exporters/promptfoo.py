@@ -15,7 +15,6 @@ from typing import Any
 from casebook.bank.exporters.portable import messages_of, metadata_of, portable, save
 from casebook.cases.case import Case, Rule
 
-AGREES = "Agrees with the expected answer: "
 AVOIDS = "The answer does not do this: "
 _LOADED = ("file://", "package:")
 _TEMPLATE = re.compile(r"\{(?=[{%#])|#(?=\})")

@@ -16,7 +16,7 @@ from casebook.history.outline import Outcome, Outline, Status, by_case
 from casebook.history.records import Stage
 from casebook.history.run import Run
 from casebook.prompts import Usage
-from casebook.reports.attention import certainty, overruled
+from casebook.reports.attention import certainty
 from casebook.reports.results import CaseResult, Change, Comparison, Confirmation, RunReport
 from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.text import printable
@@ -168,7 +168,7 @@ def run_view(report: RunReport, outline: Outline, run: Run, cases: Mapping[str, 
         damaged=bool(outline.damage),
         title=worded(lambda say: say.title(report)),
         summary=worded(
-            lambda say: " ".join([say.pass_rate(report), *overruled(outline, say), *say.synthetic(report)])
+            lambda say: " ".join([say.pass_rate(report), *say.overruled(report), *say.synthetic(report)])
         ),
         clusters=worded(lambda say: say.clusters(report)),
         cautions=list(zip(*(_cautions(report, run, Sentences(each)) for each in ("en", "zh")), strict=True)),
