@@ -27,7 +27,7 @@ demo: install
 	@echo "Open demo/bank.xlsx, and see its last tab."
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --durations 10
 
 lint: install
 	$(BIN)/ruff check .

@@ -59,8 +59,10 @@ class Track:
             process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
             _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - started
-        if status:
-            sys.exit(f"{command} failed:\n{(folder / 'output').read_text()[-2000:]}")
+        printed = (folder / "output").read_text()
+        # promptfoo's logger sometimes crashes at exit, after all the work is done.
+        if status and "passed (100%)" not in printed:
+            sys.exit(f"{command} failed:\n{printed[-2000:]}")
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
             f"{self._address}/calls"
         ) as calls:
