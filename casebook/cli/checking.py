@@ -55,7 +55,7 @@ def check_command(bank: str | None, as_json: bool, **options: Any) -> int:
 
 @click.command("sync")
 @bank_argument
-@click.option("--out", metavar="FILE", help="Default: cases/<bank>.json in the workspace.")
+@click.option("--out", metavar="FILE", help="The file to write. Default: cases/<bank>.json in the workspace.")
 @click.option("--write-ids", is_flag=True, help="Write ids into the rows of the sheet that have none.")
 @click.option("--dry-run", is_flag=True, help="With --write-ids: show the rows and ids, and write nothing.")
 @reading_options

@@ -25,18 +25,28 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 
 _writing_options = together(
     click.option(
-        "--tab", metavar="NAME", help="The tab that gets the rows. Default: the first tab of cases."
+        "--tab",
+        metavar="NAME",
+        help="The tab that gets the rows. Default: the first tab of cases, or for variants their parent's.",
     ),
-    click.option("--map", multiple=True, metavar='"HEADER=column"', callback=parse_map, help="As for run."),
+    click.option(
+        "--map",
+        multiple=True,
+        metavar='"HEADER=column"',
+        callback=parse_map,
+        help="Say what a header means. Repeatable.",
+    ),
     click.option("--dry-run", is_flag=True, help="Show the rows, and write nothing."),
     json_option,
 )
 _model_options = together(
     click.option("--api-base", metavar="URL", help="The model's endpoint."),
-    click.option("--api-key-env", metavar="NAME", help="The variable that holds that endpoint's key."),
-    click.option("--concurrency", type=int, metavar="N", help="Requests in flight at once."),
-    click.option("--timeout", type=float, metavar="SECONDS", help="The longest that one request may take."),
-    click.option("--max-cost", type=float, metavar="USD", help="Stop drafting before it costs more."),
+    click.option(
+        "--api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's API key."
+    ),
+    click.option("--concurrency", type=int, metavar="N", help="Requests in flight. Default: 8."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="The wait for one request. Default: 600."),
+    click.option("--max-cost", type=float, metavar="USD", help="Stop before spending more than this."),
 )
 
 
@@ -48,7 +58,7 @@ _model_options = together(
 @click.option("--turn", type=int, metavar="N", help="Which question went wrong. Default: the last answered.")
 @click.option("--domain", metavar="NAME", help="The domain of the new rows.")
 @click.option("--tag", multiple=True, metavar="NAME", help="A tag for the new rows. Repeatable.")
-@click.option("--model", metavar="M", help="Have this model draft rules, domain and category.")
+@click.option("--model", metavar="NAME", help="Have this model draft rules, domain and category.")
 @_model_options
 @_writing_options
 def capture(bank: str | None, source: str | None, as_json: bool, **options: Any) -> None:
@@ -102,10 +112,14 @@ def import_cases(
 @click.command()
 @bank_argument
 @click.option(
-    "--model", required=True, metavar="M", help="The writer: a stronger model than those under test."
+    "--model", required=True, metavar="NAME", help="The writer: a stronger model than those under test."
 )
 @click.option(
-    "--count", type=click.IntRange(1, 100), default=3, metavar="N", help="Variants a case. Default: 3."
+    "--count",
+    type=click.IntRange(1, 100),
+    default=3,
+    metavar="N",
+    help="How many variants each case should have in all. Default: 3.",
 )
 @selection_options
 @_model_options

@@ -21,14 +21,11 @@ POSITIVE = click.FloatRange(0, min_open=True)
 
 judge_options = together(
     click.option(
-        "--judge",
-        multiple=True,
-        metavar="NAME",
-        help="A model, `local`, or in a run `peers`. Several make a panel.",
+        "--judge", multiple=True, metavar="NAME", help="A model, `local`, or in a run `peers`. Repeatable."
     ),
     click.option("--judge-api-base", metavar="URL", help="The judges' endpoint. Models never use it."),
     click.option(
-        "--judge-api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's key."
+        "--judge-api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's API key."
     ),
     click.option(
         "--judge-calls",
@@ -48,19 +45,27 @@ bound_options = together(
     click.option(
         "--concurrency", type=COUNT, metavar="N", help="Requests in flight, judges' included. Default: 8."
     ),
-    click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="For one request. Default: 300."),
+    click.option(
+        "--timeout", type=POSITIVE, metavar="SECONDS", help="The wait for one request. Default: 300."
+    ),
     click.option(
         "--max-cost", type=click.FloatRange(0), metavar="USD", help="Stop before spending more than this."
     ),
 )
 tab_options = together(
-    click.option("--scores", metavar="FILE", help="The workbook that gets the score tab. Default: the bank."),
+    click.option(
+        "--scores",
+        metavar="FILE",
+        help="The workbook that gets the score tab. Default: the bank, or else <bank>.scores.xlsx.",
+    ),
     click.option("--no-tab", is_flag=True, default=None, help="Add no score tab."),
 )
 gate_options = together(
     click.option(
         "--baseline", metavar="RUN", help="The run to compare with. Default: the model's run before."
     ),
-    click.option("--min-pass-rate", type=_rate, metavar="R", help="Exit with 1 below this pass rate."),
+    click.option(
+        "--min-pass-rate", type=_rate, metavar="R", help="Exit with 1 below this pass rate: 0.8, 80 or 80%."
+    ),
     click.option("--fail-on-regression", is_flag=True, default=None, help="Exit with 1 if a case broke."),
 )

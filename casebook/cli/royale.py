@@ -38,15 +38,20 @@ if TYPE_CHECKING:
 @click.option("--name", metavar="NAME", help="Start or go on with this tournament. Default: the latest.")
 @click.option("--restart", is_flag=True, help="Start again from round 1. Earlier rounds stay in history.")
 @click.option("--api-base", metavar="URL", help="The models' endpoint, also when they judge as peers.")
-@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the models' key.")
+@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's API key.")
 @judge_options
 @mode_options
-@click.option("--prompt-version", metavar="VERSION", help="The version on the Prompts tab for all models.")
+@click.option("--prompt-version", metavar="VERSION", help="A version on the Prompts tab, or else a label.")
 @click.option("--repeat", type=COUNT, metavar="N", help="Ask each model each case N times.")
-@click.option("--temperature", type=click.FloatRange(0), metavar="T", help="For answers, not for judging.")
-@click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer.")
+@click.option(
+    "--temperature",
+    type=click.FloatRange(0),
+    metavar="T",
+    help="For answers, not for judging. Default: none is sent.",
+)
+@click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent.")
 @selection_options
-@click.option("--frozen", metavar="NAME", help="Play a version that `casebook freeze` pinned.")
+@click.option("--frozen", metavar="NAME", help="Play a version that `casebook freeze` made.")
 @reading_options
 @sandbox_option
 @cluster_option

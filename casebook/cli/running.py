@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     "--model", multiple=True, metavar="NAME", help="Such as openai/gpt-4o-mini, or an alias. Repeatable."
 )
 @click.option("--api-base", metavar="URL", help="The models' endpoint. Judges never use it.")
-@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's key.")
+@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's API key.")
 @judge_options
 @click.option("--prompt-version", metavar="VERSION", help="A version on the Prompts tab, or else a label.")
 @click.option("--environment", metavar="LABEL", help="Where the model runs, as a label for comparisons.")
@@ -48,10 +48,15 @@ if TYPE_CHECKING:
 @click.option("--work-trees", metavar="DIR", help="Grade the folders of `export --format worktrees`.")
 @mode_options
 @click.option("--repeat", type=COUNT, metavar="N", help="Ask each case N times.")
-@click.option("--temperature", type=click.FloatRange(0), metavar="T", help="Default: none is sent.")
+@click.option(
+    "--temperature",
+    type=click.FloatRange(0),
+    metavar="T",
+    help="For answers, not for judging. Default: none is sent.",
+)
 @click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent.")
 @selection_options
-@click.option("--frozen", metavar="NAME", help="Run a version that `casebook freeze` pinned.")
+@click.option("--frozen", metavar="NAME", help="Run a version that `casebook freeze` made.")
 @reading_options
 @sandbox_option
 @cluster_option
@@ -61,7 +66,10 @@ if TYPE_CHECKING:
 @gate_options
 @json_option
 def run_command(bank: str | None, dry_run: bool, as_json: bool, **options: Any) -> int:
-    """Ask the models blind, grade, record and add a score tab."""
+    """Ask the models blind, grade, record and add a score tab.
+
+    Each --model gets a run and a tab of its own. Several judges make a panel, which goes by the majority.
+    """
     from casebook.workspace import running
 
     if dry_run:
