@@ -19,8 +19,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file whole or not at all, through a symbolic link and with its permissions kept."""
     target = path.resolve()
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-        with path.open("wb") as stream:
-            yield stream
+        with path.open("wb") as device:
+            yield device
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     _sweep(target.parent)

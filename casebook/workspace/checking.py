@@ -36,6 +36,7 @@ class Checked(Struct):
 
 def check(
     home: Home,
+    /,
     *,
     tab: Names | None = None,
     map: Mapping[str, str] | None = None,

@@ -9,10 +9,10 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.bank.exporters.promptfoo import AGREES, AVOIDS
+from casebook.bank.exporters.promptfoo import AVOIDS
 from casebook.bank.importers.datasets import Lose, Unusable
 from casebook.bank.importers.fields import as_list, numbered, text_of
-from casebook.cases.case import MECHANICAL_PREFIXES, Case
+from casebook.cases.case import AGREES, MECHANICAL_PREFIXES, Case
 from casebook.cases.values import plain
 
 _CODE = ("javascript", "python", "ruby", "webhook")
