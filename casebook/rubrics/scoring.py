@@ -27,11 +27,6 @@ def unanswered(text: str, cut_off: bool) -> Assessment | None:
     return None
 
 
-def score_of(case: Case, present: Mapping[str, bool]) -> float:
-    """0 to 100, to two decimals. A rule that `present` leaves out counts as not present."""
-    return _score(case.rules, present)
-
-
 def assess(case: Case, answer: str, opinions: Sequence[Opinion]) -> Assessment:
     """Raises `Fault` when a rule cannot be decided: a finding is missing, or a pattern times out."""
     if empty := unanswered(answer, cut_off=False):
@@ -84,6 +79,7 @@ def _share(rules: Sequence[Rule], present: Mapping[str, bool]) -> float:
 
 
 def _score(rules: Sequence[Rule], present: Mapping[str, bool]) -> float:
+    """0 to 100, to two decimals. A rule that `present` leaves out counts as not present."""
     return 0.0 if _vetoed(rules, present) else _rounded(_share(rules, present))
 
 

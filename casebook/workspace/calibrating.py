@@ -20,7 +20,6 @@ from casebook.audit.calibration import (
 from casebook.audit.confirmation import faults_in
 from casebook.audit.labels import Labelled, marked_rows, read_labels
 from casebook.errors import CasebookError
-from casebook.history.records import Conduct
 from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.reports.building import Reporter
@@ -30,7 +29,7 @@ from casebook.settings import JudgeCalls, Names, RunOptions, check_options, name
 from casebook.text import counted
 from casebook.workspace.home import Home, Location
 from casebook.workspace.judging import grading_for
-from casebook.workspace.performing import bounds_for, perform
+from casebook.workspace.performing import bounds_for, perform, plain_conduct
 from casebook.workspace.triaging import triage
 
 _FEW = 30
@@ -139,11 +138,7 @@ def _judge_afresh(home: Home, rows: Sequence[Labelled], options: RunOptions) -> 
     judges, cases = names(options.get("judge")), [row.case for row in rows]
     if not judges or "peers" in judges:
         raise CasebookError("Name each judge to measure with --judge: a model's name, or local.")
-    usual = Conduct()
-    conduct = Conduct(
-        concurrency=options.get("concurrency", usual.concurrency),
-        timeout=options.get("timeout", usual.timeout),
-    )
+    conduct = plain_conduct(options)
     plans = [
         judging_plan(rows, grading_for(home, cases, options | {"judge": name}), conduct) for name in judges
     ]

@@ -12,7 +12,7 @@ from casebook.bank.contents import Bank
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.history.outline import outline_of
-from casebook.history.records import Asking, Conduct, Grading
+from casebook.history.records import Asking, Grading
 from casebook.history.run import Run
 from casebook.history.store import History, Plan
 from casebook.models.model import ModelSpec
@@ -20,7 +20,7 @@ from casebook.runner.selection import select_cases
 from casebook.settings import RunOptions, names
 from casebook.workspace.home import Home
 from casebook.workspace.judging import PEERS, grading_for
-from casebook.workspace.performing import bounds_for, perform
+from casebook.workspace.performing import bounds_for, perform, plain_conduct
 from casebook.workspace.planning import answer_records, new_header, new_id, snapshots_of
 
 _LABEL = "known answers"
@@ -63,11 +63,7 @@ def _graded(
             ready[case.id] = [trial.attempt]
     if not cases:
         return None
-    usual = Conduct()
-    conduct = Conduct(
-        concurrency=options.get("concurrency", usual.concurrency),
-        timeout=options.get("timeout", usual.timeout),
-    )
+    conduct = plain_conduct(options)
     snapshots = snapshots_of(cases, 1, ready)
     asking = Asking(model=ModelSpec(_LABEL, _LABEL), ready=True)
     header = new_header(bank, snapshots, new_id(), asking, grading, conduct)

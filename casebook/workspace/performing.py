@@ -13,6 +13,15 @@ from casebook.settings import RunOptions
 from casebook.workspace.home import Home
 
 
+def plain_conduct(options: RunOptions) -> Conduct:
+    """For work that has no tab and no gates."""
+    usual = Conduct()
+    return Conduct(
+        concurrency=options.get("concurrency", usual.concurrency),
+        timeout=options.get("timeout", usual.timeout),
+    )
+
+
 def bounds_for(home: Home, conduct: Conduct, options: RunOptions) -> Bounds:
     """A cost cap and a cluster belong to a command, so they are not stored with its runs."""
     return Bounds(

@@ -1,7 +1,7 @@
 import pytest
 
 from casebook.errors import Fault
-from casebook.rubrics.scoring import CUT_OFF, EMPTY, assess, score_of, unanswered
+from casebook.rubrics.scoring import CUT_OFF, EMPTY, assess, unanswered
 from tests.support.opinions import case_with, opinion
 
 
@@ -70,7 +70,7 @@ def test_a_veto_fails_even_where_the_pass_score_is_zero():
     ],
 )
 def test_a_weighted_must_not_rule_is_a_deduction_down_to_zero(include, forbid, score):
-    assert score_of(case_with(include, forbid), {"I1": True, "N1": True, "N2": False}) == score
+    assert graded(case_with(include, forbid), I1=True, N1=True, N2=False)[1] == score
 
 
 def test_agreeing_with_the_expected_answer_is_the_rule_when_there_is_no_other():

@@ -1,7 +1,7 @@
 """The loop that every data set of one question a record shares."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from casebook.bank.importers.fields import Losses, asking, decoded, records_of, text_of
 from casebook.bank.importers.messages import read_messages
@@ -10,6 +10,7 @@ from casebook.cases.case import Case
 from casebook.prompts import Message
 
 Lose = Callable[[str], None]
+Record = TypeVar("Record")
 
 
 class Unusable(Exception):
@@ -17,14 +18,25 @@ class Unusable(Exception):
 
 
 def read_dataset(request: ImportRequest, convert: Callable[[dict[str, Any], Lose], Case]) -> Imported:
+    return convert_records(
+        request, records_of(request.source), lambda fields, lose: [convert(fields, lose)], Losses()
+    )
+
+
+def convert_records(
+    request: ImportRequest,
+    records: Iterable[tuple[str, Record]],
+    convert: Callable[[Record, Lose], list[Case]],
+    losses: Losses,
+) -> Imported:
+    """The cases of each record, with what was lost noted under the record's place."""
     cases: list[Case] = []
-    losses = Losses()
-    for place, fields in records_of(request.source):
+    for place, record in records:
         if request.is_full(cases):
             break
         lost: list[str] = []
         try:
-            cases.append(convert(fields, lost.append))
+            cases += convert(record, lost.append)
         except Unusable as error:
             lost = [f"left out, because {error}."]
         for cause in lost:

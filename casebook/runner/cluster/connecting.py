@@ -13,7 +13,7 @@ from casebook.errors import CasebookError
 from casebook.history.records import Grading
 from casebook.runner.bench import Bench, cores
 from casebook.runner.cluster.bench import ClusterBench
-from casebook.runner.cluster.local import local_cluster
+from casebook.runner.cluster.local import TLS_FIELDS, local_cluster
 from casebook.runner.cluster.worker import VERSION_QUESTION, version_problem
 from casebook.settings import ClusterSettings
 from casebook.text import excerpt
@@ -65,7 +65,7 @@ def _tls_files(address: str, settings: ClusterSettings) -> dict[str, str]:
             raise CasebookError(
                 f"{found}{address} needs {name} under [cluster] in casebook.toml. See docs/cluster.md."
             )
-    return dict(zip(("tls_ca_file", "tls_client_cert", "tls_client_key"), given.values(), strict=True))
+    return dict(zip(TLS_FIELDS, given.values(), strict=True))
 
 
 def _quieten_dask(stack: AsyncExitStack) -> None:

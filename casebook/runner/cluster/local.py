@@ -22,7 +22,7 @@ _INHERITED = re.compile(
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _STARTING_SECONDS = 300
 _STOPPING_SECONDS = 3
-_TLS_FIELDS = ("tls_ca_file", "tls_client_cert", "tls_client_key")
+TLS_FIELDS = ("tls_ca_file", "tls_client_cert", "tls_client_key")
 
 
 @asynccontextmanager
@@ -87,7 +87,7 @@ async def _host(workers: int) -> None:
             memory_limit=0,
             asynchronous=True,
         ) as cluster:
-            certificates = {field: getattr(security, field) for field in _TLS_FIELDS}
+            certificates = {field: getattr(security, field) for field in TLS_FIELDS}
             print(json.dumps([cluster.scheduler_address, certificates]), flush=True)
             await asyncio.to_thread(sys.stdin.buffer.read)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casebook.bank.importers.datasets import Lose, Unusable, case_asking
+from casebook.bank.importers.datasets import Lose, Unusable, case_asking, convert_records
 from casebook.bank.importers.fields import Losses, as_list, described, text_of
 from casebook.bank.importers.glimpsing import YAML_SUFFIXES
 from casebook.bank.importers.promptfoo.assertions import number, with_assertions
@@ -34,18 +34,11 @@ def read(request: ImportRequest) -> Imported:
     losses = Losses()
     suite = Suite(request.source, losses)
     prompt = suite.prompt()
-    cases: list[Case] = []
-    for place, test in suite.tests():
-        if request.is_full(cases):
-            break
-        lost: list[str] = []
-        try:
-            cases += [_case(suite, prompt, test, each, lost.append) for each in _combinations(suite, test)]
-        except Unusable as error:
-            lost = [f"left out, because {error}."]
-        for cause in lost:
-            losses.add(place, cause)
-    return Imported(cases, losses.lines())
+
+    def cases_of(test: Test, lose: Lose) -> list[Case]:
+        return [_case(suite, prompt, test, each, lose) for each in _combinations(suite, test)]
+
+    return convert_records(request, suite.tests(), cases_of, losses)
 
 
 def _combinations(suite: Suite, test: Test) -> Iterator[dict[str, Any]]:
