@@ -108,6 +108,11 @@ class Bubblewrap:
         return [*options, "--chdir", "/"]
 
 
+def is_always_mounted(folder: Path) -> bool:
+    """Whether a box shows it, unless it is the workspace that the sandbox was opened on."""
+    return any(folder.resolve().is_relative_to(system) for system in (*_SYSTEM, sys.base_prefix))
+
+
 def _isolation(spec: BoxSpec, user: int) -> list[str]:
     options = ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--as-pid-1"]
     options += ["--hostname", "box", "--new-session", "--cap-drop", "ALL"]

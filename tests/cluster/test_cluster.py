@@ -9,9 +9,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from casebook import CasebookError, Workspace
 from casebook.programs.extracting import fenced
 from casebook.runner.cluster import visits
 from casebook.runner.cluster.parcels import shipments
+from casebook.sandbox import bubblewrap
 from tests.cluster.machines import Cluster
 from tests.support.banks import journal, make_bank, write_answers
 from tests.support.command import REPOSITORY
@@ -191,3 +193,12 @@ def test_a_worker_forgets_a_driver_that_never_says_goodbye(tmp_path, monkeypatch
         return await visits.store("gone", [])
 
     assert b"stranger" in asyncio.run(asyncio.wait_for(visit_and_vanish(), 300))
+
+
+def test_a_local_cluster_is_refused_where_its_boxes_would_show_the_workspace(
+    server, sums, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(bubblewrap, "_SYSTEM", (str(tmp_path.parent),))
+    with pytest.raises(CasebookError, match="inside a system folder"):
+        Workspace(tmp_path / "bank.xlsx").run(model="openai/x", api_base=server.url, cluster="local")
+    assert not server.requests

@@ -85,7 +85,8 @@ def history(tmp_path_factory):
     return casebook
 
 
-@pytest.fixture(scope="package")
+# No wider: while Playwright is open, its event loop keeps other tests from running their own.
+@pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

@@ -72,7 +72,7 @@ def test_other_settings_and_cases_make_other_boards(casebook, server, tmp_path):
     assert (standings(first), first["differences"]) == ([(1, "b", 5), (2, "a", 6)], {})
     assert [list(board["differences"]) for board in others] == [
         ["cases"],
-        ["cases", "mode"],
+        ["cases", "mode", "attempts"],
         ["cases", "prompt", "sampling"],
         ["cases"],
     ]

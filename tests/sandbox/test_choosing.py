@@ -130,6 +130,7 @@ def test_the_guards_hold_for_a_user_who_is_not_root():
         capture_output=True,
         text=True,
         cwd=Path(__file__).parents[2],
+        env=os.environ | {"PYTEST_ADDOPTS": ""},  # nobody could not write the reports that they ask for
     )
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert re.search(r"\d\d passed", ran.stdout)

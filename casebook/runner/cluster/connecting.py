@@ -15,6 +15,7 @@ from casebook.runner.bench import Bench, cores
 from casebook.runner.cluster.bench import ClusterBench
 from casebook.runner.cluster.local import TLS_FIELDS, local_cluster
 from casebook.runner.cluster.worker import VERSION_QUESTION, version_problem
+from casebook.sandbox.bubblewrap import is_always_mounted
 from casebook.settings import ClusterSettings
 from casebook.text import excerpt
 
@@ -35,6 +36,11 @@ async def connected(
     async with AsyncExitStack() as stack:
         seconds = min(timeout, _CONNECTING_SECONDS)
         if address == "local":
+            if is_always_mounted(root):
+                raise CasebookError(
+                    f"{root} is inside a system folder, so a local worker's programs could read the bank. "
+                    "Move the workspace, or leave --cluster out."
+                )
             address, tls = await stack.enter_async_context(local_cluster(settings.local_workers or cores()))
             seconds = _WAITING_SECONDS
         else:

@@ -46,10 +46,12 @@ class _Visit:
     def __init__(self, parent: str, backend: Backend, image: str | None, files: Mapping[str, bytes]) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="casebook-", dir=parent))
         self._root = self._folder / "workspace"
+        self._store = self._root / ".store"  # inside the workspace, which no box shows
         try:
             for name, data in files.items():
                 self._fresh_path(name).write_bytes(data)
-            self._sandbox = open_sandbox(backend, root=self._make(self._root), image=image)
+            self._make(self._store)
+            self._sandbox = open_sandbox(backend, root=self._root, image=image)
         except BaseException:
             shutil.rmtree(self._folder, ignore_errors=True)
             raise
@@ -57,18 +59,18 @@ class _Visit:
 
     def store(self, pieces: Sequence[Piece]) -> None:
         for digest, offset, data in pieces:
-            with (self._folder / digest).open("ab" if offset else "wb") as stream:
+            with (self._store / digest).open("ab" if offset else "wb") as stream:
                 stream.write(data)
 
     def place(self, digests: Mapping[str, str]) -> None:
         for name, digest in digests.items():
-            if digest_of(self._folder / digest) != digest:
+            if digest_of(self._store / digest) != digest:
                 raise Fault(f"{name} changed during the run. Put it back as it was.")
             path = self._fresh_path(name)
             try:
-                os.link(self._folder / digest, path)
+                os.link(self._store / digest, path)
             except OSError:
-                shutil.copyfile(self._folder / digest, path)
+                shutil.copyfile(self._store / digest, path)
 
     def test(self, job: Job) -> ProgramResult:
         case = msgspec.json.decode((self._root / job.case).read_bytes(), type=Case)
