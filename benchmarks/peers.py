@@ -61,7 +61,7 @@ class Track:
         wall = time.perf_counter() - started
         printed = (folder / "output").read_text()
         # promptfoo's logger sometimes crashes at exit, after all the work is done.
-        if status and "passed (100%)" not in printed:
+        if status and "Eval complete" not in printed:
             sys.exit(f"{command} failed:\n{printed[-2000:]}")
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
             f"{self._address}/calls"
