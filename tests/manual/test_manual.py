@@ -61,8 +61,9 @@ def used_workspace(tmp_path_factory):
         casebook = Casebook(folder)
         casebook.env |= {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "unused"}
         casebook("init")
-        with (folder / "casebook.toml").open("a") as settings:
-            settings.write(PRICED)
+        settings = folder / "casebook.toml"
+        defaults = '[run]\nmodel = "openai/gpt-4o-mini"\njudge = "openai/gpt-4o"\n'
+        settings.write_text(settings.read_text().replace("[run]\n", defaults) + PRICED)
         edit(folder / "bank.xlsx", "Cases", Z1="GPT4", Z2="Canberra")
         for version in ("v1", "v2"):
             casebook(
