@@ -19,6 +19,16 @@ def _rate(text: str) -> float:
 COUNT = click.IntRange(1)
 POSITIVE = click.FloatRange(0, min_open=True)
 
+sampling_options = together(
+    click.option("--repeat", type=COUNT, metavar="N", help="Ask each case N times."),
+    click.option(
+        "--temperature",
+        type=click.FloatRange(0),
+        metavar="T",
+        help="For answers, not for judging. Default: none is sent.",
+    ),
+    click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent."),
+)
 judge_options = together(
     click.option(
         "--judge", multiple=True, metavar="NAME", help="A model, `local`, or in a run `peers`. Repeatable."

@@ -19,10 +19,10 @@ from casebook.cli.common import (
 )
 from casebook.cli.mode_options import mode_options
 from casebook.cli.options import (
-    COUNT,
     bound_options,
     cluster_option,
     judge_options,
+    sampling_options,
     sandbox_option,
     tab_options,
 )
@@ -42,14 +42,7 @@ if TYPE_CHECKING:
 @judge_options
 @mode_options
 @click.option("--prompt-version", metavar="VERSION", help="A version on the Prompts tab, or else a label.")
-@click.option("--repeat", type=COUNT, metavar="N", help="Ask each model each case N times.")
-@click.option(
-    "--temperature",
-    type=click.FloatRange(0),
-    metavar="T",
-    help="For answers, not for judging. Default: none is sent.",
-)
-@click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent.")
+@sampling_options
 @selection_options
 @click.option("--frozen", metavar="NAME", help="Play a version that `casebook freeze` made.")
 @reading_options

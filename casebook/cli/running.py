@@ -17,11 +17,11 @@ from casebook.cli.common import (
 )
 from casebook.cli.mode_options import mode_options
 from casebook.cli.options import (
-    COUNT,
     bound_options,
     cluster_option,
     gate_options,
     judge_options,
+    sampling_options,
     sandbox_option,
     tab_options,
 )
@@ -47,14 +47,7 @@ if TYPE_CHECKING:
 @click.option("--answers-column", metavar="NAME", help="Grade ready answers from this column of the bank.")
 @click.option("--work-trees", metavar="DIR", help="Grade the folders of `export --format worktrees`.")
 @mode_options
-@click.option("--repeat", type=COUNT, metavar="N", help="Ask each case N times.")
-@click.option(
-    "--temperature",
-    type=click.FloatRange(0),
-    metavar="T",
-    help="For answers, not for judging. Default: none is sent.",
-)
-@click.option("--max-tokens", type=COUNT, metavar="N", help="The longest answer. Default: none is sent.")
+@sampling_options
 @selection_options
 @click.option("--frozen", metavar="NAME", help="Run a version that `casebook freeze` made.")
 @reading_options
