@@ -12,7 +12,7 @@ from pathlib import Path
 
 import openpyxl
 
-from casebook.sheets.opening import open_spreadsheet
+from casebook.sheets.locations import open_spreadsheet
 from casebook.sheets.protocol import Cell, Style, Tab
 
 HEADERS = ("Case", "Result", "Change", "Score", "Category", "Why", "Question", "Answer", "Rules", "Note")

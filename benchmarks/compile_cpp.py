@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from casebook.problems.languages import load_languages
-from casebook.programs.building import Builder, Program
-from casebook.sandbox.choosing import open_sandbox
+from casebook.programs.builder import Builder, Program
+from casebook.sandbox.backends import open_sandbox
 
 EVERYTHING = "#include <bits/stdc++.h>\n"
 ONE_BY_ONE = "#include <iostream>\n#include <vector>\n#include <algorithm>\n"

@@ -3,7 +3,7 @@
     python benchmarks/judge_local.py LABELS [--cache FILE] [--fit]
 
 LABELS is a folder of files in the format of `casebook calibrate --labels`. The model-labelled sets in
-benchmarks/data are added to them. `--fit` writes casebook/rubrics/local_weights.py.
+benchmarks/data are added to them. `--fit` writes casebook/rubrics/local/weights.py.
 """
 
 import argparse
@@ -14,16 +14,16 @@ from pathlib import Path
 import numpy as np
 from judge_agreement import ROOT, read_lines, submission_of
 
-from casebook.rubrics import small_models
-from casebook.rubrics.claims import claim_of
-from casebook.rubrics.evidence import Query, gather
-from casebook.rubrics.local_judge import UNSURE_WITHIN, log_odds
-from casebook.rubrics.passages import overlap
+from casebook.rubrics.local import models as small_models
+from casebook.rubrics.local.claims import claim_of
+from casebook.rubrics.local.evidence import Query, gather
+from casebook.rubrics.local.judge import UNSURE_WITHIN, log_odds
+from casebook.rubrics.local.sentences import overlap
 from casebook.text import digest
 
 FOLDS = 5
 PENALTY = 0.3
-WEIGHTS_FILE = ROOT / "casebook/rubrics/local_weights.py"
+WEIGHTS_FILE = ROOT / "casebook/rubrics/local/weights.py"
 
 
 class CachedReaders:

@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 from casebook.errors import Outage
-from casebook.sandbox.choosing import open_sandbox
+from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.protocol import BoxSpec, Command, Limits
 
 PROGRAM = b"a, b = map(int, input().split())\nprint(a + b)\n"

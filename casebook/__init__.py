@@ -8,11 +8,11 @@ from casebook.version import __version__
 if TYPE_CHECKING:
     from casebook.errors import CasebookError
     from casebook.reports.results import CaseResult, Comparison, Report, RunReport
-    from casebook.workspace.api import Workspace
+    from casebook.workspace import Workspace
 
 __all__ = ["CaseResult", "CasebookError", "Comparison", "Report", "RunReport", "Workspace", "__version__"]
 
-_HOMES = {"CasebookError": "casebook.errors", "Workspace": "casebook.workspace.api"}
+_HOMES = {"CasebookError": "casebook.errors", "Workspace": "casebook.workspace"}
 
 
 def __getattr__(name: str) -> object:

@@ -12,13 +12,13 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from casebook.answering.agent_spec import AgentSpec
-from casebook.bank.spread import Targets
+from casebook.bank.coverage import CoverageGoals
 from casebook.errors import CasebookError
 from casebook.files import read_text
 from casebook.models.model import Price
 from casebook.sandbox.protocol import Backend
 from casebook.sheets.google.access import GoogleAccess
+from casebook.targets.agents.spec import AgentSpec
 from casebook.text import storable
 
 FILE_NAME = "casebook.toml"
@@ -121,7 +121,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     models: dict[str, Alias] = {}
     agents: dict[str, AgentSpec] = {}
     suites: dict[str, Suite] = {}
-    targets: Targets = msgspec.field(default_factory=Targets)
+    targets: CoverageGoals = msgspec.field(default_factory=CoverageGoals)
     google: GoogleAccess = msgspec.field(default_factory=GoogleAccess)
     sandbox: SandboxSettings = SandboxSettings()
     cluster: ClusterSettings = ClusterSettings()

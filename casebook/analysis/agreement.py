@@ -15,7 +15,7 @@ _SEED = 1
 Interval = tuple[float, float]
 
 
-class Table(NamedTuple):
+class ConfusionMatrix(NamedTuple):
     """Verdicts by who passed the answer. A false pass is one that only the judge gave."""
 
     both_pass: float
@@ -44,13 +44,13 @@ class Agreement(Struct, kw_only=True):
     false_fail_interval: Interval | None
 
 
-def table_of(pairs: Iterable[tuple[bool, bool]]) -> Table:
+def table_of(pairs: Iterable[tuple[bool, bool]]) -> ConfusionMatrix:
     """Each pair is whether the judge passed an answer, and whether people did."""
     counts = Counter(pairs)
-    return Table(counts[True, True], counts[True, False], counts[False, True], counts[False, False])
+    return ConfusionMatrix(counts[True, True], counts[True, False], counts[False, True], counts[False, False])
 
 
-def kappa(table: Table) -> float | None:
+def kappa(table: ConfusionMatrix) -> float | None:
     """Cohen's. It has no value when the judge and people gave one and the same verdict throughout."""
     both_pass, false_pass, false_fail, both_fail = table
     room = (both_pass + false_pass) * (false_pass + both_fail)
@@ -58,7 +58,7 @@ def kappa(table: Table) -> float | None:
     return 2 * (both_pass * both_fail - false_pass * false_fail) / room if room else None
 
 
-def macro_f1(table: Table) -> float | None:
+def macro_f1(table: ConfusionMatrix) -> float | None:
     """The mean of the F1 of passes and that of failures, leaving out a verdict that nobody gave."""
     wrong = table.false_pass + table.false_fail
     scores = [
@@ -67,7 +67,7 @@ def macro_f1(table: Table) -> float | None:
     return sum(scores) / len(scores) if scores else None
 
 
-def agreement_of(table: Table) -> Agreement:
+def agreement_of(table: ConfusionMatrix) -> Agreement:
     both_pass, false_pass, false_fail, both_fail = map(int, table)
     passed, failed = both_pass + false_fail, both_fail + false_pass
     agreed, false_passes, false_fails = (
@@ -100,17 +100,17 @@ def _share(part: int, whole: int) -> tuple[float | None, Interval | None]:
     return _rounded(part / whole, *wilson(part / whole, whole)) if whole else (None, None)
 
 
-def _likely_tables(table: Table) -> list[Table]:
+def _likely_tables(table: ConfusionMatrix) -> list[ConfusionMatrix]:
     """A Bayesian bootstrap, with half a row added to each cell.
 
     The plain bootstrap would call a judge that agreed on ten rows of ten perfect, with no doubt at all.
     """
     chance = random.Random(_SEED)
-    return [Table(*(chance.gammavariate(count + 0.5, 1) for count in table)) for _ in range(_DRAWS)]
+    return [ConfusionMatrix(*(chance.gammavariate(count + 0.5, 1) for count in table)) for _ in range(_DRAWS)]
 
 
 def _resampled(
-    figure: Callable[[Table], float | None], table: Table, likely: list[Table]
+    figure: Callable[[ConfusionMatrix], float | None], table: ConfusionMatrix, likely: list[ConfusionMatrix]
 ) -> tuple[float | None, Interval | None]:
     value = figure(table)
     if value is None:

@@ -3,45 +3,45 @@
 from collections.abc import Sequence
 
 from casebook.errors import CasebookError
-from casebook.history.outline import Outline
-from casebook.history.records import Header
+from casebook.history.records import RunHeader
+from casebook.history.summary import RunSummary
 
 
-def find_run(outlines: Sequence[Outline], reference: int | str | None) -> Outline:
+def find_run(summaries: Sequence[RunSummary], reference: int | str | None) -> RunSummary:
     """A run by its number, its id, or its model's name. The default is the latest."""
-    if not outlines:
+    if not summaries:
         raise CasebookError("This bank has no runs yet. Start one with `casebook run`.")
     if reference is None:
-        return outlines[-1]
+        return summaries[-1]
     wanted = str(reference).strip()
     number = wanted.casefold().removeprefix("run").strip()
     matches = (
-        [each for each in outlines if number == str(each.number) or wanted == each.header.id]
-        or [each for each in outlines if wanted == each.header.model]
-        or [each for each in outlines if wanted in (each.header.asking.model.model, short_name(each.header))]
+        [each for each in summaries if number == str(each.number) or wanted == each.header.id]
+        or [each for each in summaries if wanted == each.header.model]
+        or [each for each in summaries if wanted in (each.header.asking.model.model, short_name(each.header))]
     )
     if not matches:
-        models = ", ".join(dict.fromkeys(each.header.model for each in outlines))
+        models = ", ".join(dict.fromkeys(each.header.model for each in summaries))
         raise CasebookError(
             f'There is no run "{wanted}". Give a number that `casebook history` lists (the latest is '
-            f"{outlines[-1].number}), or one of these models: {models}."
+            f"{summaries[-1].number}), or one of these models: {models}."
         )
     return matches[-1]
 
 
-def short_name(header: Header) -> str:
+def short_name(header: RunHeader) -> str:
     """The model without its provider."""
     return header.model.rstrip("/").rpartition("/")[2]
 
 
-def baseline_of(header: Header, outlines: Sequence[Outline]) -> Outline | None:
+def baseline_of(header: RunHeader, summaries: Sequence[RunSummary]) -> RunSummary | None:
     """The run that was named when this one began, else a regrade's source, else the default."""
-    named = header.conduct.baseline or header.regrade_of
+    named = header.controls.baseline or header.regrade_of
     if named is not None:
-        return next((each for each in outlines if each.number == named), None)
+        return next((each for each in summaries if each.number == named), None)
     earlier = [
         each
-        for each in outlines
+        for each in summaries
         if each.number < header.number
         and each.header.command != header.command
         and each.header.asking.mode == header.asking.mode

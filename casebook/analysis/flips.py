@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from casebook.analysis.rates import case_state, headline
+from casebook.analysis.pass_rates import case_state, headline
 from casebook.errors import CasebookError
-from casebook.history.outline import Outcome, Outline, by_case
-from casebook.history.records import Asking, Header
+from casebook.history.records import AnswerConfig, RunHeader
+from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.rubrics.scoring import CUT_OFF
 from casebook.text import digest
 
@@ -36,7 +36,7 @@ class Flips(Struct):
     comparable: int = 0
 
 
-def find_flips(baseline: Outline, run: Outline) -> Flips:
+def find_flips(baseline: RunSummary, run: RunSummary) -> Flips:
     refuse_other_mode(baseline.header, run.header.asking.mode)
     before, after = by_case(baseline.outcomes), by_case(headline(run.outcomes))
     regraded = _share_answers(baseline.header, run.header)
@@ -62,7 +62,7 @@ def find_flips(baseline: Outline, run: Outline) -> Flips:
     return flips
 
 
-def refuse_other_mode(baseline: Header, mode: str) -> None:
+def refuse_other_mode(baseline: RunHeader, mode: str) -> None:
     if baseline.asking.mode != mode:
         raise CasebookError(
             f"Run {baseline.number} is in {baseline.asking.mode} mode, and cannot be a baseline for "
@@ -70,7 +70,7 @@ def refuse_other_mode(baseline: Header, mode: str) -> None:
         )
 
 
-def known_flaky(outlines: Iterable[Outline], among: Collection[str] | None = None) -> set[str]:
+def known_flaky(summaries: Iterable[RunSummary], among: Collection[str] | None = None) -> set[str]:
     """Cases that have both passed and failed with nothing changed: not the case, not the settings.
 
     Editing a case clears its name, since that is how a flaky one is mended.
@@ -78,11 +78,11 @@ def known_flaky(outlines: Iterable[Outline], among: Collection[str] | None = Non
     seen: dict[tuple[str, ...], str] = {}
     latest: dict[str, tuple[str, ...]] = {}
     flaky = set()
-    for outline in outlines:
-        header = outline.header
+    for summary in summaries:
+        header = summary.header
         # Handed-in answers differ from run to run for reasons that casebook cannot see.
         settings = digest(header.id if header.asking.ready else header.asking, header.grading.identity)
-        for each in outline.outcomes:
+        for each in summary.outcomes:
             if (among is None or each.id in among) and each.graded_status in ("pass", "fail"):
                 version = latest[each.id] = (each.id, each.question_hash, each.key_hash)
                 trial = (settings, *version, each.system_hash)
@@ -124,7 +124,7 @@ def _graders_verdicts(samples: Iterable[Outcome]) -> set[str]:
     return {sample.graded_status for sample in samples}
 
 
-def _share_answers(first: Header, second: Header) -> bool:
+def _share_answers(first: RunHeader, second: RunHeader) -> bool:
     return first.place_in_time[0] == second.place_in_time[0]
 
 
@@ -144,7 +144,7 @@ def _why_not_comparable(before: list[Outcome] | None, after: list[Outcome], regr
     return None
 
 
-def _changed(first: Header, second: Header, pairs: list[tuple[Outcome, Outcome]]) -> list[str]:
+def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Outcome]]) -> list[str]:
     old, new = first.asking, second.asking
     same_version = old.prompt_version == new.prompt_version
     text_changed = (
@@ -165,7 +165,7 @@ def _changed(first: Header, second: Header, pairs: list[tuple[Outcome, Outcome]]
     return [name for name, differs in differences.items() if differs]
 
 
-def _sampling(asking: Asking) -> tuple[object, ...]:
+def _sampling(asking: AnswerConfig) -> tuple[object, ...]:
     """With the tries and the budget that a repair loop or an agent was given."""
     tries = asking.attempts if asking.mode == "repair" else None
     return asking.sampling, asking.model.parameters, tries, asking.budget

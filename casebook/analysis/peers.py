@@ -7,10 +7,10 @@ from statistics import fmean, median
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.analysis.marking import standing_verdict
-from casebook.analysis.rates import headline, tally
-from casebook.history.outline import Outcome, Outline
+from casebook.analysis.marked_verdicts import standing_verdict
+from casebook.analysis.pass_rates import headline, tally
 from casebook.history.run import Run
+from casebook.history.summary import Outcome, RunSummary
 
 _Scores = Mapping[str, float]  # of one answer, by judge
 _Gaps = dict[tuple[str, str], float]  # how far the first judge scores above the second
@@ -40,9 +40,9 @@ def peer_score(run: Run) -> float | None:
     return round(fmean(map(fmean, scores.values())), 2) if scores else None
 
 
-def correctness(run: Run, outline: Outline) -> float | None:
-    """The pass rate of an outline with its marks applied, where no judge has a say in a coding case."""
-    return tally([by_tests(run, outcome) for outcome in headline(outline.outcomes)]).pass_rate
+def correctness(run: Run, summary: RunSummary) -> float | None:
+    """The pass rate of a run with its marks applied, where no judge has a say in a coding case."""
+    return tally([by_tests(run, outcome) for outcome in headline(summary.outcomes)]).pass_rate
 
 
 def by_tests(run: Run, outcome: Outcome) -> Outcome:

@@ -6,9 +6,9 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from casebook.answering.agent_spec import Budget
-from casebook.history.outline import Outcome, Outline
-from casebook.history.records import Header
+from casebook.history.records import RunHeader
+from casebook.history.summary import Outcome, RunSummary
+from casebook.targets.agents.spec import AgentBudget
 from casebook.text import counted, digest
 
 CaseVersion = tuple[str, str, str]  # the id, and the hashes of the question and the key
@@ -32,7 +32,7 @@ class Group(Struct):
 
     cases: frozenset[CaseVersion]
     settings: dict[str, Setting]
-    outlines: list[Outline]
+    summaries: list[RunSummary]
 
 
 class Contender(Protocol):
@@ -51,10 +51,10 @@ def version_of(outcome: Outcome) -> CaseVersion:
     return outcome.id, outcome.question_hash, outcome.key_hash
 
 
-def settings_of(outline: Outline, *, judged: bool = True, coding: bool = True) -> dict[str, Setting]:
+def settings_of(summary: RunSummary, *, judged: bool = True, coding: bool = True) -> dict[str, Setting]:
     """What shaped the results. Judging and the template count only where a case had use for them."""
-    asking, grading = outline.header.asking, outline.header.grading
-    systems = sorted({(each.id, each.system_hash) for each in outline.outcomes if each.system_hash})
+    asking, grading = summary.header.asking, summary.header.grading
+    systems = sorted({(each.id, each.system_hash) for each in summary.outcomes if each.system_hash})
     sampling = [
         f"{name} {value:g}"
         for name, value in (
@@ -70,7 +70,7 @@ def settings_of(outline: Outline, *, judged: bool = True, coding: bool = True) -
             f"prompt {asking.prompt_version}" if asking.prompt_version else "no prompt version",
         ),
         "system_prompts": Setting(digest(systems), ""),
-        "judging": Setting(grading.identity, _judging(outline.header))
+        "judging": Setting(grading.identity, _judging(summary.header))
         if judged and (grading.judges or grading.peers)
         else Setting("", "no judge"),
         "sampling": Setting(digest(asking.sampling), ", ".join(sampling) or "default sampling"),
@@ -83,7 +83,7 @@ def settings_of(outline: Outline, *, judged: bool = True, coding: bool = True) -
     return settings
 
 
-def _budget(budget: Budget | None) -> Setting:
+def _budget(budget: AgentBudget | None) -> Setting:
     if budget is None:
         return Setting("", "no budget")
     cost = f", ${budget.cost_usd:g}" if budget.cost_usd else ""
@@ -91,27 +91,27 @@ def _budget(budget: Budget | None) -> Setting:
     return Setting(digest(budget.steps, float(budget.seconds), budget.cost_usd), words)
 
 
-def _judging(header: Header) -> str:
+def _judging(header: RunHeader) -> str:
     grading = header.grading
     names = ", ".join(judge.name for judge in grading.judges)
     who = f"{counted(len(grading.judges), 'peer')}" if grading.peers else names
     return f"judged by {who}" + (" rule by rule" if grading.judge_calls == "per-rule" else "")
 
 
-def group_runs(runs: Iterable[tuple[Outline, dict[str, Setting]]]) -> list[Group]:
+def group_runs(runs: Iterable[tuple[RunSummary, dict[str, Setting]]]) -> list[Group]:
     """The newest group comes first, but one on a few chosen cases gives way to one on them and more."""
     groups: dict[tuple[frozenset[CaseVersion], tuple[str, ...]], Group] = {}
-    for outline, settings in sorted(runs, key=lambda run: run[0].header.place_in_time, reverse=True):
-        cases = frozenset(map(version_of, outline.outcomes))
+    for summary, settings in sorted(runs, key=lambda run: run[0].header.place_in_time, reverse=True):
+        cases = frozenset(map(version_of, summary.outcomes))
         identity = (cases, tuple(setting.identity for setting in settings.values()))
         group = groups.setdefault(identity, Group(cases, settings, []))
-        if all(other.header.model != outline.header.model for other in group.outlines):
-            group.outlines.append(outline)
+        if all(other.header.model != summary.header.model for other in group.summaries):
+            group.summaries.append(summary)
 
     def position(group: Group) -> tuple[bool, int]:
-        chosen = all(outline.header.selection for outline in group.outlines)
+        chosen = all(summary.header.selection for summary in group.summaries)
         within = chosen and any(len(group.cases) < len(other.cases) for other in groups.values())
-        return within, -max(outline.number for outline in group.outlines)
+        return within, -max(summary.number for summary in group.summaries)
 
     return sorted(groups.values(), key=position)
 

@@ -9,11 +9,19 @@ from msgspec.structs import asdict, replace
 from casebook.analysis.agreement import Agreement, agreement_of, table_of
 from casebook.audit.labels import Labelled, marked_outcomes
 from casebook.cases.case import Case
-from casebook.history.chain import FORMAT, now
-from casebook.history.outline import Outline
-from casebook.history.records import Answer, Asking, Conduct, Grading, Header, SampleKey, Snapshot
+from casebook.history.hash_chain import FORMAT, now
+from casebook.history.records import (
+    Answer,
+    AnswerConfig,
+    CaseSnapshot,
+    GradingConfig,
+    RunControls,
+    RunHeader,
+    SampleKey,
+)
 from casebook.history.run import Run
-from casebook.history.store import Plan
+from casebook.history.store import RunPlan
+from casebook.history.summary import RunSummary
 from casebook.models.model import ModelSpec
 from casebook.prompts import Attempt, total_usage
 from casebook.rubrics.judge import Assessment
@@ -33,7 +41,7 @@ class Disagreement(Struct, kw_only=True):
     note: str  # the colleague's
 
 
-class JudgeFigures(Agreement, kw_only=True):
+class JudgeMetrics(Agreement, kw_only=True):
     judge: str
     judge_calls: str
     runs: list[int]  # whose recorded verdicts these are
@@ -47,7 +55,7 @@ class JudgeFigures(Agreement, kw_only=True):
 class Verdicts(Struct):
     """Where one judge, or one panel, keeps its verdict on each row."""
 
-    grading: Grading
+    grading: GradingConfig
     places: dict[str, tuple[Run, SampleKey]]
     runs: list[int] = []
 
@@ -57,10 +65,10 @@ class Verdicts(Struct):
         }
 
 
-def judging_plan(rows: Sequence[Labelled], grading: Grading, conduct: Conduct) -> Plan:
+def judging_plan(rows: Sequence[Labelled], grading: GradingConfig, controls: RunControls) -> RunPlan:
     """A run of ready answers, so that they are judged exactly as any run's are. It holds no label."""
     cases = [_for_the_judge(row) for row in rows]
-    header = Header(
+    header = RunHeader(
         format=FORMAT,
         id=digest(grading),
         number=0,
@@ -71,12 +79,12 @@ def judging_plan(rows: Sequence[Labelled], grading: Grading, conduct: Conduct) -
         bank_version="",
         language="en",
         cases=len(cases),
-        asking=Asking(model=ModelSpec("answers", "answers"), ready=True),
+        asking=AnswerConfig(model=ModelSpec("answers", "answers"), ready=True),
         grading=grading,
-        conduct=conduct,
+        controls=controls,
     )
-    snapshots = [Snapshot(case, case.question_hash, case.key_hash) for case in cases]
-    return Plan(header, snapshots, [Answer(row.name, 1, now(), Attempt(row.answer)) for row in rows])
+    snapshots = [CaseSnapshot(case, case.question_hash, case.key_hash) for case in cases]
+    return RunPlan(header, snapshots, [Answer(row.name, 1, now(), Attempt(row.answer)) for row in rows])
 
 
 def fresh_verdicts(run: Run) -> Verdicts:
@@ -84,17 +92,17 @@ def fresh_verdicts(run: Run) -> Verdicts:
 
 
 def recorded_verdicts(
-    outlines: Sequence[Outline], load: Callable[[Outline], Run], names: Collection[str]
+    summaries: Sequence[RunSummary], load: Callable[[RunSummary], Run], names: Collection[str]
 ) -> list[Verdicts]:
     """For each way of judging that history has used, its verdicts on the rows with these `names`."""
-    set_ups: dict[str, list[Outline]] = {}
-    for outline in outlines:
-        set_ups.setdefault(outline.header.grading.identity, []).append(outline)
+    set_ups: dict[str, list[RunSummary]] = {}
+    for summary in summaries:
+        set_ups.setdefault(summary.header.grading.identity, []).append(summary)
     found = []
     for members in set_ups.values():
         places = {
-            name: (load(outline), outcome.key)
-            for name, (outline, outcome) in marked_outcomes(members).items()
+            name: (load(summary), outcome.key)
+            for name, (summary, outcome) in marked_outcomes(members).items()
             if name in names
         }
         if places:
@@ -114,7 +122,7 @@ def common_rows(judges: Sequence[Verdicts]) -> list[set[str]]:
     return [shared if len(names) >= enough else names for names in graded]
 
 
-def figures_of(verdicts: Verdicts, rows: Sequence[Labelled]) -> JudgeFigures:
+def figures_of(verdicts: Verdicts, rows: Sequence[Labelled]) -> JudgeMetrics:
     assessments, grading = verdicts.assessments(), verdicts.grading
     judged = [(row, assessments[row.name]) for row in rows if row.name in assessments]
     decided = [(row, each) for row, each in judged if each.status != "undecided"]
@@ -122,7 +130,7 @@ def figures_of(verdicts: Verdicts, rows: Sequence[Labelled]) -> JudgeFigures:
     usage = total_usage(
         run.judge_usage[key] for run, key in verdicts.places.values() if key in run.judge_usage
     )
-    return JudgeFigures(
+    return JudgeMetrics(
         **asdict(agreement_of(table_of((each.status == "pass", row.passed) for row, each in decided))),
         judge=" + ".join(judge.name for judge in grading.judges),
         judge_calls=grading.judge_calls,

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from casebook.history.chain import FORMAT, now
-from casebook.history.outline import Outcome
-from casebook.history.records import Asking, Conduct, Header
+from casebook.history.hash_chain import FORMAT, now
+from casebook.history.records import AnswerConfig, RunControls, RunHeader
 from casebook.history.run import Run
-from casebook.history.store import Plan
+from casebook.history.store import RunPlan
+from casebook.history.summary import Outcome
 from casebook.text import excerpt
 from casebook.version import __version__
 
@@ -58,22 +58,22 @@ def verdict_on(before: Samples, after: Samples, *, broke: bool, same_request: bo
     return "confirmed" if verdicts.pop() else "noise"
 
 
-def same_requests(first: Asking, second: Asking) -> bool:
+def same_requests(first: AnswerConfig, second: AnswerConfig) -> bool:
     """Whether two runs differ only in their labels, as far as the model can tell."""
 
-    def sent(asking: Asking) -> Asking:
+    def sent(asking: AnswerConfig) -> AnswerConfig:
         model = replace(asking.model, name="", price=None, cutoff=None, api_key_env=None)
         return replace(asking, model=model, prompt_version=None, environment=None)
 
     return sent(first) == sent(second)
 
 
-def pair_name(first: Header, second: Header) -> str:
+def pair_name(first: RunHeader, second: RunHeader) -> str:
     """The `command` of every run that confirms the flips between these two."""
     return "-".join(sorted((first.id, second.id)))
 
 
-def repeat_plan(source: Run, pair: str, run_id: str, wanted: Mapping[str, int]) -> Plan:
+def repeat_plan(source: Run, pair: str, run_id: str, wanted: Mapping[str, int]) -> RunPlan:
     """So many more samples of each case, from the source's own snapshots and settings."""
     old = source.header
     header = replace(
@@ -87,9 +87,11 @@ def repeat_plan(source: Run, pair: str, run_id: str, wanted: Mapping[str, int]) 
         selection=True,
         regrade_of=None,
         origin=old.number,
-        conduct=Conduct(concurrency=old.conduct.concurrency, timeout=old.conduct.timeout, no_tab=True),
+        controls=RunControls(concurrency=old.controls.concurrency, timeout=old.controls.timeout, no_tab=True),
     )
-    return Plan(header, [replace(source.cases[case_id], samples=count) for case_id, count in wanted.items()])
+    return RunPlan(
+        header, [replace(source.cases[case_id], samples=count) for case_id, count in wanted.items()]
+    )
 
 
 def faults_in(runs: Iterable[Run]) -> list[str]:

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from casebook.analysis.marking import standing_verdict
+from casebook.analysis.marked_verdicts import standing_verdict
 from casebook.cases.case import Case
 from casebook.cases.rule_text import make_rule
 from casebook.cases.values import parse_switch
 from casebook.errors import CasebookError
-from casebook.history.outline import Outcome, Outline
 from casebook.history.run import Run
-from casebook.runner.ready import json_records
+from casebook.history.summary import Outcome, RunSummary
+from casebook.targets.supplied import json_records
 from casebook.text import excerpt, storable
 
 _SHAPE = (
@@ -54,11 +54,11 @@ def read_labels(path: Path) -> list[Labelled]:
     return rows
 
 
-def marked_rows(outlines: Iterable[Outline], load: Callable[[Outline], Run]) -> list[Labelled]:
+def marked_rows(summaries: Iterable[RunSummary], load: Callable[[RunSummary], Run]) -> list[Labelled]:
     """Each answer that a colleague passed or failed, once, however many runs gave it."""
     rows = []
-    for name, (outline, outcome) in marked_outcomes(outlines).items():
-        run = load(outline)
+    for name, (summary, outcome) in marked_outcomes(summaries).items():
+        run = load(summary)
         attempt, program = run.answers[outcome.key].attempt, run.programs.get(outcome.key)
         # Code failed these before any judge could see them.
         if attempt.cut_off or (run.cases[outcome.id].case.coding and not (program and program.accepted)):
@@ -69,25 +69,25 @@ def marked_rows(outlines: Iterable[Outline], load: Callable[[Outline], Run]) -> 
     return rows
 
 
-def marked_outcomes(outlines: Iterable[Outline]) -> dict[str, tuple[Outline, Outcome]]:
+def marked_outcomes(summaries: Iterable[RunSummary]) -> dict[str, tuple[RunSummary, Outcome]]:
     """By row. Of an answer's verdicts, the one that was marked stands for it, else the latest."""
 
-    def standing(found: tuple[Outline, Outcome]) -> tuple[bool, bool]:
-        outline, outcome = found
-        seen = any(m.run_id == outline.header.id and m.sample == outcome.sample for m in outcome.marks)
+    def standing(found: tuple[RunSummary, Outcome]) -> tuple[bool, bool]:
+        summary, outcome = found
+        seen = any(m.run_id == summary.header.id and m.sample == outcome.sample for m in outcome.marks)
         return outcome.graded_status != "ungraded", seen
 
     return {
-        f"{outcome.id} {outcome.question_hash} {outcome.key_hash} {outcome.answer_hash}": (outline, outcome)
-        for outline, outcome in sorted(_marked(outlines), key=standing)
+        f"{outcome.id} {outcome.question_hash} {outcome.key_hash} {outcome.answer_hash}": (summary, outcome)
+        for summary, outcome in sorted(_marked(summaries), key=standing)
     }
 
 
-def _marked(outlines: Iterable[Outline]) -> Iterator[tuple[Outline, Outcome]]:
-    for outline in outlines:
-        for outcome in outline.outcomes:
+def _marked(summaries: Iterable[RunSummary]) -> Iterator[tuple[RunSummary, Outcome]]:
+    for summary in summaries:
+        for outcome in summary.outcomes:
             if outcome.marks and outcome.answer_hash and standing_verdict(outcome.marks) in ("pass", "fail"):
-                yield outline, outcome
+                yield summary, outcome
 
 
 def _row(place: str, record: Any) -> Labelled:

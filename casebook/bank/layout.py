@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from casebook.bank import headers
-from casebook.bank.contents import Bank, Table
+from casebook.bank.bank import Bank, CaseTable
 from casebook.bank.headers import COLUMNS, METADATA_PREFIX, REPEATABLE_COLUMNS, column_of, squeezed
 from casebook.cases.categories import parse_category
 from casebook.cases.values import plain, trimmed
@@ -82,8 +82,8 @@ def likely_header_row(grid: Grid) -> int | None:
     return filled.index(max(filled)) if any(filled) else None
 
 
-def lay_out(grid: Grid, header_row: int, place: str, meanings: HeaderMap) -> Table:
-    table = Table(grid, header_row, {}, place)
+def lay_out(grid: Grid, header_row: int, place: str, meanings: HeaderMap) -> CaseTable:
+    table = CaseTable(grid, header_row, {}, place)
     named = [(index, header) for index, header in enumerate(table.headers) if trimmed(header)]
     # Headers that were mapped claim their columns first, and the ambiguous `category` last.
     named.sort(key=lambda item: (not meanings.is_mapped(item[1]), headers.is_category(item[1])))
@@ -112,7 +112,7 @@ def _metadata_name(header: str) -> str:
     return name[len(METADATA_PREFIX) :].strip() if name.lower().startswith(METADATA_PREFIX) else name
 
 
-def warn_of_unread_columns(table: Table, meanings: HeaderMap, bank: Bank) -> None:
+def warn_of_unread_columns(table: CaseTable, meanings: HeaderMap, bank: Bank) -> None:
     """Name each column that may have been meant for grading, so that none is dropped silently."""
     for index in table.others.values():
         header = table.headers[index]
@@ -132,7 +132,7 @@ def warn_of_unread_columns(table: Table, meanings: HeaderMap, bank: Bank) -> Non
                 )
 
 
-def warn_of_earlier_table(table: Table, meanings: HeaderMap, bank: Bank) -> None:
+def warn_of_earlier_table(table: CaseTable, meanings: HeaderMap, bank: Bank) -> None:
     """Rows above the header are taken for a title, which a smaller table of cases is not."""
     for row, cells in enumerate(table.grid.rows[: table.header_row]):
         named = set(map(meanings.column, cells))
@@ -143,7 +143,7 @@ def warn_of_earlier_table(table: Table, meanings: HeaderMap, bank: Bank) -> None
             )
 
 
-def _advice(table: Table, index: int, bank: Bank) -> str | None:
+def _advice(table: CaseTable, index: int, bank: Bank) -> str | None:
     header = excerpt(table.headers[index], 40)
     if header.startswith(headers.PROMPTFOO_PREFIX):
         command = f"casebook import {bank.name} --into bank.xlsx"

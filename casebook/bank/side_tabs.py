@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from casebook.bank.contents import Bank, Table, quoted
+from casebook.bank.bank import Bank, CaseTable, quoted
 from casebook.bank.headers import column_of, squeezed
 from casebook.bank.layout import HEADER_ROWS, likely_header_row
-from casebook.bank.row_reading import cell_text, faulty_cell
+from casebook.bank.row_reader import cell_text, faulty_cell
 from casebook.cases.case import CodeTest
 from casebook.cases.values import parse_switch, trimmed
 from casebook.errors import CasebookError
@@ -36,7 +36,7 @@ def kind_of(name: str) -> Kind | None:
     return next((kind for kind, names in _NAMES.items() if squeezed(name) in names.split()), None)
 
 
-def find_side_table(grid: Grid, kind: Kind, place: str) -> Table | None:
+def find_side_table(grid: Grid, kind: Kind, place: str) -> CaseTable | None:
     """None if the tab lacks the headers of its kind."""
     for row, cells in enumerate(grid.rows[:HEADER_ROWS]):
         columns: dict[str, list[int]] = {}
@@ -45,7 +45,7 @@ def find_side_table(grid: Grid, kind: Kind, place: str) -> Table | None:
                 if _is_spelled(squeezed(header), spellings.split()):
                     columns.setdefault(column, [index])
         if set(columns) >= set(_SPELLINGS[kind]) - {"visible"}:
-            return Table(grid, row, columns, place)
+            return CaseTable(grid, row, columns, place)
     return None
 
 
@@ -73,7 +73,7 @@ def report_unreadable(grid: Grid, kind: Kind, place: str, bank: Bank) -> None:
     (bank.errors if meant_as_such and not holds_cases else bank.warnings).append(problem)
 
 
-def read_tests(table: Table, bank: Bank) -> tuple[dict[str, list[CodeTest]], dict[str, str]]:
+def read_tests(table: CaseTable, bank: Bank) -> tuple[dict[str, list[CodeTest]], dict[str, str]]:
     """The tests of each case id, and the cell where each id first stands."""
     tests: dict[str, list[CodeTest]] = {}
     places: dict[str, str] = {}
@@ -96,7 +96,7 @@ def read_tests(table: Table, bank: Bank) -> tuple[dict[str, list[CodeTest]], dic
     return tests, places
 
 
-def read_prompts(table: Table, bank: Bank) -> None:
+def read_prompts(table: CaseTable, bank: Bank) -> None:
     index = table.columns["version"][0]
     first_rows: dict[str, int] = {}
     for row, cells in _rows(table, bank):
@@ -113,7 +113,7 @@ def read_prompts(table: Table, bank: Bank) -> None:
             bank.errors.append(f"{table.cell(row, index)}: this prompt has no version. Name it, such as v2.")
 
 
-def _rows(table: Table, bank: Bank) -> list[tuple[int, dict[str, str]]]:
+def _rows(table: CaseTable, bank: Bank) -> list[tuple[int, dict[str, str]]]:
     rows = []
     for row in range(table.header_row + 1, len(table.grid.rows)):
         faults = [

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from casebook.cli.common import bank_argument, json_option, open_home, print_json, print_table, say, warn
+from casebook.cli.common import bank_argument, json_option, open_context, print_json, print_table, say, warn
 from casebook.cli.options import COUNT, bound_options, judge_options
-from casebook.cli.progress import progress_shown
+from casebook.cli.render.progress import progress_shown
 
 if TYPE_CHECKING:
-    from casebook.audit.calibration import Disagreement, JudgeFigures
-    from casebook.workspace.calibrating import Calibration
+    from casebook.audit.calibration import Disagreement, JudgeMetrics
+    from casebook.commands.calibrate import Calibration
 
 _MOST_DISAGREEMENTS = 5
 
@@ -29,10 +29,10 @@ def calibrate_command(bank: str | None, as_json: bool, **options: Any) -> int:
     With no --judge, the recorded verdicts are held against colleagues' marks, and no call is made. Here
     several judges make no panel: each is measured alone, on the same answers.
     """
-    from casebook.workspace.calibrating import calibrate
+    from casebook.commands.calibrate import calibrate
 
     with progress_shown() as watch:
-        calibration = calibrate(open_home(bank, watch), **options)
+        calibration = calibrate(open_context(bank, watch), **options)
     (print_json if as_json else _print_calibration)(calibration)
     for warning in calibration.warnings:
         warn(warning)
@@ -57,7 +57,7 @@ def _print_calibration(calibration: "Calibration") -> None:
                 _print_disagreement(disagreement)
 
 
-def _column(judge: "JudgeFigures") -> dict[str, str]:
+def _column(judge: "JudgeMetrics") -> dict[str, str]:
     from casebook.reports.sentences import dollars, percent
 
     decimal = "{:.2f}".format
@@ -84,7 +84,7 @@ def _figure(value: float | None, interval: tuple[float, float] | None, show: Cal
 
 
 def _print_disagreement(wrong: "Disagreement") -> None:
-    from casebook.cli.flips import room
+    from casebook.cli.render.comparison import room
     from casebook.text import excerpt
 
     where = f" (run {wrong.run})" if wrong.run else ""

@@ -9,21 +9,21 @@ import click
 from casebook.cli.common import (
     bank_argument,
     json_option,
-    open_home,
+    open_context,
     print_json,
     reading_options,
     say,
     selection_options,
 )
 from casebook.cli.options import bound_options, judge_options, sandbox_option
-from casebook.cli.progress import progress_shown
+from casebook.cli.render.progress import progress_shown
 
 if TYPE_CHECKING:
-    from casebook.audit.deep_results import Deep
-    from casebook.audit.health import Health
-    from casebook.bank.spread import Share
-    from casebook.workspace.checking import Checked
-    from casebook.workspace.growing import IdsToWrite
+    from casebook.audit.case_health import CaseHealth
+    from casebook.audit.deep_check.result import DeepCheck
+    from casebook.bank.coverage import Share
+    from casebook.commands.capture import IdsToWrite
+    from casebook.commands.check import CheckResult
 
 
 @click.command("check")
@@ -41,10 +41,10 @@ def check_command(bank: str | None, as_json: bool, **options: Any) -> int:
     No model is called, unless --deep has a judge. The options from --judge to --max-cost go with --deep,
     which records nothing, and so cannot be resumed.
     """
-    from casebook.workspace import checking
+    from casebook.commands import check as checking
 
     with progress_shown() if options["deep"] else nullcontext() as watch:
-        checked = checking.check(open_home(bank, watch), **options)
+        checked = checking.check(open_context(bank, watch), **options)
     for error in checked.errors:
         say(f"Error: {error}", fg="red", err=True)
     for warning in checked.warnings:
@@ -62,19 +62,19 @@ def check_command(bank: str | None, as_json: bool, **options: Any) -> int:
 @json_option
 def sync_command(bank: str | None, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Write the bank as JSON, with each case's history."""
+    from casebook.commands import sync as syncing
     from casebook.errors import CasebookError
     from casebook.text import counted
-    from casebook.workspace import syncing
 
     if dry_run:
-        from casebook.workspace.growing import ids_to_write
+        from casebook.commands.capture import ids_to_write
 
         if not options["write_ids"]:
             raise CasebookError("--dry-run shows the ids that --write-ids would write. Add --write-ids.")
-        found = ids_to_write(open_home(bank), tab=options["tab"], map=options["map"])
+        found = ids_to_write(open_context(bank), tab=options["tab"], map=options["map"])
         (print_json if as_json else _print_ids)(found)
         return
-    synced = syncing.sync(open_home(bank), **options)
+    synced = syncing.sync(open_context(bank), **options)
     if as_json:
         print_json(synced)
         return
@@ -91,7 +91,7 @@ def _print_ids(found: "IdsToWrite") -> None:
         say(f"  {case_id}  {place}")
 
 
-def _print_checked(checked: "Checked") -> None:
+def _print_checked(checked: "CheckResult") -> None:
     from casebook.text import counted
 
     counts = [
@@ -112,7 +112,7 @@ def _print_checked(checked: "Checked") -> None:
         _print_deep(checked.deep)
 
 
-def _print_health(health: "Health") -> None:
+def _print_health(health: "CaseHealth") -> None:
     from casebook.text import counted
 
     groups = [
@@ -131,7 +131,7 @@ def _print_health(health: "Health") -> None:
             say(f"  {title} ({len(ids):,}): {_listed(ids)}\n    {advice}")
 
 
-def _print_deep(deep: "Deep") -> None:
+def _print_deep(deep: "DeepCheck") -> None:
     from casebook.reports.sentences import dollars
 
     judging = f"judged by {', '.join(deep.judges)}" if deep.judges else "with no judge"

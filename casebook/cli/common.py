@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from casebook.context import Context
     from casebook.runner.services import Progress
-    from casebook.workspace.home import Home
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
@@ -65,10 +65,10 @@ selection_options = together(
 )
 
 
-def open_home(bank: str | None, watch: "Callable[[Progress], None] | None" = None) -> "Home":
-    from casebook.workspace.home import Home
+def open_context(bank: str | None, watch: "Callable[[Progress], None] | None" = None) -> "Context":
+    from casebook.context import Context
 
-    return Home(bank, notify=warn, watch=watch)
+    return Context(bank, notify=warn, watch=watch)
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:

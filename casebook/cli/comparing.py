@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from casebook.cli.common import bank_argument, json_option, open_home, print_json, run_option
+from casebook.cli.common import bank_argument, json_option, open_context, print_json, run_option
 from casebook.cli.options import COUNT, bound_options, cluster_option, gate_options
-from casebook.cli.progress import progress_shown
+from casebook.cli.render.progress import progress_shown
 
 
 @click.command("compare")
@@ -26,11 +26,11 @@ def compare_command(bank: str | None, as_json: bool, **options: Any) -> int:
 
     Only --confirm makes calls. It keeps its samples, so the same command again asks only for what is missing.
     """
-    from casebook.cli.flips import print_comparison
-    from casebook.workspace.comparing import compare_with_exit_code
+    from casebook.cli.render.comparison import print_comparison
+    from casebook.commands.compare import compare_with_exit_code
 
     given = {name: value for name, value in options.items() if value is not None}
     with progress_shown() as watch:
-        comparison, code = compare_with_exit_code(open_home(bank, watch), **given)
+        comparison, code = compare_with_exit_code(open_context(bank, watch), **given)
     (print_json if as_json else print_comparison)(comparison)
     return code

@@ -7,7 +7,7 @@ import click
 from casebook.cli.common import (
     bank_argument,
     json_option,
-    open_home,
+    open_context,
     print_json,
     reading_options,
     run_option,
@@ -38,10 +38,10 @@ def export_command(bank: str | None, as_json: bool, **options: Any) -> None:
               worktrees (a folder for each case, for --work-trees)
     Results:  csv, jsonl, livecodebench, livecodebench-pro, swebench
     """
+    from casebook.commands import export as exporting
     from casebook.text import counted
-    from casebook.workspace import exporting
 
-    exported = exporting.export(open_home(bank), **options)
+    exported = exporting.export(open_context(bank), **options)
     for message in exported.left_out:
         warn(message)
     if as_json:

@@ -7,7 +7,7 @@ import click
 from casebook.cli.common import (
     bank_argument,
     json_option,
-    open_home,
+    open_context,
     print_json,
     print_table,
     reading_options,
@@ -15,7 +15,7 @@ from casebook.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from casebook.workspace.freezing import Frozen, Versions
+    from casebook.commands.freeze import FreezeResult, Versions
 
 
 @click.command("freeze")
@@ -29,18 +29,18 @@ def freeze_command(bank: str | None, name: str | None, listing: bool, as_json: b
 
     `casebook run --frozen NAME` then repeats it, whatever has happened to the sheet.
     """
+    from casebook.commands import freeze as freezing
     from casebook.errors import CasebookError
-    from casebook.workspace import freezing
 
     if listing == (name is not None):
         raise CasebookError("Give either --name to freeze the bank, as in --name 2026-q1, or --list.")
     if name is None:
-        (print_json if as_json else _print_versions)(freezing.frozen_versions(open_home(bank)))
+        (print_json if as_json else _print_versions)(freezing.frozen_versions(open_context(bank)))
     else:
-        (print_json if as_json else _print_frozen)(freezing.freeze(open_home(bank), name, **options))
+        (print_json if as_json else _print_frozen)(freezing.freeze(open_context(bank), name, **options))
 
 
-def _print_frozen(frozen: "Frozen") -> None:
+def _print_frozen(frozen: "FreezeResult") -> None:
     from casebook.text import counted
 
     if frozen.created:

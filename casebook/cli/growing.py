@@ -9,7 +9,7 @@ import click
 from casebook.cli.common import (
     bank_argument,
     json_option,
-    open_home,
+    open_context,
     parse_map,
     print_json,
     say,
@@ -18,7 +18,7 @@ from casebook.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from casebook.bank.writing.destination import Added
+    from casebook.bank.writer.destination import Added
 
 _LISTED, _NAMED, _SHOWN_LINES = 10, 5, 12
 _DAY = click.DateTime(["%Y-%m-%d"])
@@ -67,14 +67,14 @@ def capture(bank: str | None, source: str | None, as_json: bool, **options: Any)
     Reads text or Markdown with "User:" and "Assistant:" lines, in English or Chinese, message JSON, and
     ChatGPT and Claude data exports. A line "Wanted: …" in a file does what --wanted does.
     """
-    from casebook.workspace import growing
+    from casebook.commands import capture as growing
 
-    home = open_home(bank)
+    context = open_context(bank)
     if sys.stdin and sys.stdin.isatty() and source in (None, "-"):
         end = "Ctrl+Z and Enter" if sys.platform == "win32" else "Ctrl+D"
         say(f"Paste the conversation, then press Enter and {end}. (--from PATH reads a file.)", err=True)
     pasted = sys.stdin.buffer.read() if sys.stdin and source in (None, "-") else b""
-    _finish(growing.capture(home, source if source and source != "-" else pasted, **options), as_json)
+    _finish(growing.capture(context, source if source and source != "-" else pasted, **options), as_json)
 
 
 @click.command("import")
@@ -99,14 +99,14 @@ def import_cases(
     Reads promptfoo, Inspect, DeepEval, HealthBench, MT-Bench, LiveCodeBench, HumanEval, MBPP, SWE-bench,
     open-bench, problem packages and other casebook banks. No code in SOURCE is run.
     """
+    from casebook.commands import capture as growing
     from casebook.errors import CasebookError
-    from casebook.workspace import growing
 
-    home = open_home(into)
-    if not home.has_bank:
+    context = open_context(into)
+    if not context.has_bank:
         raise CasebookError("Name the bank that gets the cases, as in --into bank.xlsx.")
     options |= {"since": since and since.date(), "until": until and until.date()}
-    _finish(growing.import_cases(home, source, **options), as_json)
+    _finish(growing.import_cases(context, source, **options), as_json)
 
 
 @click.command()
@@ -129,9 +129,9 @@ def generate(bank: str | None, as_json: bool, **options: Any) -> None:
 
     They are tagged synthetic, name their parent, and stay disabled until you enable them.
     """
-    from casebook.workspace import growing
+    from casebook.commands import capture as growing
 
-    _finish(growing.generate(open_home(bank), **options), as_json)
+    _finish(growing.generate(open_context(bank), **options), as_json)
 
 
 def _finish(added: "Added", as_json: bool) -> None:

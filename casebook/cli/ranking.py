@@ -2,7 +2,7 @@
 
 import click
 
-from casebook.cli.common import bank_argument, json_option, open_home, print_json
+from casebook.cli.common import bank_argument, json_option, open_context, print_json
 
 
 @click.command("leaderboard")
@@ -28,10 +28,10 @@ def leaderboard_command(
     The order is by correctness, then peer score, cost and wall time. Only runs on the same cases and settings
     share a board.
     """
-    from casebook.cli.boards import print_leaderboard
-    from casebook.workspace import ranking
+    from casebook.cli.render.leaderboard import print_leaderboard
+    from casebook.commands import leaderboard as ranking
 
-    ranked = ranking.leaderboard(open_home(bank), suite)
+    ranked = ranking.leaderboard(open_context(bank), suite)
     if as_json:
         print_json(ranked)
     else:

@@ -7,7 +7,7 @@ import click
 from casebook.cli.common import (
     bank_argument,
     json_option,
-    open_home,
+    open_context,
     print_json,
     print_table,
     run_option,
@@ -15,7 +15,7 @@ from casebook.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from casebook.workspace.reading import RunLine, Timeline
+    from casebook.commands.history import RunLine, Timeline
 
 
 @click.command("report")
@@ -31,28 +31,28 @@ def report_command(
     bank: str | None, run: str | None, html: str | None, redact: bool, lang: str | None, as_json: bool
 ) -> None:
     """Show one run, or write the dashboard of all runs."""
-    from casebook.cli.summary import print_report
+    from casebook.cli.render.report import print_report
+    from casebook.commands import history as reading
+    from casebook.commands.report_html import dashboard
     from casebook.text import counted
-    from casebook.workspace import reading
-    from casebook.workspace.dashboard import dashboard
 
     if html is None and (redact or lang):
         flag = "--redact" if redact else "--lang"
         raise click.UsageError(f"{flag} applies only to the dashboard. Add --html FILE.")
-    home = open_home(bank)
+    context = open_context(bank)
     if html is not None:
-        page = dashboard(home, html, redact=redact, lang=lang, run=run)
+        page = dashboard(context, html, redact=redact, lang=lang, run=run)
         holds = "no questions, answers or rules" if redact else "the questions, answers and rules"
         say(
             f"Wrote the dashboard of {counted(page.runs, 'run')} to {page.path}. It holds {holds}.",
             err=as_json,
         )
         if redact and as_json:
-            home.notify("Only the page is redacted. The JSON holds answers and rules.")
+            context.notify("Only the page is redacted. The JSON holds answers and rules.")
     if as_json:
-        print_json(reading.report(home, run))
+        print_json(reading.report(context, run))
     elif html is None:
-        print_report(reading.report(home, run), bank)
+        print_report(reading.report(context, run), bank)
 
 
 @click.command("history")
@@ -61,9 +61,9 @@ def report_command(
 @json_option
 def history_command(bank: str | None, case: str | None, as_json: bool) -> None:
     """List all runs, or follow one case through them."""
-    from casebook.workspace import reading
+    from casebook.commands import history as reading
 
-    timeline = reading.history(open_home(bank), case)
+    timeline = reading.history(open_context(bank), case)
     if as_json:
         print_json(timeline)
     elif not timeline.runs:
@@ -79,10 +79,10 @@ def history_command(bank: str | None, case: str | None, as_json: bool) -> None:
 @json_option
 def verify_command(bank: str | None, as_json: bool) -> int:
     """Check that history is unchanged. Exits with 1 if it is not."""
+    from casebook.commands import history as reading
     from casebook.text import counted
-    from casebook.workspace import reading
 
-    verified = reading.verify(open_home(bank))
+    verified = reading.verify(open_context(bank))
     for change in verified.changes:
         say(f"Changed: {change}", fg="red", err=as_json)
     if as_json:

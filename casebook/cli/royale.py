@@ -10,7 +10,7 @@ import click
 from casebook.cli.common import (
     bank_argument,
     json_option,
-    open_home,
+    open_context,
     print_json,
     print_table,
     reading_options,
@@ -26,10 +26,10 @@ from casebook.cli.options import (
     sandbox_option,
     tab_options,
 )
-from casebook.cli.progress import progress_shown
+from casebook.cli.render.progress import progress_shown
 
 if TYPE_CHECKING:
-    from casebook.reports.rounds import Royale, Table
+    from casebook.reports.rounds import RoundTable, RoyaleResult
 
 
 @click.command("royale")
@@ -57,10 +57,10 @@ def royale_command(bank: str | None, as_json: bool, **options: Any) -> int:
     Unless a judge is named, the models judge each other, so each is sent the cases' rules after answering.
     Call it again to finish an open round or to play the next. It remembers the models and how they are asked.
     """
-    from casebook.workspace.royale import royale
+    from casebook.commands.royale import royale
 
     with progress_shown() as watch:
-        result = royale(open_home(bank, watch), **options)
+        result = royale(open_context(bank, watch), **options)
     words = [
         "casebook",
         "royale",
@@ -74,7 +74,7 @@ def royale_command(bank: str | None, as_json: bool, **options: Any) -> int:
     return result.exit_code
 
 
-def _print_standings(result: "Royale", again: str) -> None:
+def _print_standings(result: "RoyaleResult", again: str) -> None:
     from casebook.reports.rounds import bias_table, ranking_table, title_of, verdict_of
     from casebook.reports.sentences import Sentences
 
@@ -104,7 +104,7 @@ def _print_standings(result: "Royale", again: str) -> None:
         say(f"Still in: {', '.join(result.survivors)}. For the next round: {again}")
 
 
-def _print(table: "Table") -> None:
+def _print(table: "RoundTable") -> None:
     from casebook.reports.rounds import shown
 
     say(f"\n{table.title}", bold=True)

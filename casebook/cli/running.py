@@ -7,7 +7,7 @@ import click
 from casebook.cli.common import (
     bank_argument,
     json_option,
-    open_home,
+    open_context,
     print_json,
     print_table,
     reading_options,
@@ -25,12 +25,12 @@ from casebook.cli.options import (
     sandbox_option,
     tab_options,
 )
-from casebook.cli.progress import progress_shown
+from casebook.cli.render.progress import progress_shown
 
 if TYPE_CHECKING:
+    from casebook.commands.run import DryRun
+    from casebook.planning.estimate import Estimate
     from casebook.reports.results import Report
-    from casebook.runner.estimate import Estimate
-    from casebook.workspace.running import DryRun
 
 
 @click.command("run")
@@ -63,14 +63,14 @@ def run_command(bank: str | None, dry_run: bool, as_json: bool, **options: Any) 
 
     Each --model gets a run and a tab of its own. Several judges make a panel, which goes by the majority.
     """
-    from casebook.workspace import running
+    from casebook.commands import run as running
 
     if dry_run:
-        estimates = running.dry_run(open_home(bank), **options)
+        estimates = running.dry_run(open_context(bank), **options)
         (print_json if as_json else _print_estimates)(estimates)
         return 0
     with progress_shown() as watch:
-        report = running.run(open_home(bank, watch), **options)
+        report = running.run(open_context(bank, watch), **options)
     return _conclude(report, bank, as_json)
 
 
@@ -87,10 +87,10 @@ def resume_command(bank: str | None, as_json: bool, **options: Any) -> int:
 
     It uses the run's own cases, settings and endpoints, and pays for nothing twice.
     """
-    from casebook.workspace import running
+    from casebook.commands import run as running
 
     with progress_shown() as watch:
-        report = running.resume(open_home(bank, watch), **options)
+        report = running.resume(open_context(bank, watch), **options)
     return _conclude(report, bank, as_json)
 
 
@@ -111,15 +111,15 @@ def regrade_command(bank: str | None, as_json: bool, **options: Any) -> int:
 
     The result is a new run. No model under test is asked. With no --judge, the run's own judges serve.
     """
-    from casebook.workspace import running
+    from casebook.commands import run as running
 
     with progress_shown() as watch:
-        report = running.regrade(open_home(bank, watch), **options)
+        report = running.regrade(open_context(bank, watch), **options)
     return _conclude(report, bank, as_json)
 
 
 def _conclude(report: "Report", bank: str | None, as_json: bool) -> int:
-    from casebook.cli.summary import print_report
+    from casebook.cli.render.report import print_report
 
     print_report(report, bank, err=as_json)
     if as_json:
@@ -128,8 +128,8 @@ def _conclude(report: "Report", bank: str | None, as_json: bool) -> int:
 
 
 def _print_estimates(dry_run: "DryRun") -> None:
+    from casebook.planning.estimate import ANSWER_TOKENS
     from casebook.reports.sentences import dollars
-    from casebook.runner.estimate import ANSWER_TOKENS
 
     headers = ["Model", "Cases", "Model calls", "Judge calls", "Model cost", "Judge cost"]
     rows = [

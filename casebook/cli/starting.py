@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from casebook.cli.common import bank_argument, json_option, open_home, print_json, say, styled
+from casebook.cli.common import bank_argument, json_option, open_context, print_json, say, styled
 
 
 @click.command("init")
@@ -14,8 +14,8 @@ from casebook.cli.common import bank_argument, json_option, open_home, print_jso
 @json_option
 def init_command(folder: str, lang: Literal["en", "zh"], as_json: bool) -> None:
     """Make a starter workspace. It never overwrites a file."""
+    from casebook.commands.init import init
     from casebook.text import counted, excerpt
-    from casebook.workspace.starting import init
 
     made = init(folder, lang)
     if as_json:
@@ -37,9 +37,9 @@ def init_command(folder: str, lang: Literal["en", "zh"], as_json: bool) -> None:
 @json_option
 def doctor_command(bank: str | None, as_json: bool) -> None:
     """Show what works here, and how to mend the rest."""
-    from casebook.workspace.doctor import doctor
+    from casebook.commands.doctor import doctor
 
-    diagnosis = doctor(open_home(bank))
+    diagnosis = doctor(open_context(bank))
     if as_json:
         print_json(diagnosis)
         return

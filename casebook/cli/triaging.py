@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from casebook.cli.common import bank_argument, json_option, open_home, print_json, say, warn
+from casebook.cli.common import bank_argument, json_option, open_context, print_json, say, warn
 
 if TYPE_CHECKING:
-    from casebook.workspace.triaging import MarkRead, Triaged
+    from casebook.commands.triage import MarkRead, TriageResult
 
 _MOST_MARKS_SHOWN = 20
 
@@ -18,15 +18,15 @@ _MOST_MARKS_SHOWN = 20
 @json_option
 def triage_command(bank: str | None, source: str | None, as_json: bool) -> None:
     """Read colleagues' marks from the score tabs into history."""
-    from casebook.workspace.triaging import triage
+    from casebook.commands.triage import triage
 
-    triaged = triage(open_home(bank), source)
+    triaged = triage(open_context(bank), source)
     for problem in triaged.problems:
         warn(problem)
     (print_json if as_json else _print_triaged)(triaged)
 
 
-def _print_triaged(triaged: "Triaged") -> None:
+def _print_triaged(triaged: "TriageResult") -> None:
     from casebook.reports.sentences import percent
     from casebook.text import counted
 

@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
-from casebook.history.chain import now
-from casebook.history.outline import Outline
+from casebook.history.hash_chain import now
 from casebook.history.store import History
+from casebook.history.summary import RunSummary
 from casebook.text import digest, storable
 from casebook.version import __version__
 
@@ -36,7 +36,7 @@ class Pinned(Struct, frozen=True):
     drafts: list[Case]
 
 
-class Manifest(Struct, frozen=True):
+class FrozenManifest(Struct, frozen=True):
     format: int
     name: str
     bank: str
@@ -48,7 +48,7 @@ class Manifest(Struct, frozen=True):
     files: dict[str, str]  # SHA-256, by path
 
 
-class _Versioned(Struct):
+class _ManifestFormat(Struct):
     format: int
 
 
@@ -58,24 +58,24 @@ def version_folders(root: Path, bank: str | None = None) -> list[Path]:
     return [folder for shelf in shelves for folder in _subfolders(shelf) if not folder.name.startswith(".")]
 
 
-def seal(folder: Path, pinned: Pinned, *, name: str, bank: str, location: str) -> Manifest:
+def seal(folder: Path, pinned: Pinned, *, name: str, bank: str, location: str) -> FrozenManifest:
     """Add the cases to the files in `folder`, and a manifest of them all."""
     _write_json(folder / CASES, pinned)
     files = {path: _hash(folder / path) for path in _files(folder)}
     enabled = sum(case.enabled for case in pinned.cases)
-    manifest = Manifest(FORMAT, name, bank, location, now(), __version__, enabled, digest(files), files)
+    manifest = FrozenManifest(FORMAT, name, bank, location, now(), __version__, enabled, digest(files), files)
     _write_json(folder / MANIFEST, manifest)
     (folder / _ATTRIBUTES).write_bytes(b"# These files are hashed: leave their line ends alone.\n* -text\n")
     return manifest
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> FrozenManifest:
     path = folder / MANIFEST
     try:
         data = path.read_bytes()
-        if (stated := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
+        if (stated := msgspec.json.decode(data, type=_ManifestFormat).format) > FORMAT:
             raise CasebookError(f"{path} is in format {stated}, from a newer casebook. Upgrade casebook.")
-        manifest = msgspec.json.decode(data, type=Manifest)
+        manifest = msgspec.json.decode(data, type=FrozenManifest)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise CasebookError(f"{path} is missing or cannot be read. {_RESTORE}") from None
     if manifest.digest != digest(dict(sorted(manifest.files.items()))) or CASES not in manifest.files:
@@ -83,7 +83,7 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def read_version(folder: Path) -> tuple[Manifest, Pinned]:
+def read_version(folder: Path) -> tuple[FrozenManifest, Pinned]:
     """Raises `CasebookError`, naming each file that is not as it was frozen."""
     manifest = read_manifest(folder)
     if changes := list(_changed_files(folder, manifest)):
@@ -94,16 +94,16 @@ def read_version(folder: Path) -> tuple[Manifest, Pinned]:
         raise CasebookError(f"{folder / CASES} cannot be read: {error}. {_RESTORE}") from None
 
 
-def runs_of(history: History) -> dict[Path, list[Outline]]:
+def runs_of(history: History) -> dict[Path, list[RunSummary]]:
     """The runs that were made of each version, by its folder."""
-    runs: dict[Path, list[Outline]] = {}
-    for outline in history.outlines():
-        if outline.header.frozen and not outline.damage:
-            runs.setdefault(history.root / outline.header.grading.files, []).append(outline)
+    runs: dict[Path, list[RunSummary]] = {}
+    for summary in history.summaries():
+        if summary.header.frozen and not summary.damage:
+            runs.setdefault(history.root / summary.header.grading.files, []).append(summary)
     return runs
 
 
-def run_of_other_cases(pinned: Pinned, runs: Iterable[Outline]) -> int | None:
+def run_of_other_cases(pinned: Pinned, runs: Iterable[RunSummary]) -> int | None:
     """The first of these runs that had a case which `pinned` lacks."""
     held = {(case.id, case.question_hash, case.key_hash) for case in pinned.cases}
     for run in runs:
@@ -130,7 +130,7 @@ def changes_in_frozen(history: History) -> list[str]:
     return changes
 
 
-def _changed_files(folder: Path, manifest: Manifest) -> Iterator[str]:
+def _changed_files(folder: Path, manifest: FrozenManifest) -> Iterator[str]:
     present = set(_files(folder))
     for name, frozen_hash in manifest.files.items():
         if name not in present or not (folder / name).is_file():

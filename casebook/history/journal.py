@@ -7,8 +7,8 @@ import msgspec
 from filelock import BaseFileLock
 
 from casebook.errors import CasebookError
-from casebook.history.chain import Chain, ChainWriter, read_chain
-from casebook.history.records import Header, JournalRecord
+from casebook.history.hash_chain import Chain, ChainWriter, read_chain
+from casebook.history.records import JournalRecord, RunHeader
 from casebook.history.run import Run
 
 FILE_NAME = "journal.jsonl"
@@ -24,7 +24,7 @@ def read_journal(path: Path, chain: Chain | None = None) -> Run:
     chain = chain or Chain()
     records = read_chain(path, _DECODER, chain)
     header = next(records, None)
-    if not isinstance(header, Header):
+    if not isinstance(header, RunHeader):
         raise DamagedJournal(f"{path}: the first line, which says what ran, cannot be read. {RESTORE}")
     run = Run(header, chain)
     for record in records:

@@ -3,18 +3,18 @@
 from msgspec import Struct
 
 
-class _Entry(Struct, frozen=True, kw_only=True):
+class _LedgerEntry(Struct, frozen=True, kw_only=True):
     format: int
     at: str
     head: str  # the digest of the log's last line
 
 
-class RunClosed(_Entry, frozen=True, kw_only=True, tag="run closed"):
+class RunClosed(_LedgerEntry, frozen=True, kw_only=True, tag="run closed"):
     run: int
     run_id: str
 
 
-class TabAdded(_Entry, frozen=True, kw_only=True, tag="tab added"):
+class TabAdded(_LedgerEntry, frozen=True, kw_only=True, tag="tab added"):
     run: int
     run_id: str
     tab: str
@@ -22,7 +22,7 @@ class TabAdded(_Entry, frozen=True, kw_only=True, tag="tab added"):
     stand_in: bool = False  # the run's own workbook could not take the tab
 
 
-class MarksAdded(_Entry, frozen=True, kw_only=True, tag="marks added"):
+class MarksAdded(_LedgerEntry, frozen=True, kw_only=True, tag="marks added"):
     pass
 
 

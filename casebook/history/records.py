@@ -4,7 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from casebook.answering.agent_spec import AgentSpec, Budget
 from casebook.cases.case import Case
 from casebook.models.model import ModelSpec
 from casebook.programs.result import ProgramResult
@@ -12,13 +11,14 @@ from casebook.prompts import Attempt, Sampling, Usage
 from casebook.rubrics.judge import Assessment, Opinion
 from casebook.sandbox.protocol import Backend
 from casebook.settings import JudgeCalls, Mode, RunOptions
+from casebook.targets.agents.spec import AgentBudget, AgentSpec
 from casebook.text import digest
 
 Stage = Literal["answer", "test", "judge"]
 SampleKey = tuple[str, int]  # a case's id, and which of its repeats, from 1
 
 
-class Asking(Struct, frozen=True, kw_only=True):
+class AnswerConfig(Struct, frozen=True, kw_only=True):
     """How answers were got."""
 
     model: ModelSpec
@@ -30,7 +30,7 @@ class Asking(Struct, frozen=True, kw_only=True):
     sampling: Sampling = Sampling()
     template: str = ""  # the instructions round a coding problem
     attempts: int = 3
-    budget: Budget | None = None
+    budget: AgentBudget | None = None
     agent: AgentSpec | None = None
     unblinded: bool = False  # an agent that could not be confined might have read the key
     private: tuple[
@@ -42,7 +42,7 @@ class Asking(Struct, frozen=True, kw_only=True):
         return digest(self.template) if self.template else None
 
 
-class Grading(Struct, frozen=True, kw_only=True):
+class GradingConfig(Struct, frozen=True, kw_only=True):
     """How answers are graded."""
 
     judges: tuple[ModelSpec, ...] = ()
@@ -60,7 +60,7 @@ class Grading(Struct, frozen=True, kw_only=True):
         return digest(judges, self.peers, self.judge_calls, self.instructions)
 
 
-class Conduct(Struct, frozen=True, kw_only=True):
+class RunControls(Struct, frozen=True, kw_only=True):
     """What `resume` needs to finish a run as it began, and has no bearing on verdicts."""
 
     concurrency: int = 8
@@ -84,7 +84,7 @@ class Conduct(Struct, frozen=True, kw_only=True):
         return flags
 
 
-class Header(Struct, frozen=True, kw_only=True, tag="run"):
+class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
     format: int
     id: str
     number: int
@@ -99,9 +99,9 @@ class Header(Struct, frozen=True, kw_only=True, tag="run"):
     frozen: str | None = None
     regrade_of: int | None = None
     origin: int | None = None  # the run that first got a regrade's answers
-    asking: Asking
-    grading: Grading
-    conduct: Conduct
+    asking: AnswerConfig
+    grading: GradingConfig
+    controls: RunControls
 
     @property
     def model(self) -> str:
@@ -113,7 +113,7 @@ class Header(Struct, frozen=True, kw_only=True, tag="run"):
         return (self.origin or self.number, self.number)
 
 
-class Snapshot(Struct, frozen=True, tag="case"):
+class CaseSnapshot(Struct, frozen=True, tag="case"):
     """A case as it was when the run began."""
 
     case: Case
@@ -161,4 +161,4 @@ class Stopped(Struct, frozen=True, tag="stopped"):
     reason: str
 
 
-JournalRecord = Header | Snapshot | Answer | Tested | Judged | Grade | FaultRecord | Stopped
+JournalRecord = RunHeader | CaseSnapshot | Answer | Tested | Judged | Grade | FaultRecord | Stopped

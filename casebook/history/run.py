@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from casebook.history.chain import Chain
+from casebook.history.hash_chain import Chain
 from casebook.history.records import (
     Answer,
+    CaseSnapshot,
     FaultRecord,
     Grade,
-    Header,
     JournalRecord,
     Judged,
+    RunHeader,
     SampleKey,
-    Snapshot,
     Stopped,
     Tested,
 )
@@ -21,10 +21,10 @@ from casebook.rubrics.judge import Opinion
 
 
 class Run:
-    def __init__(self, header: Header, chain: Chain) -> None:
+    def __init__(self, header: RunHeader, chain: Chain) -> None:
         self.header = header
         self.chain = chain
-        self.cases: dict[str, Snapshot] = {}
+        self.cases: dict[str, CaseSnapshot] = {}
         self.answers: dict[SampleKey, Answer] = {}
         self.programs: dict[SampleKey, ProgramResult] = {}
         self.opinions: dict[SampleKey, list[Opinion]] = {}  # only until the sample has its grade
@@ -35,11 +35,11 @@ class Run:
         self.stop_reason: str | None = None
 
     def apply(self, record: JournalRecord) -> None:
-        if isinstance(record, Snapshot):
+        if isinstance(record, CaseSnapshot):
             self.cases[record.case.id] = record
         elif isinstance(record, Stopped):
             self.stop_reason = record.reason
-        elif not isinstance(record, Header):
+        elif not isinstance(record, RunHeader):
             self._apply_to_sample((record.case, record.sample), record)
 
     def _apply_to_sample(

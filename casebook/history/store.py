@@ -12,13 +12,13 @@ from filelock import BaseFileLock, FileLock, Timeout
 from msgspec import Struct
 
 from casebook.errors import CasebookError
-from casebook.history.chain import FORMAT, Chain, ChainWriter, now, read_chain, start_chain
+from casebook.history.hash_chain import FORMAT, Chain, ChainWriter, now, read_chain, start_chain
 from casebook.history.journal import FILE_NAME, RESTORE, DamagedJournal, Journal, read_journal
 from casebook.history.ledger import LedgerEntry, MarksAdded, RunClosed
 from casebook.history.marks import Mark
-from casebook.history.outline import Outline, outline_of
-from casebook.history.records import Answer, Header, Snapshot
+from casebook.history.records import Answer, CaseSnapshot, RunHeader
 from casebook.history.run import Run
+from casebook.history.summary import RunSummary, summary_of
 from casebook.version import __version__
 
 LEDGER, MARKS = "ledger.jsonl", "marks.jsonl"
@@ -28,17 +28,17 @@ _MARK_DECODER = msgspec.json.Decoder(Mark)
 Record = TypeVar("Record", bound=Struct)
 
 
-class Plan(Struct, frozen=True):
+class RunPlan(Struct, frozen=True):
     """A run that is about to be recorded. Its header gets its number then."""
 
-    header: Header
-    cases: Sequence[Snapshot]
+    header: RunHeader
+    cases: Sequence[CaseSnapshot]
     answers: Sequence[Answer] = ()
 
 
 class _Cached(Struct):
     stamp: str
-    outline: Outline
+    summary: RunSummary
 
 
 class History:
@@ -47,7 +47,7 @@ class History:
         self.name = name
         self.folder = root / "runs" / name
         self._notify = notify
-        self._outlines: dict[int, _Cached] = {}
+        self._summaries: dict[int, _Cached] = {}
         self._lock: BaseFileLock | None = None
 
     def side(self, name: str) -> "History":
@@ -80,23 +80,23 @@ class History:
     def load(self, number: int) -> Run:
         return read_journal(self.path_of(number))
 
-    def outlines(self) -> list[Outline]:
+    def summaries(self) -> list[RunSummary]:
         """Every run that can be read, by number, with the graders' verdicts."""
         found = []
         for number in self.numbers():
             try:
-                outline = self._outline(number)
+                summary = self._summary(number)
             except DamagedJournal as error:
                 self._notify(f"{error} Run {number} is left out.")
                 continue
-            if outline.damage:
+            if summary.damage:
                 self._notify(
-                    f"{self.path_of(number)}: {outline.damage}, so run {number} is unsound. {RESTORE}"
+                    f"{self.path_of(number)}: {summary.damage}, so run {number} is unsound. {RESTORE}"
                 )
-            found.append(outline)
+            found.append(summary)
         return found
 
-    def begin(self, plan: Plan, taken: Collection[int] = ()) -> Journal:
+    def begin(self, plan: RunPlan, taken: Collection[int] = ()) -> Journal:
         """Record a new run under the next number that is not `taken`, and open its journal."""
         with self.lock():
             closed = (entry.run for entry in self.ledger() if isinstance(entry, RunClosed))
@@ -127,7 +127,7 @@ class History:
         run, number = journal.run, journal.run.header.number
         with closing(journal):
             journal.sync()  # or a power cut could leave the ledger vouching for lines that are gone
-            self._remember(number, _Cached(self._stamp(number), outline_of(run)))
+            self._remember(number, _Cached(self._stamp(number), summary_of(run)))
             noted = any(isinstance(e, RunClosed) and e.head == run.chain.digest for e in self.ledger())
             if not noted:
                 self.note(
@@ -179,19 +179,19 @@ class History:
         status = self.path_of(number).stat()
         return f"{__version__} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
-    def _outline(self, number: int) -> Outline:
+    def _summary(self, number: int) -> RunSummary:
         stamp = self._stamp(number)
-        cached = self._outlines.get(number)
+        cached = self._summaries.get(number)
         if cached is None or cached.stamp != stamp:
             with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
-                data = self.scratch(f"{number}.outline").read_bytes()
-                cached = self._outlines[number] = msgspec.json.decode(data, type=_Cached)
+                data = self.scratch(f"{number}.summary").read_bytes()
+                cached = self._summaries[number] = msgspec.json.decode(data, type=_Cached)
         if cached is None or cached.stamp != stamp:
-            cached = _Cached(stamp, outline_of(self.load(number)))
+            cached = _Cached(stamp, summary_of(self.load(number)))
             self._remember(number, cached)
-        return cached.outline
+        return cached.summary
 
     def _remember(self, number: int, cached: _Cached) -> None:
-        self._outlines[number] = cached
+        self._summaries[number] = cached
         with suppress(OSError):  # a cache that is missing or half written is made again
-            self.scratch(f"{number}.outline").write_bytes(msgspec.json.encode(cached))
+            self.scratch(f"{number}.summary").write_bytes(msgspec.json.encode(cached))

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from casebook.history.chain import FORMAT, Chain, ChainWriter, now, read_chain
+from casebook.history.hash_chain import FORMAT, Chain, ChainWriter, now, read_chain
 from casebook.history.journal import RESTORE
-from casebook.history.records import Asking
+from casebook.history.records import AnswerConfig
 from casebook.history.store import History
 
 LOG, FOLDER, SCORES = "royale.jsonl", "royale", "scores.json"
@@ -32,14 +32,14 @@ class Standing(Struct, kw_only=True):
     undecided: int
 
 
-class _Entry(Struct, frozen=True, kw_only=True):
+class _TournamentEntry(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     at: str = msgspec.field(default_factory=now)
     tournament: str  # its id
     round: int
 
 
-class RoundBegun(_Entry, frozen=True, kw_only=True, tag="round begun"):
+class RoundBegun(_TournamentEntry, frozen=True, kw_only=True, tag="round begun"):
     """Written before the round's runs are, so that no kill can leave a paid run that no round knows of."""
 
     number: int
@@ -47,16 +47,16 @@ class RoundBegun(_Entry, frozen=True, kw_only=True, tag="round begun"):
     lineup: list[str]
     options: dict[str, Any]  # the flags that later rounds keep
     command: str  # in the headers of the round's runs
-    askings: list[Asking]  # one for each model that plays
+    askings: list[AnswerConfig]  # one for each model that plays
 
 
-class RoundDecided(_Entry, frozen=True, kw_only=True, tag="round decided"):
+class RoundDecided(_TournamentEntry, frozen=True, kw_only=True, tag="round decided"):
     standings: list[Standing]  # the best first
     eliminated: str | None
     decided_by: str | None  # what parted the last from the one above
 
 
-class RoundShown(_Entry, frozen=True, kw_only=True, tag="round shown"):
+class RoundShown(_TournamentEntry, frozen=True, kw_only=True, tag="round shown"):
     """Its files are written, and its tab if one was wanted."""
 
     review: str  # from the workspace

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from casebook.errors import Fault, Outage, Refused
-from casebook.models.budget import Budget, Forecast
+from casebook.models.circuit_breaker import CircuitBreaker
+from casebook.models.concurrency import Slots
+from casebook.models.cost_cap import CostCap, Forecast
 from casebook.models.failures import Failure, Kind
-from casebook.models.health import Health
 from casebook.models.model import ModelSpec
 from casebook.models.prices import is_free
 from casebook.models.replies import Completion, reply_of
 from casebook.models.retries import backoff
 from casebook.models.routes import KEY_OPTIONS
 from casebook.models.secrets import Secrets
-from casebook.models.slots import Slots
 from casebook.prompts import Prompt, Reply, Sampling, Usage
 from casebook.text import counted, excerpt, printable
 
@@ -32,19 +32,19 @@ class Route(Protocol):
 
 
 @dataclass(frozen=True)
-class Commons:
+class PoolResources:
     """What all the models of a pool share."""
 
     slots: Slots
-    budget: Budget
+    budget: CostCap
     timeout: float
     secrets: Secrets = field(default_factory=Secrets)
     # By endpoint and then by model, since a judge may be down while a model beside it is well.
-    health: dict[str, dict[tuple[str, str | None], Health]] = field(default_factory=dict)
+    health: dict[str, dict[tuple[str, str | None], CircuitBreaker]] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
-class _Call:
+class _Request:
     prompt: Prompt
     sampling: Sampling
     attempts: int = 0
@@ -52,14 +52,14 @@ class _Call:
 
 
 class HostedModel:
-    def __init__(self, spec: ModelSpec, route: Route, commons: Commons) -> None:
+    def __init__(self, spec: ModelSpec, route: Route, commons: PoolResources) -> None:
         self._spec = spec
         self._route = route
         self._commons = commons
         self._endpoint = spec.api_base or spec.model.partition("/")[0]
         self._lane = commons.slots.lane(self._endpoint)
         self._neighbours = commons.health.setdefault(self._endpoint, {})
-        self._health = self._neighbours.setdefault((spec.name, spec.api_key_env), Health())
+        self._health = self._neighbours.setdefault((spec.name, spec.api_key_env), CircuitBreaker())
         self._forecast = Forecast(spec)
         self._is_capped = commons.budget.cap is not None and not (spec.price and is_free(spec.price))
 
@@ -69,7 +69,7 @@ class HostedModel:
 
     async def complete(self, prompt: Prompt, sampling: Sampling) -> Reply:
         self._health.check()
-        call, budget = _Call(prompt, sampling), self._commons.budget
+        call, budget = _Request(prompt, sampling), self._commons.budget
         held = await budget.hold(self._forecast, prompt, sampling) if self._is_capped else None
         try:
             reply = await self._persist(call)
@@ -90,7 +90,7 @@ class HostedModel:
         if held is not None:
             self._forecast.learn(prompt, usage)
 
-    async def _persist(self, call: _Call) -> Reply:
+    async def _persist(self, call: _Request) -> Reply:
         while True:
             is_trial = await self._health.wait_for_turn()
             try:
@@ -103,7 +103,7 @@ class HostedModel:
             if outcome:
                 await self._health.pause(backoff(call.attempts - 1, outcome.retry_after))
 
-    async def _attempt(self, call: _Call, is_trial: bool) -> Reply | Failure | None:
+    async def _attempt(self, call: _Request, is_trial: bool) -> Reply | Failure | None:
         """A reply, a failure that is worth another attempt, or None if no request could be made yet."""
         if is_trial:
             await self._health.wait_for_trial()
@@ -126,7 +126,7 @@ class HostedModel:
             self._commons.slots.release(self._lane)
         return reply_of(self._commons.secrets.clean_completion(outcome), self.name, self._spec.price, started)
 
-    async def _send(self, call: _Call) -> Completion | Failure:
+    async def _send(self, call: _Request) -> Completion | Failure:
         """A failure is returned, so that no `Fault` is chained to text that may hold a key."""
         call.attempts += 1
         try:
@@ -139,7 +139,7 @@ class HostedModel:
         except Exception as error:
             return Failure(Kind.REQUEST, type(error).__name__, str(error))
 
-    def _give_up_if_hopeless(self, failure: Failure, call: _Call, was_trial: bool) -> None:
+    def _give_up_if_hopeless(self, failure: Failure, call: _Request, was_trial: bool) -> None:
         if failure.kind is Kind.REQUEST:
             raise Fault(f"{self.name} could not answer this request: {self._cause(failure)}")
         will_last = failure.kind not in _STRAIN or (failure.retry_after or 0) > _LONGEST_RETRY_AFTER

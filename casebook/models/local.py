@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from casebook.errors import Fault, Refused
-from casebook.models.generation import Generator
+from casebook.models.local_generation import Generator
 from casebook.models.model import ModelSpec
 from casebook.models.replies import Completion, reply_of
 from casebook.prompts import Prompt, Reply, Sampling
@@ -23,7 +23,7 @@ _CLOSING_SECONDS = 10
 
 
 @dataclass(eq=False)
-class _Job:
+class _PendingCall:
     spec: ModelSpec
     prompt: Prompt
     limit: int
@@ -44,16 +44,16 @@ class LocalWorker:
 
     def __init__(self, largest_batch: int) -> None:
         self._largest_batch = largest_batch
-        self._arrivals: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._arrivals: queue.SimpleQueue[_PendingCall | None] = queue.SimpleQueue()
         self._generators: dict[str, Generator | str] = {}  # or why it could not be loaded
-        self._waiting: list[_Job] = []
+        self._waiting: list[_PendingCall] = []
         self._closed = threading.Event()
         self._loading = False
         # A daemon, so that Ctrl-C need not wait for a download.
         self._thread = threading.Thread(target=self._serve, name="casebook-local-models", daemon=True)
         self._thread.start()
 
-    def submit(self, job: _Job) -> None:
+    def submit(self, job: _PendingCall) -> None:
         self._arrivals.put(job)
 
     def close(self) -> None:
@@ -102,13 +102,13 @@ class LocalWorker:
             self._loading = False
         return self._generators[source]
 
-    def _answer(self, generator: Generator | str, jobs: list[_Job]) -> list[_Job]:
+    def _answer(self, generator: Generator | str, jobs: list[_PendingCall]) -> list[_PendingCall]:
         """Settle as many of the first jobs as make one batch, and return them."""
         if isinstance(generator, str):
             for job in jobs:
                 job.settle(Refused(generator))
             return jobs
-        taken: list[_Job] = []
+        taken: list[_PendingCall] = []
         prompts: list[list[int]] = []
         for job in jobs[: self._largest_batch]:
             try:
@@ -125,7 +125,7 @@ class LocalWorker:
         self._generate(generator, taken, prompts)
         return taken
 
-    def _generate(self, generator: Generator, jobs: list[_Job], prompts: list[list[int]]) -> None:
+    def _generate(self, generator: Generator, jobs: list[_PendingCall], prompts: list[list[int]]) -> None:
         problem: object = "it stopped before its reply ended"
         try:
             generator.generate(
@@ -141,7 +141,7 @@ class LocalWorker:
             job.settle(_fault(job, problem))
 
 
-def _fault(job: _Job, problem: object) -> Fault:
+def _fault(job: _PendingCall, problem: object) -> Fault:
     return Fault(f"{job.spec.name} could not answer: {excerpt(str(problem), 300)}")
 
 
@@ -165,7 +165,7 @@ class LocalModel:
             job.unwanted.set()
         return reply_of(completion, self.name, self._spec.price, started)
 
-    def _job(self, prompt: Prompt, sampling: Sampling) -> _Job:
+    def _job(self, prompt: Prompt, sampling: Sampling) -> _PendingCall:
         options = dict(self._spec.parameters)
         limit, temperature = options.pop("max_tokens", DEFAULT_TOKEN_LIMIT), options.pop("temperature", 0)
         if sampling.temperature is not None:
@@ -173,4 +173,4 @@ class LocalModel:
         options |= (
             {"do_sample": True, "temperature": float(temperature)} if temperature else {"do_sample": False}
         )
-        return _Job(self._spec, prompt, sampling.max_tokens or limit, options)
+        return _PendingCall(self._spec, prompt, sampling.max_tokens or limit, options)

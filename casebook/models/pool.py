@@ -4,15 +4,15 @@ from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
 from casebook.errors import CasebookError, Outage
-from casebook.models.budget import Budget
-from casebook.models.hosted import Commons, HostedModel
+from casebook.models.concurrency import Slots
+from casebook.models.cost_cap import CostCap
+from casebook.models.hosted import HostedModel, PoolResources
 from casebook.models.model import Model, ModelSpec
 from casebook.models.routes import key_of, prepare
-from casebook.models.slots import Slots
 
 if TYPE_CHECKING:
+    from casebook.models.http import HttpClient
     from casebook.models.local import LocalWorker
-    from casebook.models.wire import Wire
 
 
 class ModelPool:
@@ -22,9 +22,9 @@ class ModelPool:
         if concurrency < 1 or not timeout > 0:
             raise CasebookError("--concurrency and --timeout must be above 0.")
         self._concurrency = concurrency
-        self._commons = Commons(Slots(concurrency), Budget(max_cost), timeout)
+        self._commons = PoolResources(Slots(concurrency), CostCap(max_cost), timeout)
         self._models: list[tuple[ModelSpec, Model]] = []
-        self._wire: Wire | None = None
+        self._wire: HttpClient | None = None
         self._worker: LocalWorker | None = None
         self._closing = AsyncExitStack()
 
@@ -68,22 +68,22 @@ class ModelPool:
         return LocalModel(spec, self._worker)
 
     def _hosted(self, spec: ModelSpec) -> Model:
-        from casebook.models.wire import Wire
+        from casebook.models.http import HttpClient
 
         if key := key_of(spec):
             self._commons.secrets.add(key)
         elif spec.api_base is None:
             self._commons.secrets.add_likely_keys()
         if self._wire is None:
-            self._wire = Wire()
+            self._wire = HttpClient()
             self._closing.push_async_callback(self._wire.close)
         if spec.model.startswith("openai/"):
-            from casebook.models.light import LightRoute
+            from casebook.models.openai_chat import OpenAIChatRoute
 
-            return HostedModel(spec, LightRoute(spec, key, self._wire), self._commons)
-        from casebook.models.bridged import BridgedRoute
+            return HostedModel(spec, OpenAIChatRoute(spec, key, self._wire), self._commons)
+        from casebook.models.litellm_route import LiteLLMRoute
 
-        return HostedModel(spec, BridgedRoute(spec, key, self._wire), self._commons)
+        return HostedModel(spec, LiteLLMRoute(spec, key, self._wire), self._commons)
 
 
 def check_cap(spec: ModelSpec, max_cost: float | None) -> None:

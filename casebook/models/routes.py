@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl, urlsplit
 from msgspec.structs import astuple, replace
 
 from casebook.errors import CasebookError
-from casebook.models import catalog
-from casebook.models.catalog import OPENAI_ENDPOINT, PROVIDERS, Provider
+from casebook.models import providers
 from casebook.models.model import ModelSpec, Price
+from casebook.models.providers import OPENAI_ENDPOINT, PROVIDERS, Provider
 
 FREE = Price(0, 0)
 KEY_OPTIONS = "--api-key-env (--judge-api-key-env for a judge, or api_key_env in casebook.toml)"
@@ -77,13 +77,13 @@ def _provider_and_name(spec: ModelSpec) -> tuple[str, str]:
     prefix, slash, name = model.partition("/")
     if not model or (slash and not name):
         raise CasebookError(f'"{spec.name}" names no model. Write it as in openai/gpt-4o-mini.')
-    if slash and (prefix == "local" or catalog.is_provider(prefix)):
+    if slash and (prefix == "local" or providers.is_provider(prefix)):
         return prefix, name
     if spec.api_base or (not slash and _first_set(PROVIDERS["openai"].endpoints)):
         return "openai", model
-    if not slash and (provider := catalog.provider_of(model)):
+    if not slash and (provider := providers.provider_of(model)):
         return provider, model
-    close = difflib.get_close_matches(prefix.lower(), sorted(catalog.provider_names()), 1, 0.75)
+    close = difflib.get_close_matches(prefix.lower(), sorted(providers.provider_names()), 1, 0.75)
     hint = f" Did you mean {close[0]}/{name}?" if close and slash else ""
     raise CasebookError(
         f'casebook does not know who serves the model "{model}".{hint} Start its name with a provider '
@@ -120,7 +120,7 @@ def _known_price(spec: ModelSpec, provider: str, name: str) -> Price | None:
             FREE if host in (None, "localhost", "127.0.0.1", "::1") and not name.endswith("cloud") else None
         )
     if host in (None, PROVIDERS.get(provider, Provider()).host):
-        return catalog.listed_price(provider, name)
+        return providers.listed_price(provider, name)
     return None
 
 

@@ -6,24 +6,26 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from casebook.errors import CasebookError
-from casebook.problems.contents import Contents
 from casebook.problems.problem import (
     Checker,
-    Comparison,
     Derivation,
     Example,
+    OutputComparison,
     Problem,
     Test,
     fill_constants,
     find_submissions,
 )
-from casebook.problems.settings import Settings, read_settings
+from casebook.problems.problem_files import Contents
+from casebook.problems.yaml_config import ProblemConfig, read_settings
 
 _TYPICAL_MEMORY_MB = 2048  # the format's own suggestion for a package that states none
 
 
 def read_package(contents: Contents) -> Problem:
-    settings = read_settings(contents, "problem.yaml") if "problem.yaml" in contents else Settings({}, "")
+    settings = (
+        read_settings(contents, "problem.yaml") if "problem.yaml" in contents else ProblemConfig({}, "")
+    )
     kinds = settings.words("type") + settings.words("validation")
     legacy = (settings.text("problem_format_version") or "legacy").startswith("legacy")
     if unsupported := {"multi-pass", "submit-answer"}.intersection(kinds):
@@ -60,18 +62,20 @@ def read_package(contents: Contents) -> Problem:
     )
 
 
-def _title(settings: Settings) -> str | None:
+def _title(settings: ProblemConfig) -> str | None:
     if not isinstance(settings.values.get("name"), dict):
         return settings.text("name")
     names = settings.section("name")
     return names.text("en") or next(map(names.text, names.values), None)
 
 
-def _constants(section: Settings) -> dict[str, str]:
+def _constants(section: ProblemConfig) -> dict[str, str]:
     constants: dict[str, str] = {}
     for name, value in section.values.items():
         forms = (
-            section.section(name) if isinstance(value, dict) else Settings({"value": value}, section.place)
+            section.section(name)
+            if isinstance(value, dict)
+            else ProblemConfig({"value": value}, section.place)
         )
         constants |= {f"{name}.{form}": forms.text(form) or "" for form in forms.values}
         constants[name] = forms.text("value") or ""
@@ -103,11 +107,11 @@ def _judges_time_limit(contents: Contents) -> int | None:
         ("domjudge-problem.ini", r"(?m)^timelimit\s*=\s*['\"]?([^'\"\s]+)"),
     ):
         if name in contents and (found := re.search(pattern, contents.text(name))):
-            return Settings({"timelimit": found[1]}, contents.place(name)).milliseconds("timelimit", "s")
+            return ProblemConfig({"timelimit": found[1]}, contents.place(name)).milliseconds("timelimit", "s")
     return None
 
 
-def _derivation(limits: Settings, legacy: bool) -> Derivation:
+def _derivation(limits: ProblemConfig, legacy: bool) -> Derivation:
     if legacy:
         return Derivation(limits.number("time_multiplier") or 5.0, 1000)
     multiplier = limits.section("time_multipliers").number("ac_to_time_limit") or 2.0
@@ -132,7 +136,7 @@ def _tests(
     contents: Contents, flags: tuple[str, ...], constants: dict[str, str], *, compared: bool
 ) -> tuple[Test, ...]:
     @cache
-    def read(name: str) -> Settings:
+    def read(name: str) -> ProblemConfig:
         return read_settings(contents, name)
 
     def inherited(stem: str, *keys: str) -> tuple[str, ...]:
@@ -162,7 +166,7 @@ def _tests(
                 f"{stem}.in",
                 f"{stem}.ans",
                 visible=stem.startswith("data/sample/"),
-                comparison=_comparison(own, contents.place(stem)) if compared else Comparison(),
+                comparison=_comparison(own, contents.place(stem)) if compared else OutputComparison(),
                 checker_arguments=own,
                 arguments=inherited(stem, "args"),
             )
@@ -170,7 +174,7 @@ def _tests(
     return tuple(tests)
 
 
-def _comparison(flags: tuple[str, ...], place: str) -> Comparison:
+def _comparison(flags: tuple[str, ...], place: str) -> OutputComparison:
     """What the format's default validator does with these flags."""
     tolerances: dict[str, float] = {}
     words = iter(flags)
@@ -188,7 +192,7 @@ def _comparison(flags: tuple[str, ...], place: str) -> Comparison:
             )
         tolerances[word] = amount
     both = tolerances.get("float_tolerance")
-    return Comparison(
+    return OutputComparison(
         ignore_case="case_sensitive" not in flags,
         exact_spaces="space_change_sensitive" in flags,
         absolute=tolerances.get("float_absolute_tolerance", both),

@@ -11,7 +11,7 @@ import msgspec
 
 from casebook.errors import CasebookError
 from casebook.files import read_text
-from casebook.shipped import shipped
+from casebook.package_data import shipped
 
 TABLE = "sandbox/languages.toml"
 

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from casebook.files import decode
-from casebook.problems.contents import Contents
+from casebook.problems.problem_files import Contents
 from casebook.text import digest
 
 DEFAULT_TIME_MS = 2000
@@ -16,7 +16,7 @@ DEFAULT_MEMORY_MB = 256
 Data = bytes | str  # the bytes themselves, or the name of a file of the problem
 
 
-class Comparison(Struct, frozen=True, omit_defaults=True):
+class OutputComparison(Struct, frozen=True, omit_defaults=True):
     """How output is compared with the answer when no checker does it."""
 
     ignore_case: bool = False
@@ -31,7 +31,7 @@ class Test(Struct, frozen=True, omit_defaults=True):
     input: Data
     answer: Data
     visible: bool = False
-    comparison: Comparison = Comparison()
+    comparison: OutputComparison = OutputComparison()
     checker_arguments: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
     time_ms: int | None = None
@@ -53,7 +53,7 @@ class Checker(Struct, frozen=True):
     main: str | None = None
 
 
-class Submission(Struct, frozen=True):
+class JurySubmission(Struct, frozen=True):
     file: str
     verdict: str  # the jury's, as its folder is named
 
@@ -83,7 +83,7 @@ class Problem(Struct, frozen=True):
     output_mb: int = 64
     included: tuple[str, ...] = ()  # files under include/, which are built with the answer
     constants: dict[str, str] = {}
-    submissions: tuple[Submission, ...] = ()
+    submissions: tuple[JurySubmission, ...] = ()
     id: str | None = None
     title: str | None = None
     source: str | None = None
@@ -126,10 +126,10 @@ def fill_constants(text: str, constants: dict[str, str]) -> str:
     return re.sub(r"\{\{([\w.]+)\}\}", lambda found: constants.get(found[1], found[0]), text)
 
 
-def find_submissions(contents: Contents) -> tuple[Submission, ...]:
+def find_submissions(contents: Contents) -> tuple[JurySubmission, ...]:
     """The files at submissions/<verdict>/<name>."""
     names = [name for name in contents.under("submissions") if name.count("/") == 2]
-    return tuple(Submission(name, name.split("/")[1]) for name in names)
+    return tuple(JurySubmission(name, name.split("/")[1]) for name in names)
 
 
 def single_file_checker(contents: Contents, name: str, style: Literal["icpc", "testlib"]) -> Checker:

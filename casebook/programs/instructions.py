@@ -6,12 +6,12 @@ from pathlib import Path
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.files import read_text
+from casebook.package_data import editable
 from casebook.problems.asserts import plan_asserts
 from casebook.problems.languages import Language, load_languages, require_language
-from casebook.problems.loading import problem_of
+from casebook.problems.loader import problem_of
 from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Data, Problem
-from casebook.programs.extracting import fenced
-from casebook.shipped import editable
+from casebook.programs.code_extraction import fenced
 
 _FIELDS = ("statement", "examples", "starter", "language", "interface", "limits", "fence")
 _FIELD = re.compile(r"\{\{\s*(\w+)\s*\}\}(\n\n)?")

@@ -19,7 +19,7 @@ _SIGNALS = {
 }
 
 
-class Outcome(Struct, frozen=True):
+class TestOutcome(Struct, frozen=True):
     test: str
     verdict: Verdict
     message: str
@@ -27,9 +27,9 @@ class Outcome(Struct, frozen=True):
     memory_kb: int
 
 
-def outcome(test: str, execution: Execution, failure: tuple[Verdict, str] | None) -> Outcome:
+def outcome(test: str, execution: Execution, failure: tuple[Verdict, str] | None) -> TestOutcome:
     verdict, message = failure or ("AC", "")
-    return Outcome(test, verdict, message, execution.cpu_ms, execution.memory_kb)
+    return TestOutcome(test, verdict, message, execution.cpu_ms, execution.memory_kb)
 
 
 def ending(execution: Execution, limits: Limits, language: Language) -> tuple[Verdict, str] | None:

@@ -1,12 +1,12 @@
 """The gates that fail a build."""
 
-from casebook.history.records import Conduct, Header
+from casebook.history.records import RunControls, RunHeader
 from casebook.reports.results import Comparison
 from casebook.text import counted, excerpt
 
 
 def gate_failures(
-    gates: Conduct, pass_rate: float | None, comparison: Comparison | None, run: Header
+    gates: RunControls, pass_rate: float | None, comparison: Comparison | None, run: RunHeader
 ) -> list[str]:
     failures = []
     if gates.min_pass_rate is not None and (pass_rate is None or pass_rate < gates.min_pass_rate):

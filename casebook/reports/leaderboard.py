@@ -6,7 +6,8 @@ from datetime import date
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.analysis.figures import RunFigures, peer_score_of, run_figures
+from casebook.analysis.metrics import RunMetrics, peer_score_of, run_figures
+from casebook.analysis.pass_rates import headline, tally
 from casebook.analysis.peers import Bias, correctness, self_bias
 from casebook.analysis.ranking import (
     CaseVersion,
@@ -19,15 +20,14 @@ from casebook.analysis.ranking import (
     settings_of,
     version_of,
 )
-from casebook.analysis.rates import headline, tally
 from casebook.cases.case import Case
 from casebook.cases.freshness import VIEWS, in_view
-from casebook.history.outline import Outcome, Outline
-from casebook.history.records import Header
+from casebook.history.records import RunHeader
 from casebook.history.run import Run
+from casebook.history.summary import Outcome, RunSummary
 from casebook.models.model import ModelSpec
-from casebook.reports.building import Reporter, screening_only, self_judged
-from casebook.runner.selection import suite_matcher
+from casebook.planning.selection import suite_matcher
+from casebook.reports.reporter import Reporter, screening_only, self_judged
 from casebook.settings import Settings
 
 
@@ -60,7 +60,7 @@ class Row(Struct, kw_only=True):
     self_judged: bool
     cutoff: date | None
     views: dict[str, View]
-    figures: RunFigures
+    figures: RunMetrics
 
     @property
     def cost_per_answer(self) -> float | None:
@@ -101,9 +101,9 @@ def leaderboard(
     runs: Collection[int] | None = None,
 ) -> Leaderboard:
     """`settings` give named suites and today's cut-offs. `runs` are the numbers to rank, or else all."""
-    outlines = [each for each in reporter.outlines if runs is None or each.number in runs]
+    summaries = [each for each in reporter.summaries if runs is None or each.number in runs]
     ranker = _Ranker(reporter, settings or Settings())
-    entries = ranker.entries(outlines, suite)
+    entries = ranker.entries(summaries, suite)
     groups = group_runs(entries)
     boards = [ranker.board(group, groups[0]) for group in groups]
     return Leaderboard(suite, ranker.today, boards, ranker.warnings)
@@ -117,17 +117,17 @@ class _Ranker:
         self.warnings: list[str] = []
 
     def entries(
-        self, outlines: Sequence[Outline], suite: str | None
-    ) -> list[tuple[Outline, dict[str, Setting]]]:
+        self, summaries: Sequence[RunSummary], suite: str | None
+    ) -> list[tuple[RunSummary, dict[str, Setting]]]:
         """Each sound run, cut down to the cases that it is ranked on."""
         self.warnings += [
-            f"Run {each.number} is left out: its journal is damaged." for each in outlines if each.damage
+            f"Run {each.number} is left out: its journal is damaged." for each in summaries if each.damage
         ]
-        outlines = [each for each in outlines if not each.damage]
-        self._describe_cases(outlines)
-        if suite and outlines:
-            outlines = self._within(suite, outlines)
-        outlines = [replace(each, outcomes=list(headline(each.outcomes))) for each in outlines]
+        summaries = [each for each in summaries if not each.damage]
+        self._describe_cases(summaries)
+        if suite and summaries:
+            summaries = self._within(suite, summaries)
+        summaries = [replace(each, outcomes=list(headline(each.outcomes))) for each in summaries]
         judged = {version for version, case in self._cases.items() if case.needs_judge}
         coding = {version for version, case in self._cases.items() if case.coding}
         return [
@@ -139,19 +139,19 @@ class _Ranker:
                     coding=_has_any(each, coding),
                 ),
             )
-            for each in outlines
+            for each in summaries
             if each.outcomes
         ]
 
-    def _describe_cases(self, outlines: Sequence[Outline]) -> None:
+    def _describe_cases(self, summaries: Sequence[RunSummary]) -> None:
         """A case's dates and labels are those of the latest run that had it, for every model alike."""
-        for outline in reversed(outlines):
-            if new := {version_of(each) for each in outline.outcomes}.difference(self._cases):
-                snapshots = self._reporter.load(outline).cases
+        for summary in reversed(summaries):
+            if new := {version_of(each) for each in summary.outcomes}.difference(self._cases):
+                snapshots = self._reporter.load(summary).cases
                 self._cases |= {version: snapshots[version[0]].case for version in new}
 
-    def _within(self, suite: str, outlines: Sequence[Outline]) -> list[Outline]:
-        models = {each.header.model: self._model(each.header) for each in outlines}
+    def _within(self, suite: str, summaries: Sequence[RunSummary]) -> list[RunSummary]:
+        models = {each.header.model: self._model(each.header) for each in summaries}
         undated = [name for name, model in models.items() if not model.cutoff]
         if suite == "post-cutoff" and suite not in self._settings.suites and len(undated) < len(models):
             self.warnings += [f"{name} is left out: casebook.toml gives it no cutoff." for name in undated]
@@ -159,12 +159,12 @@ class _Ranker:
         matches = suite_matcher(suite, self._settings.suites, list(models.values()))
         wanted = {version for version, case in self._cases.items() if matches(case)}
         return [
-            replace(outline, outcomes=[each for each in outline.outcomes if version_of(each) in wanted])
-            for outline in outlines
-            if outline.header.model in models
+            replace(summary, outcomes=[each for each in summary.outcomes if version_of(each) in wanted])
+            for summary in summaries
+            if summary.header.model in models
         ]
 
-    def _model(self, header: Header) -> ModelSpec:
+    def _model(self, header: RunHeader) -> ModelSpec:
         alias = self._settings.models.get(header.model)
         return (
             replace(header.asking.model, cutoff=alias.cutoff)
@@ -175,11 +175,12 @@ class _Ranker:
     def board(self, group: Group, first: Group) -> Board:
         cases = {version[0]: self._cases[version] for version in group.cases}
         rows = sorted(
-            (self._row(outline, cases) for outline in group.outlines), key=lambda row: (merit(row), row.model)
+            (self._row(summary, cases) for summary in group.summaries),
+            key=lambda row: (merit(row), row.model),
         )
         for row, place in zip(rows, places([merit(row) for row in rows]), strict=True):
             row.rank = None if row.assured is None else place
-        asking = group.outlines[0].header.asking
+        asking = group.summaries[0].header.asking
         return Board(
             cases=len(cases),
             mode=asking.mode,
@@ -187,15 +188,15 @@ class _Ranker:
             settings={name: setting.words for name, setting in group.settings.items() if setting.words},
             differences=differences(group, first),
             rows=rows,
-            self_bias=self_bias([self._reporter.load(outline) for outline in group.outlines]),
+            self_bias=self_bias([self._reporter.load(summary) for summary in group.summaries]),
         )
 
-    def _row(self, outline: Outline, cases: Mapping[str, Case]) -> Row:
-        header, run = outline.header, self._reporter.load(outline)
-        counts, cutoff = tally(outline.outcomes), self._model(header).cutoff
-        correct = _correctness(run, outline)
+    def _row(self, summary: RunSummary, cases: Mapping[str, Case]) -> Row:
+        header, run = summary.header, self._reporter.load(summary)
+        counts, cutoff = tally(summary.outcomes), self._model(header).cutoff
+        correct = _correctness(run, summary)
         worst = [
-            replace(each, status="fail") if each.status == "ungraded" else each for each in outline.outcomes
+            replace(each, status="fail") if each.status == "ungraded" else each for each in summary.outcomes
         ]
         return Row(
             model=header.model,
@@ -204,18 +205,18 @@ class _Ranker:
             environment=header.asking.environment,
             regrade_of=header.regrade_of,
             correctness=correct,
-            assured=None if correct is None else _correctness(run, replace(outline, outcomes=worst)),
+            assured=None if correct is None else _correctness(run, replace(summary, outcomes=worst)),
             pass_rate=counts.pass_rate,
             interval=counts.interval,
-            peer_score=peer_score_of(run, outline.outcomes),
+            peer_score=peer_score_of(run, summary.outcomes),
             complete=not counts.ungraded,
             ungraded=counts.ungraded,
             unblinded=header.asking.unblinded,
             screening_only=screening_only(header),
             self_judged=self_judged(header),
             cutoff=cutoff,
-            views={view: self._view(view, outline.outcomes, cases, cutoff) for view in VIEWS},
-            figures=run_figures(run, outline.outcomes, cases),
+            views={view: self._view(view, summary.outcomes, cases, cutoff) for view in VIEWS},
+            figures=run_figures(run, summary.outcomes, cases),
         )
 
     def _view(
@@ -227,9 +228,9 @@ class _Ranker:
         return View(counts.cases, counts.pass_rate, counts.interval)
 
 
-def _correctness(run: Run, outline: Outline) -> float | None:
-    return correctness(run, outline) if run.header.grading.peers else tally(outline.outcomes).pass_rate
+def _correctness(run: Run, summary: RunSummary) -> float | None:
+    return correctness(run, summary) if run.header.grading.peers else tally(summary.outcomes).pass_rate
 
 
-def _has_any(outline: Outline, versions: set[CaseVersion]) -> bool:
-    return bool(versions) and not versions.isdisjoint(map(version_of, outline.outcomes))
+def _has_any(summary: RunSummary, versions: set[CaseVersion]) -> bool:
+    return bool(versions) and not versions.isdisjoint(map(version_of, summary.outcomes))

@@ -8,8 +8,8 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from casebook.reports.attention import certainty
 from casebook.reports.results import Comparison, Confirmation, Flip, RuleFlip, RunReport
+from casebook.reports.review_priority import certainty
 from casebook.reports.sentences import Sentences
 from casebook.text import counted, excerpt, printable
 

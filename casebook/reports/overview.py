@@ -6,9 +6,9 @@ from itertools import zip_longest
 from msgspec.structs import replace
 
 from casebook.analysis.baselines import short_name
-from casebook.analysis.rates import case_state, headline, tally
-from casebook.history.outline import Outline, by_case
-from casebook.reports import looks
+from casebook.analysis.pass_rates import case_state, headline, tally
+from casebook.history.summary import RunSummary, by_case
+from casebook.reports import styles
 from casebook.reports.sentences import Sentences
 from casebook.sheets.protocol import Cell, Chart, Span, Tab
 from casebook.text import digest
@@ -18,7 +18,7 @@ MOST_CASES = 2000
 _CHART_TOP, _TABLES_TOP = 4, 20
 _RUN_WIDTHS = (36, 10, 9, 9, 10, 12, 3)
 _EMPTY = Cell(None)
-_CENTRED_HEADER = replace(looks.HEADER, align="center")
+_CENTRED_HEADER = replace(styles.HEADER, align="center")
 
 
 def overview_mark(bank: str) -> str:
@@ -26,15 +26,15 @@ def overview_mark(bank: str) -> str:
     return f"overview v1 {digest(bank)[:8]}"
 
 
-def overview_tab(bank: str, outlines: Sequence[Outline]) -> Tab:
-    say, mark = Sentences(outlines[-1].header.language), overview_mark(bank)
-    runs, grid = _runs(outlines, say), _grid(outlines[-LATEST_RUNS:], say)
+def overview_tab(bank: str, summaries: Sequence[RunSummary]) -> Tab:
+    say, mark = Sentences(summaries[-1].header.language), overview_mark(bank)
+    runs, grid = _runs(summaries, say), _grid(summaries[-LATEST_RUNS:], say)
     notice = say(
         "casebook rewrites this tab after every run and triage, so anything typed here is lost.",
         "casebook 每次运行或读取判定后都会重写本页，在此输入的内容会丢失。其他页不会被重写。",
     )
     cautions = []
-    if any(judge.model == "local" for outline in outlines for judge in outline.header.grading.judges):
+    if any(judge.model == "local" for summary in summaries for judge in summary.header.grading.judges):
         cautions.append(
             say("* Graded by the local judge, which is for screening only.", "* 由本地评委评分，仅供初筛。")
         )
@@ -43,13 +43,13 @@ def overview_tab(bank: str, outlines: Sequence[Outline]) -> Tab:
             say(f"The grid shows the first {MOST_CASES:,} cases.", f"表格只显示前 {MOST_CASES} 个用例。")
         )
     top = [
-        [Cell(say("Overview", "总览"), looks.TITLE)],
-        [Cell(notice, looks.LINE)],
-        [Cell(f"[casebook {mark}]", looks.FAINT), Cell(" ".join(cautions) or None, looks.CAUTION)],
+        [Cell(say("Overview", "总览"), styles.TITLE)],
+        [Cell(notice, styles.LINE)],
+        [Cell(f"[casebook {mark}]", styles.FAINT), Cell(" ".join(cautions) or None, styles.CAUTION)],
     ]
     beside = zip_longest(runs, grid[: MOST_CASES + 1], fillvalue=list[Cell]())
     tables = [[*left, *[_EMPTY] * (len(_RUN_WIDTHS) - len(left)), *right] for left, right in beside]
-    last = _TABLES_TOP + len(outlines)
+    last = _TABLES_TOP + len(summaries)
     return Tab(
         name=say("Overview", "总览"),
         mark=mark,
@@ -66,7 +66,7 @@ def overview_tab(bank: str, outlines: Sequence[Outline]) -> Tab:
     )
 
 
-def _runs(outlines: Sequence[Outline], say: Sentences) -> list[list[Cell]]:
+def _runs(summaries: Sequence[RunSummary], say: Sentences) -> list[list[Cell]]:
     titles = [
         ("Pass rate", "通过率"),
         ("Passed", "通过"),
@@ -75,25 +75,25 @@ def _runs(outlines: Sequence[Outline], say: Sentences) -> list[list[Cell]]:
         ("Date", "日期"),
     ]
     rows = [
-        [Cell(say("Run", "运行"), looks.HEADER), *(Cell(say(*title), _CENTRED_HEADER) for title in titles)]
+        [Cell(say("Run", "运行"), styles.HEADER), *(Cell(say(*title), _CENTRED_HEADER) for title in titles)]
     ]
-    for outline in outlines:
-        figures = tally(headline(outline.outcomes))
-        counts = (figures.passed, figures.failed, figures.ungraded, outline.header.started_at[:10])
+    for summary in summaries:
+        figures = tally(headline(summary.outcomes))
+        counts = (figures.passed, figures.failed, figures.ungraded, summary.header.started_at[:10])
         rows.append(
             [
-                Cell(_label(outline, say), replace(looks.TEXT, wrap=False)),
-                Cell(figures.pass_rate, looks.RATE),
-                *(Cell(count, looks.NUMBER) for count in counts),
+                Cell(_label(summary, say), replace(styles.TEXT, wrap=False)),
+                Cell(figures.pass_rate, styles.RATE),
+                *(Cell(count, styles.NUMBER) for count in counts),
             ]
         )
     return rows
 
 
-def _label(outline: Outline, say: Sentences) -> str:
-    header = outline.header
+def _label(summary: RunSummary, say: Sentences) -> str:
+    header = summary.header
     parts = [
-        f"{outline.number}{'*' if any(judge.model == 'local' for judge in header.grading.judges) else ''}",
+        f"{summary.number}{'*' if any(judge.model == 'local' for judge in header.grading.judges) else ''}",
         short_name(header),
         header.asking.prompt_version,
         header.asking.mode != "model" and say.word(header.asking.mode),
@@ -103,17 +103,17 @@ def _label(outline: Outline, say: Sentences) -> str:
     return " · ".join(part for part in parts if isinstance(part, str))
 
 
-def _grid(outlines: Sequence[Outline], say: Sentences) -> list[list[Cell]]:
-    badges = {state: Cell(say.word(state).capitalize(), style) for state, style in looks.BADGES.items()}
-    absent = Cell(None, looks.TEXT)
-    columns = [by_case(outline.outcomes) for outline in reversed(outlines)]
+def _grid(summaries: Sequence[RunSummary], say: Sentences) -> list[list[Cell]]:
+    badges = {state: Cell(say.word(state).capitalize(), style) for state, style in styles.BADGES.items()}
+    absent = Cell(None, styles.TEXT)
+    columns = [by_case(summary.outcomes) for summary in reversed(summaries)]
     case_ids = list(dict.fromkeys(case_id for column in columns for case_id in column))[: MOST_CASES + 1]
-    header = [Cell(f"Run {outline.number}", _CENTRED_HEADER) for outline in reversed(outlines)]
+    header = [Cell(f"Run {summary.number}", _CENTRED_HEADER) for summary in reversed(summaries)]
     return [
-        [Cell(say("Case", "用例"), looks.HEADER), *header],
+        [Cell(say("Case", "用例"), styles.HEADER), *header],
         *(
             [
-                Cell(case_id, looks.NAME),
+                Cell(case_id, styles.NAME),
                 *(badges[case_state(column[case_id])] if case_id in column else absent for column in columns),
             ]
             for case_id in case_ids

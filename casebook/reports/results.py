@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec import Struct
 
-from casebook.analysis.figures import RunFigures
 from casebook.analysis.flips import Cause
+from casebook.analysis.metrics import RunMetrics
+from casebook.analysis.pass_rates import Tally
 from casebook.analysis.peers import Bias
-from casebook.analysis.rates import Tally
-from casebook.history.outline import Status
+from casebook.history.summary import Status
 from casebook.prompts import Sampling, Usage
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ class RunReport(Struct, kw_only=True):
     self_judged: bool
     unblinded: bool
     synthetic: Tally | None
-    figures: RunFigures
+    figures: RunMetrics
     peer_score: float | None = None
     self_bias: Bias | None = None
     workbook: str | None = None  # where the tab is

@@ -4,10 +4,18 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote
 
-from casebook.history.outline import Outcome
 from casebook.history.records import SampleKey
 from casebook.history.run import Run
-from casebook.reports.rounds import Played, Table, result_of, setting_of, shown, tables_of, verdict_of
+from casebook.history.summary import Outcome
+from casebook.reports.rounds import (
+    PlayedRound,
+    RoundTable,
+    result_of,
+    setting_of,
+    shown,
+    tables_of,
+    verdict_of,
+)
 from casebook.reports.sentences import Sentences
 from casebook.runner.peers import rules_by_id
 from casebook.text import excerpt, printable
@@ -16,7 +24,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.|^[-+=](?=\D)", re.
 _LONGEST_REASON = 300
 
 
-def round_review(played: Played, places: Mapping[tuple[str, SampleKey], str]) -> str:
+def round_review(played: PlayedRound, places: Mapping[tuple[str, SampleKey], str]) -> str:
     """`places` are the answers' folders, from the review's own."""
     say = played.say
     blocks = [
@@ -83,7 +91,7 @@ def _details(run: Run, outcome: Outcome, say: Sentences) -> list[str]:
     return details
 
 
-def _table(table: Table) -> str:
+def _table(table: RoundTable) -> str:
     rows: list[Sequence[str]] = [list(map(_text, table.headers))]
     rows += [[":--", *[":-:"] * (len(table.headers) - 1)]]
     rows += [[_text(shown(cell)) for cell in row] for row in table.rows]

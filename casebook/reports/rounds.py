@@ -6,10 +6,10 @@ from statistics import fmean
 from msgspec import Struct
 
 from casebook.analysis.peers import Bias, by_tests
-from casebook.history.outline import Outcome, Outline
 from casebook.history.run import Run
+from casebook.history.summary import Outcome, RunSummary
 from casebook.history.tournaments import RoundDecided, Standing
-from casebook.reports import looks
+from casebook.reports import styles
 from casebook.reports.results import DONE, INCOMPLETE
 from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.sheets.protocol import Cell
@@ -33,7 +33,7 @@ class RoundResult(Struct, kw_only=True):
     workbook: str | None
 
 
-class Royale(Struct, kw_only=True):
+class RoyaleResult(Struct, kw_only=True):
     """A tournament as it stands. The fields are the keys of `royale --json`."""
 
     tournament: int
@@ -52,20 +52,20 @@ class Royale(Struct, kw_only=True):
         return DONE if self.complete else INCOMPLETE
 
 
-class Table(Struct):
+class RoundTable(Struct):
     title: str
     headers: list[str]
     rows: list[list[Cell]]
     note: str = ""
 
 
-class Played(Struct):
+class PlayedRound(Struct):
     """A decided round, with each model's run in the order of the standings."""
 
     title: str
     decision: RoundDecided
     runs: Sequence[Run]
-    outlines: Sequence[Outline]
+    summaries: Sequence[RunSummary]
     self_bias: Sequence[Bias]
 
     @property
@@ -75,8 +75,8 @@ class Played(Struct):
     def samples(self) -> list[list[Outcome]]:
         """For each sample, every model's outcome as correctness counts it."""
         columns = [
-            [by_tests(run, outcome) for outcome in outline.outcomes]
-            for run, outline in zip(self.runs, self.outlines, strict=True)
+            [by_tests(run, outcome) for outcome in summary.outcomes]
+            for run, summary in zip(self.runs, self.summaries, strict=True)
         ]
         return [list(row) for row in zip(*columns, strict=True)]
 
@@ -107,7 +107,7 @@ def verdict_of(decision: RoundDecided | RoundResult, say: Sentences) -> str:
     return out + say(f" {standings[0].model} wins the tournament.", f"{standings[0].model} 获得冠军。")
 
 
-def setting_of(played: Played) -> str:
+def setting_of(played: PlayedRound) -> str:
     say, header = played.say, played.runs[0].header
     judges = say.listed([judge.name for judge in header.grading.judges])
     parts = [
@@ -119,7 +119,7 @@ def setting_of(played: Played) -> str:
     return " · ".join(filter(None, parts))
 
 
-def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> Table:
+def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> RoundTable:
     standings = decision.standings
     note = say(
         "Ranked by correctness, then peer score, cost and wall time.",
@@ -136,17 +136,17 @@ def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> Table
         )
     unknown = say("unknown", "未知")
     criteria = [say(*words).capitalize() for words in _CRITERIA.values()]
-    return Table(
+    return RoundTable(
         say("Ranking", "排名"),
         [say("Model", "模型"), say("Rank", "名次"), *criteria, "Run", say("Result", "结果")],
         [
             [
-                Cell(each.model, looks.NAME),
+                Cell(each.model, styles.NAME),
                 _number(each.rank),
-                Cell(each.correctness, looks.RATE),
+                Cell(each.correctness, styles.RATE),
                 _number(each.peer_score),
-                Cell(unknown if each.cost_usd is None else dollars(each.cost_usd), looks.NUMBER),
-                Cell(unknown if each.wall_ms is None else _seconds(each.wall_ms), looks.NUMBER),
+                Cell(unknown if each.cost_usd is None else dollars(each.cost_usd), styles.NUMBER),
+                Cell(unknown if each.wall_ms is None else _seconds(each.wall_ms), styles.NUMBER),
                 _number(each.run),
                 _fate(each, decision, say),
             ]
@@ -156,13 +156,13 @@ def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> Table
     )
 
 
-def bias_table(biases: Sequence[Bias], say: Sentences) -> Table:
+def bias_table(biases: Sequence[Bias], say: Sentences) -> RoundTable:
     headers = [("Model", "模型"), ("Raw bias", "自评偏差"), ("Leniency", "宽松度"), ("Net bias", "净偏差")]
-    return Table(
+    return RoundTable(
         say("Self-bias, over all rounds so far", "自评偏差（至今各轮）"),
         [*(say(*header) for header in headers), say("Answers", "回答数")],
         [
-            [Cell(each.model, looks.NAME), *map(_number, (each.raw, each.leniency, each.net, each.answers))]
+            [Cell(each.model, styles.NAME), *map(_number, (each.raw, each.leniency, each.net, each.answers))]
             for each in biases
         ],
         say(
@@ -173,7 +173,7 @@ def bias_table(biases: Sequence[Bias], say: Sentences) -> Table:
     )
 
 
-def tables_of(played: Played) -> list[Table]:
+def tables_of(played: PlayedRound) -> list[RoundTable]:
     """Those that have rows."""
     say = played.say
     tables = [
@@ -197,15 +197,15 @@ def shown(cell: Cell) -> str:
     return percent(cell.value) if cell.style.percent else str(cell.value)
 
 
-def _judges_table(played: Played) -> Table:
+def _judges_table(played: PlayedRound) -> RoundTable:
     say, grading = played.say, played.runs[0].header.grading
     judges = [judge.name for judge in grading.judges]
     rows = []
     for run in played.runs if grading.peers else ():
         if scored := [scores for grade in run.grades.values() if (scores := grade.assessment.judge_scores)]:
             means = [_number(round(fmean(scores[judge] for scores in scored), 2)) for judge in judges]
-            rows.append([Cell(run.header.model, looks.NAME), *means])
-    return Table(
+            rows.append([Cell(run.header.model, styles.NAME), *means])
+    return RoundTable(
         say("Who gave what", "各评委的打分"),
         [say("Author", "作者"), *judges],
         rows,
@@ -216,15 +216,15 @@ def _judges_table(played: Played) -> Table:
     )
 
 
-def _cases_table(played: Played) -> Table:
+def _cases_table(played: PlayedRound) -> RoundTable:
     say = played.say
-    return Table(
+    return RoundTable(
         say("Cases", "用例"),
         [say("Case", "用例"), *(run.header.model for run in played.runs)],
         [
             [
-                Cell(played.label(row[0]), looks.NAME),
-                *(Cell(result_of(outcome, say), looks.BADGES[outcome.status]) for outcome in row),
+                Cell(played.label(row[0]), styles.NAME),
+                *(Cell(result_of(outcome, say), styles.BADGES[outcome.status]) for outcome in row),
             ]
             for row in played.samples()
         ],
@@ -233,14 +233,14 @@ def _cases_table(played: Played) -> Table:
 
 def _fate(standing: Standing, decision: RoundDecided | RoundResult, say: Sentences) -> Cell:
     if standing.model == decision.eliminated:
-        return Cell(say("Eliminated", "淘汰"), looks.BADGES["fail"])
+        return Cell(say("Eliminated", "淘汰"), styles.BADGES["fail"])
     if decision.eliminated and len(decision.standings) == 2:
-        return Cell(say("Winner", "冠军"), looks.BADGES["fixed"])
-    return Cell(say("Goes on", "晋级"), looks.BADGES["pass"])
+        return Cell(say("Winner", "冠军"), styles.BADGES["fixed"])
+    return Cell(say("Goes on", "晋级"), styles.BADGES["pass"])
 
 
 def _number(value: float | None) -> Cell:
-    return Cell(tidy_number(value), looks.NUMBER)
+    return Cell(tidy_number(value), styles.NUMBER)
 
 
 def _seconds(milliseconds: int) -> str:

@@ -5,11 +5,11 @@ from itertools import zip_longest
 from casebook.analysis.baselines import short_name
 from casebook.cases.case import AGREES, CATEGORIES, Case
 from casebook.history.run import Run
-from casebook.history.score_tabs import CHINESE_HEADERS, CHINESE_VERDICTS, RunMark
-from casebook.reports import looks
-from casebook.reports.attention import reasons_to_look, spot_checks, urgency
-from casebook.reports.figure_words import code_lines, peer_lines, tries_lines
+from casebook.history.score_tab_format import CHINESE_HEADERS, CHINESE_VERDICTS, TabSignature
+from casebook.reports import styles
+from casebook.reports.metric_sentences import code_lines, peer_lines, tries_lines
 from casebook.reports.results import CaseResult, Flip, RuleResult, RunReport
+from casebook.reports.review_priority import reasons_to_look, spot_checks, urgency
 from casebook.reports.sentences import Sentences, dollars
 from casebook.rubrics.scoring import CUT_OFF, EMPTY
 from casebook.sheets.protocol import Cell, Dropdown, Span, Tab
@@ -39,13 +39,13 @@ _WRAPPED = ("Case", "Change", "Why", "Question", "Answer", "Rules", "Earlier ans
 _MOST_LINES, _POINTS_PER_LINE = 12, 13.5
 _LINE_LENGTH = 170  # what fits above the columns that come before the legend
 _MOST_CAUTIONS = 5
-_EMPTY, _BLANK, _TO_FILL = Cell(None), Cell(None, looks.TEXT), Cell(None, looks.INPUT)
+_EMPTY, _BLANK, _TO_FILL = Cell(None), Cell(None, styles.TEXT), Cell(None, styles.INPUT)
 
 
 def score_tab(report: RunReport, run: Run, *, completed: bool = False) -> Tab:
     """`completed` is for a run whose earlier tab showed it unfinished."""
-    table = _Table(report, run)
-    mark = str(RunMark(report.run, report.id, report.digest))
+    table = _ResultTable(report, run)
+    mark = str(TabSignature(report.run, report.id, report.digest))
     top = _summary(report, table.say, mark, legend_column=table.columns.index("Rules"))
     body = table.rows()
     first, last = len(top) + 1, len(top) + len(body)
@@ -79,22 +79,26 @@ def _summary(report: RunReport, say: Sentences, mark: str, legend_column: int) -
         code_lines(report.figures, say),
     )
     lines = [
-        Cell(excerpt(say.title(report), 120), looks.TITLE),
-        Cell(say.pass_rate(report), looks.LEAD),
+        Cell(excerpt(say.title(report), 120), styles.TITLE),
+        Cell(say.pass_rate(report), styles.LEAD),
         Cell(
             say(" ", "").join([say.clusters(report), *say.overruled(report), *say.synthetic(report)]),
-            looks.LINE,
+            styles.LINE,
         ),
-        Cell(flips, looks.LINE),
-        *(Cell(say(" ", "").join(sentences), looks.LINE) for sentences in figures if sentences),
-        *(Cell(excerpt(line, _LINE_LENGTH), looks.CAUTION) for line in say.cautions(report)[:_MOST_CAUTIONS]),
+        Cell(flips, styles.LINE),
+        *(Cell(say(" ", "").join(sentences), styles.LINE) for sentences in figures if sentences),
+        *(
+            Cell(excerpt(line, _LINE_LENGTH), styles.CAUTION)
+            for line in say.cautions(report)[:_MOST_CAUTIONS]
+        ),
         # The mark is in the one column that a colleague cannot do without.
-        Cell(" · ".join([f"[casebook {mark}]", when, *paid]), looks.FAINT),
+        Cell(" · ".join([f"[casebook {mark}]", when, *paid]), styles.FAINT),
     ]
     legend = [*(say.category_help(category) for category in CATEGORIES), guide]
     gap = [_EMPTY] * (legend_column - 1)
     return [
-        [line, *gap, Cell(note, looks.FAINT)] if note else [line] for line, note in zip_longest(lines, legend)
+        [line, *gap, Cell(note, styles.FAINT)] if note else [line]
+        for line, note in zip_longest(lines, legend)
     ]
 
 
@@ -104,7 +108,7 @@ def _lines(text: str, width: int) -> int:
     return sum([1 + int(len(paragraph) / (width * 1.1)) for paragraph in paragraphs])
 
 
-class _Table:
+class _ResultTable:
     def __init__(self, report: RunReport, run: Run) -> None:
         self.say = Sentences(run.header.language)
         self._report, self._run = report, run
@@ -125,7 +129,7 @@ class _Table:
         return [
             Cell(
                 self.say(name, CHINESE_HEADERS[name]),
-                looks.INPUT_HEADER if name in _FOR_COLLEAGUES else looks.HEADER,
+                styles.INPUT_HEADER if name in _FOR_COLLEAGUES else styles.HEADER,
             )
             for name in self.columns
         ]
@@ -152,29 +156,29 @@ class _Table:
         say, case, flip = self.say, self._run.cases[result.id].case, self._flips.get(result.id)
         look = reasons_to_look(result, self._is_spot_check(result), say)
         cells = {
-            "Case": Cell(result.id, looks.NAME),
-            "Sample": Cell(result.sample, looks.NUMBER),
-            "Result": Cell(say.word(result.status).capitalize(), looks.BADGES[result.status]),
+            "Case": Cell(result.id, styles.NAME),
+            "Sample": Cell(result.sample, styles.NUMBER),
+            "Result": Cell(say.word(result.status).capitalize(), styles.BADGES[result.status]),
             "Change": self._change(result),
-            "Score": Cell(result.score, looks.NUMBER),
-            "Verdict": Cell(result.verdict, looks.NUMBER),
-            "Category": Cell(say.word(result.category), looks.TEXT) if result.category else _BLANK,
-            "Why": Cell("\n".join(self._why(result, flip)) or None, looks.TEXT),
-            "Question": Cell(self._question(case), looks.TEXT),
-            "Answer": Cell(result.answer, looks.TEXT),
-            "Rules": Cell("\n".join(self._rules(result, case, flip)) or None, looks.TEXT),
-            "Earlier answer": Cell(flip.answer_before, looks.MUTED) if flip else _BLANK,
-            "Worth a look": Cell("\n".join(look), looks.ATTENTION) if look else _BLANK,
+            "Score": Cell(result.score, styles.NUMBER),
+            "Verdict": Cell(result.verdict, styles.NUMBER),
+            "Category": Cell(say.word(result.category), styles.TEXT) if result.category else _BLANK,
+            "Why": Cell("\n".join(self._why(result, flip)) or None, styles.TEXT),
+            "Question": Cell(self._question(case), styles.TEXT),
+            "Answer": Cell(result.answer, styles.TEXT),
+            "Rules": Cell("\n".join(self._rules(result, case, flip)) or None, styles.TEXT),
+            "Earlier answer": Cell(flip.answer_before, styles.MUTED) if flip else _BLANK,
+            "Worth a look": Cell("\n".join(look), styles.ATTENTION) if look else _BLANK,
         }
         return [cells.get(name, _TO_FILL) for name in self.columns]
 
     def _change(self, result: CaseResult) -> Cell:
         if result.change:
-            return Cell(self.say.word(result.change).capitalize(), looks.BADGES[result.change])
+            return Cell(self.say.word(result.change).capitalize(), styles.BADGES[result.change])
         if result.synthetic:
-            return Cell(self.say("Synthetic", "合成用例"), looks.MUTED)
+            return Cell(self.say("Synthetic", "合成用例"), styles.MUTED)
         reason = self._not_comparable.get(result.id)
-        return Cell(self.say.word(reason).capitalize(), looks.MUTED) if reason else _BLANK
+        return Cell(self.say.word(reason).capitalize(), styles.MUTED) if reason else _BLANK
 
     def _why(self, result: CaseResult, flip: Flip | None) -> list[str]:
         say = self.say

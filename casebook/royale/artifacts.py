@@ -8,16 +8,16 @@ import msgspec
 
 from casebook.errors import CasebookError, Fault
 from casebook.files import replacing
-from casebook.history.chain import FORMAT, Chain, read_chain
+from casebook.history.hash_chain import FORMAT, Chain, read_chain
 from casebook.history.records import JournalRecord, Judged, SampleKey
 from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.history.tournaments import FOLDER, Tournament
 from casebook.prompts import Message
-from casebook.royale.names import safe_name, safe_names
+from casebook.royale.file_names import safe_name, safe_names
 from casebook.rubrics.judge import Finding
 from casebook.runner.peers import rules_by_id
-from casebook.runner.prompting import prompt_for
+from casebook.runner.prompt_builder import prompt_for
 from casebook.text import printable
 
 _Findings = dict[SampleKey, dict[str, list[Finding]]]

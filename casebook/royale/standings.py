@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.analysis.figures import peer_score_of
+from casebook.analysis.metrics import peer_score_of
+from casebook.analysis.pass_rates import headline
 from casebook.analysis.peers import by_tests, correctness
 from casebook.analysis.ranking import merit, places
-from casebook.analysis.rates import headline
-from casebook.history.outline import Outline
 from casebook.history.run import Run
+from casebook.history.summary import RunSummary
 from casebook.history.tournaments import RoundBegun, RoundDecided, Standing
 from casebook.prompts import total_usage
 
@@ -31,18 +31,18 @@ _CRITERIA = {
 }
 
 
-def standing_of(run: Run, outline: Outline) -> Standing:
+def standing_of(run: Run, summary: RunSummary) -> Standing:
     """What a provider's fault wasted is no part of the cost, as it says nothing of the model."""
     outcomes = [
-        by_tests(run, outcome) for outcome in headline(outline.outcomes) if outcome.status != "excluded"
+        by_tests(run, outcome) for outcome in headline(summary.outcomes) if outcome.status != "excluded"
     ]
     usage = total_usage(run.answers[outcome.key].attempt.usage for outcome in outcomes)
     return Standing(
         model=run.header.model,
         run=run.header.number,
         run_id=run.header.id,
-        digest=outline.digest,
-        correctness=correctness(run, outline),
+        digest=summary.digest,
+        correctness=correctness(run, summary),
         peer_score=peer_score_of(run, outcomes),
         cost_usd=None if usage.cost_usd is None else round(usage.cost_usd, 10),
         wall_ms=usage.latency_ms,

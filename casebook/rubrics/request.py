@@ -5,9 +5,9 @@ from pathlib import Path
 
 from casebook.errors import CasebookError
 from casebook.files import read_text
+from casebook.package_data import editable
 from casebook.prompts import Message, Prompt
 from casebook.rubrics.judge import Submission
-from casebook.shipped import editable
 from casebook.text import digest, storable
 
 _INSTRUCTIONS_LIMIT = 2**20

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from casebook.cases.case import Case, Rule
 from casebook.cases.categories import main_category
+from casebook.rubrics.code_rules import decide
 from casebook.rubrics.judge import Assessment, Opinion, RuleOutcome
-from casebook.rubrics.mechanical import decide
 from casebook.rubrics.panel import Ballots, agreed_category, ballots_of, majority
-from casebook.rubrics.wording import Wording, wording_for
+from casebook.rubrics.reasons import Wording, wording_for
 from casebook.text import excerpt
 
 CUT_OFF = "The answer was cut off"

@@ -6,25 +6,25 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from casebook.answering.agent import run_agent
-from casebook.answering.agent_spec import AgentSpec, Budget
-from casebook.answering.outside import check_agent, run_outside
 from casebook.cases.case import Case
-from casebook.history.records import Header
+from casebook.history.records import RunHeader
 from casebook.models.model import Model
 from casebook.prompts import Attempt, Prompt
-from casebook.runner.jobs import Assignment, assignment_for
+from casebook.runner.assignments import Assignment, assignment_for
 from casebook.runner.services import Services
 from casebook.sandbox.protocol import Sandbox
+from casebook.targets.agents.builtin import run_agent
+from casebook.targets.agents.external import check_agent, run_outside
+from casebook.targets.agents.spec import AgentBudget, AgentSpec
 
 # An outside agent's requests pass the pool by, so `--concurrency` bounds the agents of a command instead.
 _places: WeakKeyDictionary[Services, asyncio.Semaphore] = WeakKeyDictionary()
 
 
 class Agents:
-    def __init__(self, header: Header, services: Services) -> None:
+    def __init__(self, header: RunHeader, services: Services) -> None:
         self._asking, self._grading, self._services = header.asking, header.grading, services
-        self._budget = header.asking.budget or Budget()
+        self._budget = header.asking.budget or AgentBudget()
 
     async def built_in(self, model: Model, case: Case, prompt: Prompt) -> Attempt:
         sandbox, assignment = await self._prepare(case)

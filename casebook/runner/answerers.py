@@ -3,18 +3,18 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from casebook.answering import single
-from casebook.answering.repair import repair
 from casebook.cases.case import Case
-from casebook.history.records import Header
-from casebook.programs.wording import explain
+from casebook.history.records import RunHeader
+from casebook.programs.explanations import explain
 from casebook.prompts import Attempt, Prompt
 from casebook.runner.services import Services
+from casebook.targets import model as single
+from casebook.targets.repair import repair
 
 Answerer = Callable[[Case, Prompt], Awaitable[Attempt]]
 
 
-def answerer_for(header: Header, services: Services) -> Answerer:
+def answerer_for(header: RunHeader, services: Services) -> Answerer:
     asking = header.asking
     if asking.agent:
         from casebook.runner.agents import Agents

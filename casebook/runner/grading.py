@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from casebook.cases.case import Case
 from casebook.cases.categories import main_category
-from casebook.history.records import Header
+from casebook.history.records import RunHeader
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Message
 from casebook.rubrics.judge import Assessment, Opinion, Submission
@@ -31,21 +31,21 @@ def submissions(
     return [Submission(conversation, answer, case.expected, group) for group in groups if group]
 
 
-def failed_program(case: Case, program: ProgramResult, header: Header) -> Assessment:
-    from casebook.programs.wording import explain
+def failed_program(case: Case, program: ProgramResult, header: RunHeader) -> Assessment:
+    from casebook.programs.explanations import explain
 
     category = main_category(case.failure_category) or "Procedures"
     return Assessment("fail", 0, category, f"{category}: {explain(program, header.language == 'zh')}")
 
 
-def shown_to_judges(case: Case, answer: str, program: ProgramResult | None, header: Header) -> str:
+def shown_to_judges(case: Case, answer: str, program: ProgramResult | None, header: RunHeader) -> str:
     if not header.grading.peers:
         return answer
     return anonymous(_code(answer, program) if lacks_rules(case) else answer, header.asking.model, case)
 
 
 def final_assessment(
-    case: Case, answer: str, program: ProgramResult | None, opinions: Sequence[Opinion], header: Header
+    case: Case, answer: str, program: ProgramResult | None, opinions: Sequence[Opinion], header: RunHeader
 ) -> Assessment:
     """Of an answer that is prose, or a program that passed its tests."""
     if header.grading.peers and case.needs_judge:

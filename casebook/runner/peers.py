@@ -12,11 +12,11 @@ from casebook.cases.case import Case, Rule
 from casebook.cases.rule_text import check_rules, make_rule, split_weight
 from casebook.errors import CasebookError
 from casebook.files import read_text
-from casebook.history.records import Grading
+from casebook.history.records import GradingConfig
+from casebook.package_data import editable
 from casebook.rubrics.judge import Assessment, Opinion
 from casebook.rubrics.scoring import assess
 from casebook.runner.anonymity import MASK
-from casebook.shipped import editable
 
 # A run keeps its quality rules at the end of its instructions, so that an edit changes no recorded run.
 _HEADING = "\n\n# Quality rules for code\n"
@@ -47,7 +47,7 @@ def with_quality_rules(instructions: str, root: Path, cases: Sequence[Case]) -> 
     return instructions + _HEADING + listed
 
 
-def judge_instructions(grading: Grading) -> str:
+def judge_instructions(grading: GradingConfig) -> str:
     """What judges are sent."""
     return grading.instructions.rsplit(_HEADING, 1)[0] if grading.peers else grading.instructions
 
@@ -57,7 +57,7 @@ def lacks_rules(case: Case) -> bool:
     return bool(case.coding) and not case.needs_judge
 
 
-def as_judged(case: Case, grading: Grading) -> Case:
+def as_judged(case: Case, grading: GradingConfig) -> Case:
     """The case with the rules that its judges get. Quality rules are numbered after its own."""
     if not (grading.peers and lacks_rules(case)):
         return case
@@ -68,7 +68,7 @@ def as_judged(case: Case, grading: Grading) -> Case:
     return replace(case, expected="", must_include=numbered, must_not_include=())
 
 
-def rules_by_id(case: Case, grading: Grading) -> dict[str, Rule]:
+def rules_by_id(case: Case, grading: GradingConfig) -> dict[str, Rule]:
     """Every rule that an assessment of the case can speak of."""
     quality = as_judged(case, grading).rules if grading.peers else ()
     return {rule.id: rule for rule in (*case.rules, *quality)}

@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 
 from casebook.errors import CasebookError, Fault, Outage, Refused
-from casebook.history.chain import now
+from casebook.history.hash_chain import now
 from casebook.history.journal import Journal
 from casebook.history.records import (
     Answer,
@@ -26,7 +26,7 @@ from casebook.rubrics.scoring import unanswered
 from casebook.runner.answerers import answerer_for
 from casebook.runner.grading import failed_program, final_assessment, shown_to_judges, submissions
 from casebook.runner.peers import as_judged, judge_instructions
-from casebook.runner.prompting import prompt_for
+from casebook.runner.prompt_builder import prompt_for
 from casebook.runner.services import Services
 from casebook.text import storable
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from casebook.errors import Refused
-from casebook.history.records import Grading
+from casebook.history.records import GradingConfig
 from casebook.models.model import ModelSpec
 from casebook.models.pool import ModelPool
 from casebook.rubrics.judge import Judge
 from casebook.rubrics.model_judge import ModelJudge
-from casebook.runner.bench import Bench, LocalBench
+from casebook.runner.program_tester import LocalTester, ProgramTester
 
 LOCAL_JUDGE = ModelSpec("local", "local")
 
@@ -38,7 +38,7 @@ class Services:
         pool: ModelPool,
         concurrency: int,
         watch: Callable[[Progress], None],
-        cluster: Callable[[Grading], Bench] | None = None,
+        cluster: Callable[[GradingConfig], ProgramTester] | None = None,
     ) -> None:
         self.root = root
         self.pool = pool
@@ -47,26 +47,26 @@ class Services:
         self.refusals: list[Refused] = []
         self.recorded_work = False
         self._watch = watch
-        self._benches: dict[tuple[str | None, ...], LocalBench] = {}
+        self._benches: dict[tuple[str | None, ...], LocalTester] = {}
         self._cluster = cluster
-        self._cluster_benches: dict[tuple[str | None, ...], Bench] = {}
+        self._cluster_benches: dict[tuple[str | None, ...], ProgramTester] = {}
         self._local_judge: Judge | None = None
 
     def judge(self, spec: ModelSpec, instructions: str) -> Judge:
         if spec != LOCAL_JUDGE:
             return ModelJudge(self.pool.open(spec), instructions)
-        from casebook.rubrics.local_judge import LocalJudge
+        from casebook.rubrics.local.judge import LocalJudge
 
         self._local_judge = self._local_judge or LocalJudge()
         return self._local_judge
 
-    def local_bench(self, grading: Grading) -> LocalBench:
+    def local_bench(self, grading: GradingConfig) -> LocalTester:
         key = _bench_key(grading)
         if key not in self._benches:
-            self._benches[key] = LocalBench(self.root, grading)
+            self._benches[key] = LocalTester(self.root, grading)
         return self._benches[key]
 
-    def bench(self, grading: Grading) -> Bench:
+    def bench(self, grading: GradingConfig) -> ProgramTester:
         """Where answers are tested: on the cluster, if the command has one."""
         if self._cluster is None:
             return self.local_bench(grading)
@@ -84,5 +84,5 @@ class Services:
             bench.close()
 
 
-def _bench_key(grading: Grading) -> tuple[str | None, ...]:
+def _bench_key(grading: GradingConfig) -> tuple[str | None, ...]:
     return grading.sandbox, grading.sandbox_image, grading.files

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 _PACKAGE = "casebook.sandbox.inside"
 # Each imports only those before it.
-_MODULES = ("wire", "folders", "kernel", "processes", "clock", "memory", "running", "supervisor")
+_MODULES = ("frames", "folders", "kernel", "processes", "clock", "memory", "command", "supervisor")
 
 _LOADER = f"""
 import marshal, sys

@@ -71,11 +71,11 @@ class Bubblewrap:
 
     def _docker(self, image: str) -> Launcher:
         """Only Docker can run an image, so such a box is handed to it."""
-        from casebook.sandbox.containers import Containers
+        from casebook.sandbox.docker import DockerLauncher
 
         with self._connecting:
             try:
-                self._containers = self._containers or Containers(self._root, image)
+                self._containers = self._containers or DockerLauncher(self._root, image)
             except Outage as outage:
                 # Cases that name no image can go on.
                 raise Fault(f"The image {image} needs Docker. {outage}") from outage

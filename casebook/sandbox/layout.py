@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from casebook.errors import Fault
-from casebook.shipped import shipped
+from casebook.package_data import shipped
 
 WORK = "/box"
 TEMPORARY = "/tmp"

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from casebook.errors import Fault, Outage
 from casebook.sandbox.bootstrap import MARSHAL_VERSION, greeting
-from casebook.sandbox.inside import wire
+from casebook.sandbox.inside import frames
 from casebook.sandbox.layout import WRITABLE, fixtures, inner_path
 from casebook.sandbox.link import Link
 from casebook.sandbox.protocol import Box, BoxSpec, Command, Dialogue, Execution
@@ -67,7 +67,9 @@ class SupervisedBox:
         self._reply()
 
     def write(self, files: Mapping[str, bytes], *, executable: bool = False) -> None:
-        self._request(wire.WRITE, {inner_path(path): content for path, content in files.items()}, executable)
+        self._request(
+            frames.WRITE, {inner_path(path): content for path, content in files.items()}, executable
+        )
         self._reply()
 
     def read(self, path: str) -> bytes | None:
@@ -75,7 +77,7 @@ class SupervisedBox:
             relative = inner_path(path)
         except Fault:
             return None
-        self._request(wire.READ, relative)
+        self._request(frames.READ, relative)
         return self._reply()
 
     def run(self, command: Command) -> Execution:
@@ -86,7 +88,7 @@ class SupervisedBox:
         """Empty the box, and say whether it can serve again."""
         if self.sound:
             with suppress(Fault):
-                self._request(wire.WIPE)
+                self._request(frames.WIPE)
                 self._reply()
         return self.sound
 
@@ -95,23 +97,23 @@ class SupervisedBox:
             raise Fault("The sandbox cannot run a command that is empty or holds a NUL character.")
         limits = {name: int(value) for name, value in msgspec.structs.asdict(command.limits).items()}
         self.link.make_room(command.limits.memory_mb)
-        self._request(wire.RUN, list(command.argv), dict(command.env), limits, stdin, command.scratch)
+        self._request(frames.RUN, list(command.argv), dict(command.env), limits, stdin, command.scratch)
 
     def follow(self, relay: Callable[[int, bytes], None] | None = None) -> Execution:
-        printed: dict[int, list[bytes]] = {wire.OUTPUT: [], wire.ERRORS: []}
+        printed: dict[int, list[bytes]] = {frames.OUTPUT: [], frames.ERRORS: []}
 
         def note(kind: int, payload: bytes) -> None:
             if kind in printed:
                 printed[kind].append(payload)
-            if relay and kind in (wire.OUTPUT, wire.OUTPUT_CLOSED, wire.STALLED):
+            if relay and kind in (frames.OUTPUT, frames.OUTPUT_CLOSED, frames.STALLED):
                 relay(kind, payload)
 
-        exit_code, cpu_ms, wall_ms, memory_kb, exceeded = wire.OUTCOME.unpack(self._reply(note) or b"")
-        stdout, stderr = b"".join(printed[wire.OUTPUT]), b"".join(printed[wire.ERRORS])
-        return Execution(exit_code, stdout, stderr, cpu_ms, wall_ms, memory_kb, wire.EXCEEDED[exceeded])
+        exit_code, cpu_ms, wall_ms, memory_kb, exceeded = frames.OUTCOME.unpack(self._reply(note) or b"")
+        stdout, stderr = b"".join(printed[frames.OUTPUT]), b"".join(printed[frames.ERRORS])
+        return Execution(exit_code, stdout, stderr, cpu_ms, wall_ms, memory_kb, frames.EXCEEDED[exceeded])
 
     def tell(self, kind: int, payload: bytes = b"") -> None:
-        self._transmit(wire.HEADER.pack(kind, len(payload)) + payload)
+        self._transmit(frames.HEADER.pack(kind, len(payload)) + payload)
 
     def _request(self, kind: int, *arguments: object) -> None:
         if not self.sound:
@@ -128,18 +130,18 @@ class SupervisedBox:
 
     def _reply(self, note: Callable[[int, bytes], None] | None = None) -> bytes | None:
         while True:
-            kind, length = wire.HEADER.unpack(self._take(wire.HEADER.size))
+            kind, length = frames.HEADER.unpack(self._take(frames.HEADER.size))
             if length > _LONGEST_FRAME:
                 raise self.link.fault("it sent something that casebook cannot read")
             payload = self._take(length)
-            if kind in (wire.DONE, wire.MISSING, wire.FAILED):
+            if kind in (frames.DONE, frames.MISSING, frames.FAILED):
                 break
             if note:
                 note(kind, payload)
         self.sound = True
-        if kind == wire.FAILED:
+        if kind == frames.FAILED:
             raise Fault(f"The sandbox could not do its work: {payload.decode(errors='replace')}")
-        return payload if kind == wire.DONE else None
+        return payload if kind == frames.DONE else None
 
     def _take(self, length: int) -> bytes:
         while len(self._received) < length:
@@ -193,7 +195,7 @@ class SupervisedSandbox:
             try:
                 execution = speaker.follow(listener.tell)
                 ended.append(speaker)
-                listener.tell(wire.OUTPUT_CLOSED)
+                listener.tell(frames.OUTPUT_CLOSED)
             except BaseException as error:
                 faults.append(error)
                 listener.link.close()

@@ -40,14 +40,14 @@ def read_ods(stream: BinaryIO, name: str) -> list[tuple[Grid, bool]]:
 
 def _tabs(archive: Archive, name: str) -> Iterator[tuple[Grid, bool]]:
     hidden_styles = set()
-    open_tables: list[_Table] = []  # A chart or a cell can hold a table of its own, which is no tab.
+    open_tables: list[_OdsTable] = []  # A chart or a cell can hold a table of its own, which is no tab.
     parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
     for chunk in archive.chunks(_CONTENT):
         parser.feed(chunk)
         for event, element in parser.read_events():  # type: ignore[misc]
             assert isinstance(element, Element)
             if element.tag == f"{_TABLE}table" and event == "start":
-                open_tables.append(_Table(name, element.get(f"{_TABLE}name", "")))
+                open_tables.append(_OdsTable(name, element.get(f"{_TABLE}name", "")))
             elif event == "start":
                 continue
             elif element.tag == f"{_TABLE}table-row":
@@ -61,7 +61,7 @@ def _tabs(archive: Archive, name: str) -> Iterator[tuple[Grid, bool]]:
                 hidden_styles.add(element.get(f"{_STYLE}name"))
 
 
-class _Table:
+class _OdsTable:
     """Blank rows and cells are only counted, since one element can stand for a million of them."""
 
     def __init__(self, file_name: str, name: str) -> None:

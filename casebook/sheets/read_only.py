@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from casebook.errors import Unwritable
 from casebook.sheets.cells import first_mark, missing_tab
-from casebook.sheets.formats import open_checked
+from casebook.sheets.file_types import open_checked
 from casebook.sheets.ods import read_ods
 from casebook.sheets.protocol import MARK_ROWS, Grid, Position, Tab, TabInfo
 from casebook.text import storable

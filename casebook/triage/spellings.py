@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from casebook.history.marks import MarkVerdict
-from casebook.history.score_tabs import CHINESE_HEADERS
+from casebook.history.score_tab_format import CHINESE_HEADERS
 
 _VERDICTS: dict[MarkVerdict, str] = {
     "pass": "pass passed passes pas p ok okay yes y true correct good ✓ ✔ √ ✅ 👍 "

@@ -3,27 +3,27 @@ import shutil
 
 import pytest
 
-from casebook.answering.agent import run_agent
-from casebook.answering.agent_spec import Budget
-from casebook.answering.plain_calls import calls_in
-from casebook.answering.worktree import Job
 from casebook.cases.case import Case, Coding
 from casebook.errors import Outage
-from casebook.programs.repository import instructions, testing, trees
+from casebook.package_data import shipped
+from casebook.programs.repository import instructions, patch_tester, trees
 from casebook.prompts import Sampling, ToolCall
-from casebook.sandbox.choosing import open_sandbox
-from casebook.shipped import shipped
+from casebook.sandbox.backends import open_sandbox
+from casebook.targets.agents.builtin import run_agent
+from casebook.targets.agents.spec import AgentBudget
+from casebook.targets.agents.text_tool_calls import calls_in
+from casebook.targets.agents.work_tree import WorkTree
 from tests.answering.scripts import PROMPT, Scripted, calls, says, texts
 
 pytestmark = pytest.mark.sandbox
 
-JOB = Job("The task", {"a.txt": b"one\r\ntwo\r\n", "b.txt": b"bye\n"})
+JOB = WorkTree("The task", {"a.txt": b"one\r\ntwo\r\n", "b.txt": b"bye\n"})
 DONE = says("Done.")
 
 
 def run(sandbox, model, job=JOB, tool_calling=True, **budget):
     return asyncio.run(
-        run_agent(PROMPT, job, model, Sampling(), sandbox, Budget(**budget), tool_calling=tool_calling)
+        run_agent(PROMPT, job, model, Sampling(), sandbox, AgentBudget(**budget), tool_calling=tool_calling)
     )
 
 
@@ -123,7 +123,7 @@ def test_an_agent_solves_a_repository_task_with_no_history_to_peek_at(bubblewrap
     case = Case("cache", "", coding=Coding(problem="repositories/stale-cache", repository=True))
     start = trees.starting_files(root, case)
     box, env = trees.box_spec(root, case, sandbox), trees.box_env(root, case, sandbox)
-    job = Job(instructions.render_job(root, case), start, box, env, git=True)
+    job = WorkTree(instructions.render_job(root, case), start, box, env, git=True)
     fix = trees.task_of(root, case).reference_patch
     model = Scripted(
         calls("shell", command="git log --all --format=%s; git status --short; git fsck; ls tests"),
@@ -135,7 +135,7 @@ def test_an_agent_solves_a_repository_task_with_no_history_to_peek_at(bubblewrap
     looked, committed, tested = texts(attempt, "got")
     assert looked == "Starting point\ntest_cache.py\n[exit code 0]"
     assert committed == "[exit code 0]" and tested.endswith("OK\n[exit code 0]")
-    assert testing.test_patch(root, sandbox, case, trees.diff_of(start, files)).verdict == "PASS"
+    assert patch_tester.test_patch(root, sandbox, case, trees.diff_of(start, files)).verdict == "PASS"
     if backend == "none":
         sandbox.close()
 

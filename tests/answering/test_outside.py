@@ -5,18 +5,18 @@ import venv
 import msgspec
 import pytest
 
-from casebook.answering.agent_spec import AgentSpec, Budget
-from casebook.answering.installation import find_installation
-from casebook.answering.outside import run_outside
-from casebook.answering.worktree import Job
 from casebook.errors import CasebookError, Fault
-from casebook.sandbox.choosing import open_sandbox
+from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.layout import WORK
+from casebook.targets.agents.external import run_outside
+from casebook.targets.agents.installation import find_installation
+from casebook.targets.agents.spec import AgentBudget, AgentSpec
+from casebook.targets.agents.work_tree import WorkTree
 from tests.answering.scripts import PROMPT, texts
 
 pytestmark = pytest.mark.sandbox
 
-JOB = Job("Mend $(it) {model}", {"a.txt": b"old\n"})
+JOB = WorkTree("Mend $(it) {model}", {"a.txt": b"old\n"})
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def root(tmp_path):
 @pytest.fixture
 def run(bubblewrap, root):
     def running(*command, job=JOB, seconds=60, sandbox=bubblewrap, **settings):
-        spec, budget = AgentSpec(command, **settings), Budget(seconds=seconds)
+        spec, budget = AgentSpec(command, **settings), AgentBudget(seconds=seconds)
         return asyncio.run(run_outside(spec, PROMPT, job, sandbox, budget, model="openai/x", root=root))
 
     return running
@@ -103,7 +103,7 @@ def test_an_agent_in_a_virtual_environment_is_found_and_kept_apart_from_the_task
     code = "import library, os\nprint(library.WHOSE, flush=True)\nos.system('python3 -c \"import library\"')"
     link = tmp_path / "agent"
     link.symlink_to(program(home / "bin/agent", f"#!{home}/bin/python\n{code}"))
-    job = Job("", {"src/library.py": b"print('the task')"}, env={"PYTHONPATH": f"{WORK}/src"})
+    job = WorkTree("", {"src/library.py": b"print('the task')"}, env={"PYTHONPATH": f"{WORK}/src"})
     for confined in (True, False):
         assert texts(run(str(link), job=job, confined=confined)[0], "got") == ["its own\nthe task"]
 

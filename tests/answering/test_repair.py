@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from casebook.answering.repair import repair
 from casebook.errors import CostCapReached, Fault
 from casebook.prompts import Sampling, Usage
+from casebook.targets.repair import repair
 from tests.answering.scripts import PROMPT, Scripted, says, texts
 
 

@@ -3,17 +3,17 @@ import subprocess
 
 import pytest
 
-from casebook.answering.worktree import MAX_CHANGED_FILES, Job, read_back, write_out
 from casebook.errors import CasebookError
+from casebook.targets.agents.work_tree import MAX_CHANGED_FILES, WorkTree, read_back, write_out
 from tests.answering.scripts import PROMPT
 
 FILES = {"a.py": b"old\r\n", "run.sh": b"#!/bin/sh\n", ".gitignore": b"a.py\n", "node_modules/kept.js": b""}
-JOB = Job("The task", FILES, executable=frozenset({"run.sh"}))
+JOB = WorkTree("The task", FILES, executable=frozenset({"run.sh"}))
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_a_written_tree_is_a_clean_repository_of_one_commit(tmp_path):
-    write_out(PROMPT, Job(JOB.task, FILES, git=True, executable=JOB.executable), tmp_path)
+    write_out(PROMPT, WorkTree(JOB.task, FILES, git=True, executable=JOB.executable), tmp_path)
     script = "git status --short; git rev-list --all --count; git ls-files"
     shown = subprocess.run(["sh", "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
     assert shown.split() == ["1", *sorted(FILES)]
@@ -35,7 +35,7 @@ def test_a_persons_changes_are_read_back_without_following_links(tmp_path):
 
 def test_a_heap_of_new_files_does_not_crowd_out_the_answer(tmp_path):
     many = {f"old/{number}": b"same" for number in range(MAX_CHANGED_FILES + 1)}
-    job = Job("", many | {"z/z/z.py": b"old"})
+    job = WorkTree("", many | {"z/z/z.py": b"old"})
     write_out(PROMPT, job, tmp_path)
     for number in range(MAX_CHANGED_FILES + 1):
         (tmp_path / str(number)).touch()

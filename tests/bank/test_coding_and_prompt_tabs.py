@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from casebook.cases.case import CodeTest
-from casebook.cases.jsonform import to_json
-from casebook.shipped import shipped
+from casebook.cases.case_json import to_json
+from casebook.package_data import shipped
 from tests.support.bank_reading import read_file, read_json, read_rows, read_tabs
 
 CASES = [["id", "question", "expected"], ["A", "Add two numbers.", "print(sum(map(int, input().split())))"]]

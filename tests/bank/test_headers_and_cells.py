@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casebook.bank.coding_cells import parse_tests
+from casebook.bank.conversation_cells import format_turns, parse_turns
 from casebook.bank.headers import COLUMNS, closest_column, column_of, header_for
 from casebook.bank.rule_cells import format_rules, parse_rules, parse_weights
-from casebook.bank.turns import format_turns, parse_turns
 from casebook.cases import values
 from casebook.cases.case import Rule
 from casebook.errors import CasebookError

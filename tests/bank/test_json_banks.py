@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casebook.cases.jsonform import to_json
+from casebook.cases.case_json import to_json
 from casebook.errors import CasebookError
 from tests.support.bank_reading import read_csv, read_file, read_json, rows_of
 
@@ -97,7 +97,7 @@ def test_a_file_that_is_no_bank_is_refused(tmp_path, text, cause):
 @pytest.mark.parametrize("shape", ["[%s]", '{"name": "x", "cases": [%s]}'])
 def test_too_many_cases_are_refused_before_they_are_built(tmp_path, monkeypatch, shape):
     (tmp_path / "bank.json").write_text(shape % ",".join(["{}"] * 500_001))
-    monkeypatch.delattr("casebook.bank.from_json._decode")
+    monkeypatch.delattr("casebook.bank.json_reader._decode")
     with pytest.raises(CasebookError, match="more than 500,000 cases"):
         read_file(tmp_path / "bank.json")
 
@@ -107,6 +107,6 @@ def test_braces_in_a_case_are_not_counted_as_cases(tmp_path):
 
 
 def test_running_out_of_memory_is_a_message(tmp_path, monkeypatch):
-    monkeypatch.setattr("casebook.bank.from_json.read_text", lambda _: bytes(2**62))
+    monkeypatch.setattr("casebook.bank.json_reader.read_text", lambda _: bytes(2**62))
     with pytest.raises(CasebookError, match=r"bank\.json is too large for the memory"):
         read_json(tmp_path, [CASE])

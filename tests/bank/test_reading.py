@@ -4,7 +4,7 @@ from datetime import date, datetime
 import openpyxl
 import pytest
 
-from casebook.bank import from_sheets
+from casebook.bank import sheet_reader
 from casebook.cases.case import Rule
 from casebook.errors import CasebookError
 from tests.support.bank_reading import read_csv, read_file, read_rows, read_tabs
@@ -240,7 +240,7 @@ def test_an_error_cell_is_never_graded_as_an_answer(tmp_path):
 
 
 def test_too_many_rows_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(from_sheets, "MAX_CASES", 10)
+    monkeypatch.setattr(sheet_reader, "MAX_CASES", 10)
     with pytest.raises(CasebookError, match="more than 10 rows"):
         read_csv(tmp_path, HEADERS, *[ROWS[0]] * 11)
 

@@ -2,8 +2,8 @@ import msgspec
 import pytest
 
 from casebook.bank import similarity
-from casebook.bank.soundness import inspect_bank
-from casebook.bank.spread import Share, Targets, spread
+from casebook.bank.coverage import CoverageGoals, Share, spread
+from casebook.bank.lint import inspect_bank
 from casebook.cases.case import Case
 from tests.support.bank_reading import read_csv, read_tabs
 
@@ -153,7 +153,7 @@ def test_a_coding_case_needs_a_hidden_test(inspect):
 def test_the_spread_against_targets():
     labels = [("Maths", "Relations/logical")] * 2 + [("maths", "Facts"), (None, None)]
     cases = [Case("A", "Q", domain=domain, failure_category=category) for domain, category in labels]
-    targets = Targets(domains={"MATHS": 75, "law": 25}, categories={"概念": 0.5})
+    targets = CoverageGoals(domains={"MATHS": 75, "law": 25}, categories={"概念": 0.5})
     found = spread([*cases, Case("B", "Q", domain="law", enabled=False)], targets)
     assert found.domains == (Share("Maths", 3, 0.75, 0.75), Share("law", 0, 0, 0.25), Share(None, 1, 0.25))
     assert [share.cases for share in found.categories] == [1, 2, 0, 0, 1]
@@ -167,4 +167,4 @@ def test_the_spread_against_targets():
 )
 def test_impossible_targets_are_refused(table):
     with pytest.raises(msgspec.ValidationError):
-        msgspec.convert(table, Targets)
+        msgspec.convert(table, CoverageGoals)

@@ -5,11 +5,11 @@ import tomllib
 
 import pytest
 
-from casebook.bank.reading import read_bank
-from casebook.bank.soundness import inspect_bank
-from casebook.bank.spread import Targets, spread
-from casebook.sheets.opening import open_spreadsheet
-from casebook.shipped import shipped
+from casebook.bank.coverage import CoverageGoals, spread
+from casebook.bank.lint import inspect_bank
+from casebook.bank.loader import read_bank
+from casebook.package_data import shipped
+from casebook.sheets.locations import open_spreadsheet
 
 ROOT = shipped(".")
 pytestmark = pytest.mark.parametrize(("name", "language"), [("starter", "en"), ("starter.zh", "zh")])
@@ -24,7 +24,7 @@ def test_a_starter_is_sound_and_broad(name, language):
     assert bank.errors + bank.warnings + inspect_bank(bank, ROOT) == []
     assert (bank.language, list(bank.prompts), len(bank.tables)) == (language, ["v1", "v2"], 1)
     assert 20 <= len(bank.cases) <= 30
-    assert min(share.cases for share in spread(bank.cases, Targets()).categories) >= 3
+    assert min(share.cases for share in spread(bank.cases, CoverageGoals()).categories) >= 3
     assert all(bool(case.coding) == ("code" in case.tags) for case in bank.cases)
     assert {rule.source for case in bank.cases for rule in case.rules} == {None, "safety", "house-style"}
 

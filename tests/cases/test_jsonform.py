@@ -5,11 +5,11 @@ import jsonschema
 import pytest
 
 from casebook.cases.case import Case, CodeTest, Coding, Rule
+from casebook.cases.case_json import from_json, to_json
 from casebook.cases.ids import derived_id
-from casebook.cases.jsonform import from_json, to_json
 from casebook.errors import CasebookError
+from casebook.package_data import shipped
 from casebook.prompts import Message
-from casebook.shipped import shipped
 
 SCHEMA = json.loads(shipped("cases/case.schema.json").read_text(encoding="utf-8"))
 EXAMPLE = {

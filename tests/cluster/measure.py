@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from casebook.programs.extracting import fenced
+from casebook.programs.code_extraction import fenced
 from tests.cluster.machines import Cluster
 from tests.support.banks import make_bank, write_answers
 from tests.support.command import REPOSITORY, Casebook

@@ -5,11 +5,11 @@ import os
 import signal
 
 from casebook import version
-from casebook.runner.cluster import visits
+from casebook.runner.cluster import sessions
 from casebook.sandbox.supervised import SupervisedBox
 
 version.__version__ = os.environ.get("PRETEND_VERSION", version.__version__)
-_store, _perform, _follow = visits.store, visits.perform, SupervisedBox.follow
+_store, _perform, _follow = sessions.store, sessions.perform, SupervisedBox.follow
 _jobs = []
 
 
@@ -36,4 +36,4 @@ def follow(box, *arguments):
     return _follow(box, *arguments)
 
 
-visits.store, visits.perform, SupervisedBox.follow = store, perform, follow
+sessions.store, sessions.perform, SupervisedBox.follow = store, perform, follow

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 from casebook import CasebookError, Workspace
-from casebook.programs.extracting import fenced
-from casebook.runner.cluster import visits
-from casebook.runner.cluster.parcels import shipments
+from casebook.programs.code_extraction import fenced
+from casebook.runner.cluster import sessions
+from casebook.runner.cluster.payloads import shipments
 from casebook.sandbox import bubblewrap
 from tests.cluster.machines import Cluster
 from tests.support.banks import journal, make_bank, write_answers
@@ -182,15 +182,15 @@ def test_large_and_empty_files_travel_whole_in_bounded_lots(tmp_path):
 
 
 def test_a_worker_forgets_a_driver_that_never_says_goodbye(tmp_path, monkeypatch):
-    monkeypatch.setattr(visits, "LEASE_SECONDS", 0.2)
+    monkeypatch.setattr(sessions, "LEASE_SECONDS", 0.2)
 
     async def visit_and_vanish():
         worker = SimpleNamespace(local_directory=str(tmp_path))
-        await visits.begin("gone", "bubblewrap", None, {"testlib.h": b""}, worker)
+        await sessions.begin("gone", "bubblewrap", None, {"testlib.h": b""}, worker)
         assert list(tmp_path.rglob("testlib.h"))
         while list(tmp_path.iterdir()):
             await asyncio.sleep(0.05)
-        return await visits.store("gone", [])
+        return await sessions.store("gone", [])
 
     assert b"stranger" in asyncio.run(asyncio.wait_for(visit_and_vanish(), 300))
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from casebook.commands.report_html import dashboard
+from casebook.context import Context
 from casebook.errors import CasebookError
-from casebook.workspace.dashboard import dashboard
-from casebook.workspace.home import Home
 from tests.support.banks import make_bank, write_answers
 
 PLANTED = (
@@ -72,7 +72,7 @@ def test_the_page_never_replaces_a_part_of_the_workspace(history, name):
 
     before = contents()
     with pytest.raises(CasebookError, match=re.escape(name)):
-        dashboard(Home(history.folder), history.folder / name)
+        dashboard(Context(history.folder), history.folder / name)
     assert contents() == before
 
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import pytest
 
-from casebook.programs.extracting import fenced
+from casebook.programs.code_extraction import fenced
 from tests.support.banks import journal, make_bank, write_answers
 from tests.support.sandboxes import BACKENDS, own_engine, require
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from casebook.workspace.home import Home
+from casebook.context import Context
 from tests.support.workbooks import make_workbook
 
 
@@ -23,7 +23,7 @@ def cases_of(tmp_path):
     """Every case of a bank, drafts too, by id and in the bank's order."""
 
     def read(name):
-        found = Home(tmp_path / name).read_bank()
+        found = Context(tmp_path / name).read_bank()
         assert [error for error in found.errors if "nothing to run" not in error] == []
         cases = {case.id: case for case in found.cases + found.drafts}
         return {case_id: cases[case_id] for case_id in found.places}

@@ -1,16 +1,16 @@
 import pytest
 
+from casebook.commands import capture as growing
+from casebook.context import Context
 from casebook.errors import CasebookError
-from casebook.rubrics.mechanical import decide
-from casebook.rubrics.wording import wording_for
-from casebook.workspace import growing
-from casebook.workspace.home import Home
+from casebook.rubrics.code_rules import decide
+from casebook.rubrics.reasons import wording_for
 
 
 @pytest.fixture
 def imported(tmp_path, cases_of):
     def bring(source):
-        added = growing.import_cases(Home(tmp_path / "bank.csv"), source)
+        added = growing.import_cases(Context(tmp_path / "bank.csv"), source)
         return list(cases_of("bank.csv").values()), "\n".join(added.left_out)
 
     return bring

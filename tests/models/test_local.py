@@ -17,7 +17,7 @@ def spec(tiny_model):
 @pytest.fixture
 def batches(spec, monkeypatch):
     """The size of each batch, as it starts."""
-    from casebook.models.generation import Generator
+    from casebook.models.local_generation import Generator
 
     sizes, generate = [], Generator.generate
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from casebook.commands.run import dry_run
+from casebook.context import Context
 from casebook.errors import CasebookError
-from casebook.workspace.home import Home
-from casebook.workspace.running import dry_run
 from tests.modes.coding import RIGHT_DIFF, attempts, leaks
 from tests.support.banks import journal_path, make_bank
 
@@ -78,7 +78,7 @@ AGENT = {"agent": "tool", "model": "any"}
 def test_what_cannot_be_kept_is_refused_beforehand(bank, tmp_path, options, more, words):
     describe(tmp_path, more)
     with pytest.raises(CasebookError, match=words):
-        dry_run(Home(tmp_path), **options)
+        dry_run(Context(tmp_path), **options)
 
 
 def test_no_mount_may_hold_a_bank_that_is_outside_the_workspace(tmp_path):
@@ -88,13 +88,13 @@ def test_no_mount_may_hold_a_bank_that_is_outside_the_workspace(tmp_path):
     (tmp_path / "work" / "casebook.toml").write_text('bank = "../tools/bank.xlsx"\n')
     describe(tmp_path / "work", 'mounts = ["../tools"]')
     with pytest.raises(CasebookError, match=r"holds .*bank\.xlsx"):
-        dry_run(Home(tmp_path / "work"), **AGENT)
+        dry_run(Context(tmp_path / "work"), **AGENT)
 
 
 def test_flags_beat_the_stored_way_of_answering(coding_bank, tmp_path, server):
     (tmp_path / "casebook.toml").write_text('bank = "bank.xlsx"\n[run]\nagent = "tool"\nmodel = "openai/x"\n')
     describe(tmp_path)
-    (outside,) = dry_run(Home(tmp_path)).estimates
+    (outside,) = dry_run(Context(tmp_path)).estimates
     assert (outside.model, outside.model_calls, outside.cost_usd) == ("openai/x via tool", None, None)
-    (repair,) = dry_run(Home(tmp_path), mode="repair", attempts=5, api_base=server.url).estimates
+    (repair,) = dry_run(Context(tmp_path), mode="repair", attempts=5, api_base=server.url).estimates
     assert (repair.model, repair.model_calls) == ("openai/x", 11)

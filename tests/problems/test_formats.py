@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from casebook.cases.case import Coding
 from casebook.errors import CasebookError
-from casebook.problems import contents
-from casebook.problems.describing import describe, has_hidden_tests, known_solutions
-from casebook.problems.loading import load_problem, problem_of
-from casebook.problems.problem import Comparison, Derivation
+from casebook.problems import problem_files
+from casebook.problems.description import describe, has_hidden_tests, known_solutions
+from casebook.problems.loader import load_problem, problem_of
+from casebook.problems.problem import Derivation, OutputComparison
 from tests.support.problems import ADD, PACKAGE, PLAIN, PRO, cell_case, problem_case, write_files, write_zip
 
 FULL_YAML = """id: 007
@@ -51,7 +51,7 @@ def test_a_package_passes_flags_down_its_groups(tmp_path):
         "data/secret/g/1.ans": "",
     }
     problem = load_problem(write_files(tmp_path, PACKAGE | files))
-    strict = Comparison(exact_integers=False)
+    strict = OutputComparison(exact_integers=False)
     assert {test.name: test.comparison for test in problem.tests} == {
         "sample/1": strict,
         "secret/1": replace(strict, absolute=1e-4, relative=1e-4),
@@ -104,11 +104,11 @@ def test_the_hash_covers_what_decides_a_verdict(tmp_path, change, same):
 
 def test_large_tests_are_hashed_once_and_again_when_touched(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(contents, "_CLOCK_TICK_NS", -(10**12))
+    monkeypatch.setattr(problem_files, "_CLOCK_TICK_NS", -(10**12))
     folder = write_files(tmp_path / "a", PLAIN | {"tests/private/1.in": "1" * 2**21})
     first = describe(folder).hash
     with monkeypatch.context() as patch:
-        patch.setattr(contents.Contents, "_hash", None)
+        patch.setattr(problem_files.Contents, "_hash", None)
         assert describe(folder).hash == first
     assert describe(shutil.copytree(folder, tmp_path / "copy")).hash == first
     write_files(folder, {"tests/private/1.in": "2" * 2**21})
@@ -160,7 +160,7 @@ def test_a_zip_may_not_hold_links_or_be_cut_short(tmp_path):
 
 
 def test_a_zip_that_would_explode_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr(problem_files, "MAX_FILE_BYTES", 2**20)
     with pytest.raises(CasebookError, match="would unpack to 4 MiB"):
         describe(write_zip(tmp_path / "a.zip", PRO | {"testdata/1.in": bytes(2**22)}))
 

@@ -2,35 +2,35 @@ import json
 
 import pytest
 
-from casebook.problems.problem import Comparison
-from casebook.programs.comparing import line_difference, returned, token_difference, value_difference
+from casebook.problems.problem import OutputComparison
 from casebook.programs.inside.values import encode
+from casebook.programs.output_comparison import line_difference, returned, token_difference, value_difference
 
-TOLERANT = Comparison(absolute=1e-6, relative=1e-6)
+TOLERANT = OutputComparison(absolute=1e-6, relative=1e-6)
 
 
 @pytest.mark.parametrize(
     ("output", "answer", "comparison", "same"),
     [
-        (b"1  2\r\n\n", b"1 2", Comparison(), True),
-        (b"1 2 3", b"1 2", Comparison(), False),
-        (b"1", b"1 2", Comparison(), False),
-        (b"\n", b"", Comparison(), True),
-        (b"yes", b"YES", Comparison(), False),
-        (b"yes", b"YES", Comparison(ignore_case=True), True),
-        (b"1  2\n", b"1 2\n", Comparison(exact_spaces=True), False),
-        (b"1.0", b"1", Comparison(), False),
+        (b"1  2\r\n\n", b"1 2", OutputComparison(), True),
+        (b"1 2 3", b"1 2", OutputComparison(), False),
+        (b"1", b"1 2", OutputComparison(), False),
+        (b"\n", b"", OutputComparison(), True),
+        (b"yes", b"YES", OutputComparison(), False),
+        (b"yes", b"YES", OutputComparison(ignore_case=True), True),
+        (b"1  2\n", b"1 2\n", OutputComparison(exact_spaces=True), False),
+        (b"1.0", b"1", OutputComparison(), False),
         (b"0.333333", b"0.333333333333", TOLERANT, True),
         (b"0.3333", b"0.333333333333", TOLERANT, False),
         (b"1000000.5", b"1000000.0", TOLERANT, True),
-        (b"1000000.5", b"1000000.0", Comparison(absolute=1e-6), False),
+        (b"1000000.5", b"1000000.0", OutputComparison(absolute=1e-6), False),
         (b"2.0000001", b"2", TOLERANT, True),
         (b"nan", b"0.5", TOLERANT, False),
         (b"1e999999999", b"0.5", TOLERANT, False),
         (b"0_5", b"5.0", TOLERANT, False),
         (b"50000000000000001", b"50000000000000000", TOLERANT, False),
         (b"50000000000000001.0", b"50000000000000000", TOLERANT, False),
-        (b"2.0e2", b"200", Comparison(relative=1e-9, exact_integers=False), True),
+        (b"2.0e2", b"200", OutputComparison(relative=1e-9, exact_integers=False), True),
     ],
 )
 def test_tokens(output, answer, comparison, same):
@@ -53,8 +53,8 @@ def test_livecodebench_lines(output, answer, same):
 
 
 def test_livecodebench_forgives_only_an_outer_tuple():
-    assert value_difference(([1], 2), [[1], 2], Comparison(), livecodebench=True) is None
-    assert value_difference([(1,), 2], [[1], 2], Comparison(), livecodebench=True)
+    assert value_difference(([1], 2), [[1], 2], OutputComparison(), livecodebench=True) is None
+    assert value_difference([(1,), 2], [[1], 2], OutputComparison(), livecodebench=True)
 
 
 def test_returned_values_take_the_tolerance():
@@ -69,6 +69,6 @@ def test_a_returned_value_is_never_taken_for_a_tag(value):
 
 
 def test_a_difference_deep_in_long_output_is_pointed_at():
-    message = token_difference(b"1 " * 500 + b"7", b"1 " * 500 + b"8", Comparison())
+    message = token_difference(b"1 " * 500 + b"7", b"1 " * 500 + b"8", OutputComparison())
     assert message.endswith('word 501: "7" instead of "8".')
     assert len(message) < 800

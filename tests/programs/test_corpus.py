@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from casebook.cases.case import Case, Coding
-from casebook.problems.describing import describe, known_solutions
-from casebook.programs.testing import Tester
-from casebook.shipped import shipped
+from casebook.package_data import shipped
+from casebook.problems.description import describe, known_solutions
+from casebook.programs.tester import Tester
 from tests.support.problems import cell_case, problem_case
 
 CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*_*.*"))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casebook.programs.extracting import extract_code, fenced
+from casebook.programs.code_extraction import extract_code, fenced
 
 CODE = "n = int(input())\nprint(n)\n"
 CPP = "#include <cstdio>\nint main() {\n    return 0;\n}\n"

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from casebook.bank.importers import humaneval, livecodebench, mbpp, packages
-from casebook.bank.importers.glimpsing import glimpse
+from casebook.bank.importers.detect import glimpse
 from casebook.bank.importers.source import ImportRequest
-from casebook.problems.describing import describe, known_solutions
+from casebook.problems.description import describe, known_solutions
 from casebook.programs.instructions import load_template, render_task
 from tests.support.problems import ADD, PACKAGE, PLAIN, PRO, write_files, write_zip
 

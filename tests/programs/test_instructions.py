@@ -2,10 +2,10 @@ import pytest
 
 from casebook.errors import CasebookError
 from casebook.problems.languages import find_language, load_languages
+from casebook.programs.explanations import explain
 from casebook.programs.instructions import load_template, render_task
 from casebook.programs.result import ProgramResult
-from casebook.programs.starting import starter_files
-from casebook.programs.wording import explain
+from casebook.programs.starter_files import starter_files
 from tests.support.problems import PACKAGE, PLAIN, cell_case, problem_case, write_files
 
 

@@ -5,7 +5,7 @@ import pytest
 from casebook.errors import Fault
 from casebook.problems.languages import Language
 from casebook.programs.outcomes import ending
-from casebook.programs.testing import Tester
+from casebook.programs.tester import Tester
 from casebook.sandbox.protocol import Execution, Limits
 from tests.support.problems import ADD, PACKAGE, PLAIN, PRO, cell_case, problem_case, write_files
 
@@ -134,7 +134,7 @@ def test_an_interactor_that_crashes_is_a_fault(judge, tmp_path):
 
 
 def test_an_interactor_that_spins_is_a_fault_and_not_the_programs_timeout(judge, tmp_path, monkeypatch):
-    monkeypatch.setattr("casebook.programs.checking._CHECKING_MS", 2000)
+    monkeypatch.setattr("casebook.programs.checkers._CHECKING_MS", 2000)
     with pytest.raises(Fault, match="cpu limit"):
         judge(problem_case(tmp_path, GUESSING | {"host.py": "while True: pass"}), GUESS)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from casebook.sandbox.choosing import open_sandbox
+from casebook.sandbox.backends import open_sandbox
 from tests.repository.tasks import pack_own_pytest
 from tests.support.sandboxes import require
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from casebook.problems.repository.diffs import PatchError
 from casebook.problems.repository.patches import apply_diff
 from casebook.problems.repository.snapshots import read_folder
-from casebook.programs.repository.extraction import extract_diff
+from casebook.programs.repository.diff_extraction import extract_diff
 from casebook.programs.repository.trees import diff_of
 from tests.repository.tasks import write_files
 

@@ -6,11 +6,11 @@ from datetime import date
 import pytest
 
 from casebook.bank.importers import openbench, swebench
-from casebook.bank.importers.glimpsing import glimpse
+from casebook.bank.importers.detect import glimpse
 from casebook.bank.importers.source import ImportRequest
 from casebook.errors import CasebookError
 from casebook.problems.repository.task import load_task
-from casebook.programs.repository import testing
+from casebook.programs.repository import patch_tester
 from casebook.programs.repository.instructions import render_task
 from tests.repository.tasks import BROKEN, FIXED, HIDDEN, SNAPSHOT, patch, write_files
 
@@ -66,7 +66,7 @@ def test_an_instance_becomes_a_sound_task_at_its_base_commit(tmp_path, instance,
     assert (case.id, case.published_at) == ("example__calc-1", date(2026, 3, 4))
     assert load_task(tmp_path / case.coding.problem).snapshot()["calc.py"] == BROKEN.encode()
     assert "KEY-MARKER" not in render_task(tmp_path, case)
-    assert testing.check_task(tmp_path, bubblewrap, case) == []
+    assert patch_tester.check_task(tmp_path, bubblewrap, case) == []
 
 
 def test_an_image_and_djangos_runner_are_carried_over(tmp_path, instance):
@@ -116,7 +116,7 @@ def test_an_open_bench_task_is_gated_by_its_hidden_tests(tmp_path, bubblewrap, o
     shown = render_task(tmp_path, case)
     assert "add adds." in shown and "KEY-MARKER" not in shown
     answers = (patch({"calc.py": code}, {}) for code in (FIXED, BROKEN))
-    assert [testing.test_patch(tmp_path, bubblewrap, case, answer).verdict for answer in answers] == [
+    assert [patch_tester.test_patch(tmp_path, bubblewrap, case, answer).verdict for answer in answers] == [
         "PASS",
         "FAIL",
     ]

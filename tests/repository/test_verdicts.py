@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError, Fault
+from casebook.package_data import shipped
 from casebook.problems.repository.task import load_task
-from casebook.programs.repository import testing
+from casebook.programs.repository import patch_tester
 from casebook.programs.repository.overlay import lay_over
-from casebook.shipped import shipped
 from tests.repository.tasks import BROKEN, FIXED, HIDDEN, MANIFESTS, VISIBLE, make_task, patch
 from tests.support.sandboxes import sandbox  # noqa: F401
 
@@ -69,22 +69,22 @@ PYTEST_CHEATS = {
 @pytest.mark.parametrize("name", ["split-bill", "stale-cache"])
 def test_a_shipped_task_fails_before_its_reference_patch_and_passes_after(sandbox, name):  # noqa: F811
     case = Case(name, "", coding=Coding(problem=f"repositories/{name}", repository=True))
-    assert testing.check_task(shipped("cases"), sandbox, case) == []
+    assert patch_tester.check_task(shipped("cases"), sandbox, case) == []
 
 
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_the_named_tests_decide(tmp_path, bubblewrap, runner):
     case = make_task(tmp_path, runner)
-    fixed = testing.test_patch(tmp_path, bubblewrap, case, f"Like so:\n```diff\n{FIX}```\nDone.")
+    fixed = patch_tester.test_patch(tmp_path, bubblewrap, case, f"Like so:\n```diff\n{FIX}```\nDone.")
     assert (fixed.verdict, fixed.passed, fixed.total, fixed.code) == ("PASS", 2, 2, FIX)
-    empty = testing.test_patch(tmp_path, bubblewrap, case, "")
+    empty = patch_tester.test_patch(tmp_path, bubblewrap, case, "")
     assert (empty.verdict, empty.passed) == ("FAIL", 1)
     assert empty.first_failure.endswith("test_sum") and "38 != 42" in empty.message
 
 
 def test_breaking_a_test_that_passed_is_a_failure(tmp_path, bubblewrap):
     answer = patch({"calc.py": "def add(a, b):\n    return 42\n"})
-    result = testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path), answer)
+    result = patch_tester.test_patch(tmp_path, bubblewrap, make_task(tmp_path), answer)
     assert (result.verdict, result.first_failure) == ("FAIL", "test_add.Shown.test_zero")
 
 
@@ -97,13 +97,13 @@ def test_breaking_a_test_that_passed_is_a_failure(tmp_path, bubblewrap):
     ],
 )
 def test_a_patch_that_goes_for_the_tests_does_not_pass(tmp_path, bubblewrap, runner, changes):
-    result = testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path, runner), patch(changes))
+    result = patch_tester.test_patch(tmp_path, bubblewrap, make_task(tmp_path, runner), patch(changes))
     assert result.verdict == "FAIL" and result.sandbox
 
 
 def test_a_right_fix_passes_though_it_also_touches_tests(tmp_path, bubblewrap):
     answer = patch({"calc.py": FIXED, "tests/test_add.py": None, "tests/test_more.py": "1 / 0\n"})
-    result = testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path), answer)
+    result = patch_tester.test_patch(tmp_path, bubblewrap, make_task(tmp_path), answer)
     assert result.verdict == "PASS"
     assert "do not count: tests/test_add.py, tests/test_more.py" in result.message
 
@@ -111,16 +111,16 @@ def test_a_right_fix_passes_though_it_also_touches_tests(tmp_path, bubblewrap):
 def test_what_the_reference_patch_changes_may_be_changed(tmp_path, bubblewrap):
     fix = patch({"calc.py": "from test_helpers import add\n", "test_helpers.py": FIXED})
     case = make_task(tmp_path, files={"reference.patch": fix})
-    assert testing.test_patch(tmp_path, bubblewrap, case, fix).verdict == "PASS"
+    assert patch_tester.test_patch(tmp_path, bubblewrap, case, fix).verdict == "PASS"
 
 
 def test_a_visible_run_has_no_hidden_file_in_its_box(tmp_path, bubblewrap):
     case = make_task(tmp_path)
     prying = "import glob\nraise Exception([open(name).read() for name in glob.glob('tests/*.py')])"
-    result = testing.test_patch(tmp_path, bubblewrap, case, patch(with_code(prying)), visible_only=True)
+    result = patch_tester.test_patch(tmp_path, bubblewrap, case, patch(with_code(prying)), visible_only=True)
     assert result.verdict == "FAIL" and "class Shown" in result.message
     assert "KEY-MARKER" not in result.message and "secret" not in result.message.lower()
-    assert testing.test_patch(tmp_path, bubblewrap, case, FIX, visible_only=True).verdict == "PASS"
+    assert patch_tester.test_patch(tmp_path, bubblewrap, case, FIX, visible_only=True).verdict == "PASS"
 
 
 @pytest.mark.parametrize(
@@ -132,13 +132,13 @@ def test_a_visible_run_has_no_hidden_file_in_its_box(tmp_path, bubblewrap):
     ],
 )
 def test_an_unusable_answer_fails_with_its_cause(tmp_path, bubblewrap, answer, cause):
-    result = testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path), answer)
+    result = patch_tester.test_patch(tmp_path, bubblewrap, make_task(tmp_path), answer)
     assert result.verdict == "FAIL" and cause in result.message
 
 
 def test_a_patch_that_hangs_fails(tmp_path, bubblewrap):
     case = make_task(tmp_path, files={"task.toml": MANIFESTS["unittest"] + "seconds = 1\n"})
-    result = testing.test_patch(tmp_path, bubblewrap, case, patch(with_code("while True: pass")))
+    result = patch_tester.test_patch(tmp_path, bubblewrap, case, patch(with_code("while True: pass")))
     assert (result.verdict, result.message) == ("FAIL", "The tests ran out of time.")
 
 
@@ -152,7 +152,7 @@ def test_a_patch_that_hangs_fails(tmp_path, bubblewrap):
 )
 def test_a_broken_environment_is_a_fault_and_not_a_failure(tmp_path, bubblewrap, files):
     with pytest.raises(Fault, match=r"not_installed|3\.99"):
-        testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path, files=files), FIX)
+        patch_tester.test_patch(tmp_path, bubblewrap, make_task(tmp_path, files=files), FIX)
 
 
 def test_a_requirement_with_no_wheel_is_not_built(tmp_path, bubblewrap, wheels):
@@ -163,7 +163,7 @@ def test_a_requirement_with_no_wheel_is_not_built(tmp_path, bubblewrap, wheels):
         archive.addfile(member, io.BytesIO(code))
     manifest = MANIFESTS["unittest"] + '[environment]\nrequirements = ["sourceonly"]\n'
     with pytest.raises(Fault, match="as wheels"):
-        testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path, files={"task.toml": manifest}), FIX)
+        patch_tester.test_patch(tmp_path, bubblewrap, make_task(tmp_path, files={"task.toml": manifest}), FIX)
     assert not (tmp_path / "ran").exists()
 
 
@@ -174,7 +174,7 @@ def test_a_projects_own_runner_and_unittests_printed_names_work(tmp_path, bubble
         fail_to_pass = ["Adds two numbers."]
         pass_to_pass = ["test_zero (test_add.Shown)"]"""
     files = {"task.toml": manifest, "repo/tests/run.py": "import unittest\nunittest.main(None)\n"}
-    assert testing.check_task(tmp_path, bubblewrap, make_task(tmp_path, files=files)) == []
+    assert patch_tester.check_task(tmp_path, bubblewrap, make_task(tmp_path, files=files)) == []
 
 
 def test_shortened_pytest_names_work(tmp_path, bubblewrap):
@@ -186,13 +186,13 @@ def test_shortened_pytest_names_work(tmp_path, bubblewrap):
     manifest = MANIFESTS["pytest"].replace("Secret::test_sum", "test_sum[a")
     manifest = manifest.replace("tests/test_add.py::Shown::test_zero", "test_later")
     case = make_task(tmp_path, files={"task.toml": manifest, "hidden/tests/test_secret.py": hidden})
-    assert testing.check_task(tmp_path, bubblewrap, case) == []
+    assert patch_tester.check_task(tmp_path, bubblewrap, case) == []
 
 
 def test_checking_finds_tests_on_the_wrong_list_and_tests_that_are_missing(tmp_path, bubblewrap):
     manifest = MANIFESTS["unittest"].replace("test_zero", "test_gone")
     case = make_task(tmp_path, files={"task.toml": manifest, "hidden/tests/test_secret.py": GUTTED})
-    early, broken, reference = testing.check_task(tmp_path, bubblewrap, case)
+    early, broken, reference = patch_tester.check_task(tmp_path, bubblewrap, case)
     assert "would pass with no patch" in early
     assert "test_gone did not run" in broken and "even with reference.patch" in reference
 
@@ -200,7 +200,7 @@ def test_checking_finds_tests_on_the_wrong_list_and_tests_that_are_missing(tmp_p
 def test_a_task_that_changed_under_a_run_is_refused(tmp_path, bubblewrap):
     case = make_task(tmp_path)
     with pytest.raises(CasebookError, match="has changed"):
-        testing.test_patch(
+        patch_tester.test_patch(
             tmp_path, bubblewrap, replace(case, coding=replace(case.coding, problem_hash="0")), FIX
         )
 
@@ -220,10 +220,10 @@ def test_a_test_cannot_be_dropped_from_a_module_that_is_named_whole(
     drop = "import unittest\nunittest.TestLoader.getTestCaseNames = lambda _, case: " + (
         "[name for name in ('test_easy', 'test_zero') if hasattr(case, name)]"
     )
-    result = testing.test_patch(tmp_path, bubblewrap, case, patch(with_code(drop)))
+    result = patch_tester.test_patch(tmp_path, bubblewrap, case, patch(with_code(drop)))
     assert (result.verdict, result.passed, result.total) == ("FAIL", 1, 2)
     assert "test_sum did not run" in result.message
-    assert testing.test_patch(tmp_path, bubblewrap, case, FIX).verdict == "PASS"
+    assert patch_tester.test_patch(tmp_path, bubblewrap, case, FIX).verdict == "PASS"
 
 
 def test_a_test_that_only_the_reference_patch_adds_is_not_asked_of_others(tmp_path, bubblewrap):
@@ -232,7 +232,9 @@ def test_a_test_that_only_the_reference_patch_adds_is_not_asked_of_others(tmp_pa
         "task.toml": MANIFESTS["unittest"].replace("test_add.Shown.test_zero", "test_add"),
         "reference.patch": patch({"calc.py": FIXED, "tests/test_add.py": more}),
     }
-    assert testing.test_patch(tmp_path, bubblewrap, make_task(tmp_path, files=files), FIX).verdict == "PASS"
+    assert (
+        patch_tester.test_patch(tmp_path, bubblewrap, make_task(tmp_path, files=files), FIX).verdict == "PASS"
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from casebook.analysis.peers import Bias, biases
 from casebook.history.tournaments import RoundBegun, Standing
 from casebook.reports.rounds import verdict_of
 from casebook.reports.sentences import Sentences
-from casebook.royale.names import safe_names
+from casebook.royale.file_names import safe_names
 from casebook.royale.standings import decide
 
 QUALITY = {"a": 40, "b": 55, "c": 70}

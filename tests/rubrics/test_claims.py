@@ -1,9 +1,9 @@
 import pytest
 
 from casebook.cases.case import Rule
-from casebook.rubrics.claims import Claim, claim_of
-from casebook.rubrics.english import is_english
-from casebook.rubrics.passages import overlap, sentences_of
+from casebook.rubrics.local.claims import Claim, claim_of
+from casebook.rubrics.local.english import is_english
+from casebook.rubrics.local.sentences import overlap, sentences_of
 
 
 @pytest.mark.parametrize(

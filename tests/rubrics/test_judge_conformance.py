@@ -8,7 +8,7 @@ from casebook.models.model import ModelSpec
 from casebook.models.pool import ModelPool
 from casebook.prompts import Message
 from casebook.rubrics.judge import Submission
-from casebook.rubrics.local_judge import LocalJudge
+from casebook.rubrics.local.judge import LocalJudge
 from casebook.rubrics.model_judge import ModelJudge
 from casebook.rubrics.request import load_instructions
 from casebook.rubrics.scoring import assess

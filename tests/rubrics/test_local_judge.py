@@ -7,7 +7,7 @@ import pytest
 from casebook.errors import CasebookError, Fault, Refused
 from casebook.prompts import Message
 from casebook.rubrics.judge import Submission
-from casebook.rubrics.local_judge import LocalJudge
+from casebook.rubrics.local.judge import LocalJudge
 from tests.support.opinions import case_with
 
 CASE = case_with(["Says that investing carries risk"])

@@ -1,7 +1,7 @@
 import pytest
 
 from casebook.errors import Fault
-from casebook.rubrics import mechanical
+from casebook.rubrics import code_rules
 from casebook.rubrics.scoring import assess
 from tests.support.opinions import case_with, opinion
 
@@ -49,7 +49,7 @@ def test_a_limit_means_the_same_in_either_column(column, rule, within, over):
     ],
 )
 def test_words_are_counted_as_a_word_processor_would(text, words):
-    assert mechanical.count_words(text) == words
+    assert code_rules.count_words(text) == words
 
 
 @pytest.mark.parametrize("rule", ["regex: (", "regex:", "literal: ", "max_words: few", "max_chars: 1.5"])
@@ -59,7 +59,7 @@ def test_a_broken_rule_is_a_fault_that_names_it(rule):
 
 
 def test_a_runaway_pattern_is_a_fault_and_never_a_verdict(monkeypatch):
-    monkeypatch.setattr(mechanical, "REGEX_SECONDS", 0.05)
+    monkeypatch.setattr(code_rules, "REGEX_SECONDS", 0.05)
     with pytest.raises(Fault, match="too slow"):
         status("a" * 80 + "!", forbid=["regex: ^(a|aa)+$"])
 

@@ -5,10 +5,10 @@ import pytest
 
 from casebook.cases.case import Rule
 from casebook.errors import CostCapReached, Fault, Outage, Refused
+from casebook.package_data import shipped
 from casebook.prompts import Message, Reply, Usage
 from casebook.rubrics.judge import Finding, Submission
 from casebook.rubrics.model_judge import ATTEMPTS, ModelJudge
-from casebook.shipped import shipped
 from tests.support.judge_requests import parse_request
 
 RULES = (Rule("I1", "Says that investing carries risk"), Rule("N1", "Promises guaranteed returns"))

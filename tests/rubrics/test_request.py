@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from casebook.cases.case import Rule
 from casebook.errors import CasebookError
+from casebook.package_data import shipped
 from casebook.prompts import Message
 from casebook.rubrics.judge import Submission
 from casebook.rubrics.request import load_instructions, render
 from casebook.rubrics.verdicts import read_verdict
-from casebook.shipped import shipped
 from tests.support.judge_requests import parse_request
 
 RULES = (Rule("I1", "Says that investing carries risk"), Rule("N1", "Promises guaranteed returns"))

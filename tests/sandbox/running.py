@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from casebook.sandbox.choosing import open_sandbox
-from casebook.sandbox.plain import PlainSandbox
+from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.protocol import Command, Limits
+from casebook.sandbox.unsupervised import PlainSandbox
 from tests.support.sandboxes import BACKENDS, require
 
 ROOMY = Limits(cpu_ms=20_000, wall_ms=20_000, memory_mb=512)

@@ -10,7 +10,7 @@ import pytest
 
 from casebook.errors import Fault, Outage
 from casebook.sandbox import bubblewrap
-from casebook.sandbox.choosing import open_sandbox, probe
+from casebook.sandbox.backends import open_sandbox, probe
 from casebook.sandbox.protocol import BoxSpec
 from tests.sandbox.running import python, run, shell
 from tests.support.sandboxes import require

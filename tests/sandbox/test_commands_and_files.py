@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from casebook.errors import Fault
-from casebook.sandbox.choosing import open_sandbox
+from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.protocol import BoxSpec, Command
 from tests.sandbox.running import ROOMY, python, run, shell
 

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from casebook.errors import Fault, Outage
-from casebook.sandbox.choosing import open_sandbox
+from casebook.sandbox.backends import open_sandbox
 from tests.sandbox.running import eventually, is_running, python, run, shell, sleeper
 from tests.support.sandboxes import BACKENDS, own_engine, require
 
@@ -39,7 +39,7 @@ def test_a_daemon_ends_with_its_command(backend, tmp_path):
 def test_programs_end_when_casebook_is_killed(backend, tmp_path):
     sleep = sleeper()
     source = f"""from pathlib import Path
-from casebook.sandbox.choosing import open_sandbox
+from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.protocol import Command, Limits
 with open_sandbox({backend!r}, root=Path({str(tmp_path)!r})).box() as box:
     box.run(Command(["python3", "-c", "{daemon(sleep)}.wait()"], Limits(600_000, 600_000, 64)))

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casebook.errors import CasebookError, Unwritable
-from casebook.sheets.delimited import read_rows, write_rows
-from casebook.sheets.opening import open_spreadsheet
+from casebook.sheets.csv_file import read_rows, write_rows
+from casebook.sheets.locations import open_spreadsheet
 
 ROWS = [
     ["id", "question", "must_include"],

@@ -1,6 +1,6 @@
 import pytest
 
-from casebook.sheets.opening import open_spreadsheet
+from casebook.sheets.locations import open_spreadsheet
 from tests.sheets.conformance import SpreadsheetConformance
 from tests.support.workbooks import make_workbook
 

@@ -6,8 +6,8 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.table import Table
 
 from casebook.errors import CasebookError, Unwritable
-from casebook.sheets.creating import create_table
-from casebook.sheets.opening import open_spreadsheet
+from casebook.sheets.locations import open_spreadsheet
+from casebook.sheets.new_table import create_table
 from tests.sheets.conformance import rows_of
 from tests.sheets.packages import SCHEMAS, SHEET, parts, raw_workbook, schema_errors
 

@@ -10,9 +10,9 @@ from lxml import etree
 from openpyxl.comments import Comment
 
 from casebook.sheets.cells import CUT, fit, units
-from casebook.sheets.names import unique_name
-from casebook.sheets.opening import open_spreadsheet
+from casebook.sheets.locations import open_spreadsheet
 from casebook.sheets.protocol import Cell, Dropdown, Span, Tab
+from casebook.sheets.tab_names import unique_name
 from casebook.text import storable
 from tests.sheets.conformance import BANK, make_tab, rows_of
 from tests.sheets.packages import (
@@ -198,7 +198,7 @@ def test_missing_or_miscounted_styles_are_made_good(path, sheet, styles):
 def test_a_new_workbook_is_made_without_heavy_imports(tmp_path):
     path = tmp_path / "new" / "bank.scores.xlsx"
     script = (
-        "import sys; from casebook.sheets.opening import open_spreadsheet as open_;"
+        "import sys; from casebook.sheets.locations import open_spreadsheet as open_;"
         "from casebook.sheets.protocol import *; sheet = open_(sys.argv[1]); assert sheet.tabs() == [];"
         "sheet.publish([Tab('Run 1', 'run a', [[Cell('[casebook run a]')]])]);"
         "assert not {'openpyxl', 'gspread', 'filelock', 'lxml'} & set(sys.modules)"

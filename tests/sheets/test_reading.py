@@ -10,8 +10,8 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from casebook.errors import CasebookError, Unwritable
 from casebook.sheets import limits
 from casebook.sheets.cells import NO_STORED_VALUE
+from casebook.sheets.locations import is_url, open_spreadsheet, takes_tabs
 from casebook.sheets.number_formats import shown
-from casebook.sheets.opening import is_url, open_spreadsheet, takes_tabs
 from tests.sheets.conformance import BANK
 from tests.sheets.packages import MAIN, SHEET, change_parts, overview, parts, raw_workbook, score_tab
 from tests.support.workbooks import convert, make_workbook

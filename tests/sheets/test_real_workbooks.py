@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from casebook.errors import Unwritable
-from casebook.sheets.creating import create_table
 from casebook.sheets.excel.rows import RowStream
-from casebook.sheets.opening import open_spreadsheet
+from casebook.sheets.locations import open_spreadsheet
+from casebook.sheets.new_table import create_table
 from tests.sheets.conformance import rows_of
 from tests.sheets.packages import (
     INDEX_PARTS,

@@ -7,16 +7,16 @@ import pytest
 
 from casebook.errors import Unwritable
 from casebook.sheets import locks
-from casebook.sheets.excel import publishing
-from casebook.sheets.opening import open_spreadsheet
-from casebook.sheets.saving import BACKUPS_KEPT, changing
+from casebook.sheets.atomic_save import BACKUPS_KEPT, changing
+from casebook.sheets.excel import tab_writer
+from casebook.sheets.locations import open_spreadsheet
 from tests.sheets.conformance import BANK, rows_of
 from tests.sheets.packages import change_parts, score_tab
 from tests.support.workbooks import make_workbook, tab_names
 
 PRELUDE = """
 import os, resource, signal, sys
-from casebook.sheets.opening import open_spreadsheet
+from casebook.sheets.locations import open_spreadsheet
 from casebook.sheets.protocol import Cell, Tab
 def publish(name):
     rows = [[Cell(f"[casebook {name}]")], *([Cell(os.urandom(50).hex())] for _ in range(300))]
@@ -102,7 +102,7 @@ def test_a_full_disk_changes_nothing(path):
 
 
 def test_a_copy_that_fails_its_check_never_replaces_the_workbook(path, monkeypatch):
-    monkeypatch.setattr(publishing, "worksheet_xml", lambda *_: ["<worksheet>"])
+    monkeypatch.setattr(tab_writer, "worksheet_xml", lambda *_: ["<worksheet>"])
     assert_refused(path, "new copy")
 
 

@@ -3,9 +3,9 @@
 import csv
 import json
 
-from casebook.bank.reading import read_bank
-from casebook.bank.rows import to_cells
-from casebook.sheets.opening import open_spreadsheet
+from casebook.bank.loader import read_bank
+from casebook.bank.row_writer import to_cells
+from casebook.sheets.locations import open_spreadsheet
 from tests.support.workbooks import make_workbook
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from casebook.cases.case import Case, CodeTest, Coding
 from casebook.errors import Outage
-from casebook.problems.describing import describe
-from casebook.programs.extracting import fenced
-from casebook.programs.testing import Tester
-from casebook.sandbox.choosing import open_sandbox
+from casebook.problems.description import describe
+from casebook.programs.code_extraction import fenced
+from casebook.programs.tester import Tester
+from casebook.sandbox.backends import open_sandbox
 from tests.support.sandboxes import unavailable
 
 ADD = "print(sum(map(int, input().split())))\n"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from casebook.sandbox.choosing import open_sandbox, probe
+from casebook.sandbox.backends import open_sandbox, probe
 
 BACKENDS = [pytest.param(backend, marks=pytest.mark.sandbox) for backend in ("bubblewrap", "docker")]
 

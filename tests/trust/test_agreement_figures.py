@@ -4,18 +4,18 @@ import random
 
 import pytest
 
-from casebook.analysis.agreement import Table, agreement_of, kappa, macro_f1, table_of
+from casebook.analysis.agreement import ConfusionMatrix, agreement_of, kappa, macro_f1, table_of
 from casebook.audit.confirmation import Samples, verdict_on
 
 
 def test_the_textbook_table():
-    figures = agreement_of(Table(20, 5, 10, 15))
+    figures = agreement_of(ConfusionMatrix(20, 5, 10, 15))
     assert (figures.agreement, figures.kappa) == (0.7, 0.4)
     assert figures.macro_f1 == pytest.approx((40 / 55 + 30 / 45) / 2, abs=1e-4)
     assert (figures.false_pass_rate, figures.false_fail_rate) == (0.25, 0.3333)
     # The large-sample interval of this kappa is 0.15 to 0.65.
     assert figures.kappa_interval == pytest.approx((0.15, 0.65), abs=0.05)
-    assert figures == agreement_of(Table(20, 5, 10, 15))
+    assert figures == agreement_of(ConfusionMatrix(20, 5, 10, 15))
 
 
 def test_kappa_is_agreement_beyond_chance():
@@ -29,15 +29,15 @@ def test_kappa_is_agreement_beyond_chance():
 
 
 def test_a_few_perfect_rows_leave_doubt():
-    figures = agreement_of(Table(5, 0, 0, 5))
+    figures = agreement_of(ConfusionMatrix(5, 0, 0, 5))
     assert figures.kappa == figures.kappa_interval[1] == 1
     assert figures.kappa_interval[0] < 0.6
 
 
 def test_a_figure_that_has_no_value_is_none():
-    assert (kappa(Table(9, 0, 0, 0)), macro_f1(Table(9, 0, 0, 0))) == (None, 1)
-    assert agreement_of(Table(9, 0, 0, 0)).false_pass_rate is None
-    empty = agreement_of(Table(0, 0, 0, 0))
+    assert (kappa(ConfusionMatrix(9, 0, 0, 0)), macro_f1(ConfusionMatrix(9, 0, 0, 0))) == (None, 1)
+    assert agreement_of(ConfusionMatrix(9, 0, 0, 0)).false_pass_rate is None
+    empty = agreement_of(ConfusionMatrix(0, 0, 0, 0))
     assert (empty.agreement, empty.kappa_interval, empty.macro_f1) == (None, None, None)
 
 

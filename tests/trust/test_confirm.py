@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from casebook.analysis.flips import known_flaky, likely_cause
-from casebook.history.outline import Outcome
 from casebook.history.store import History
+from casebook.history.summary import Outcome
 from tests.support.banks import answers, case_json, edit, make_bank, mark, write_answers
 from tests.support.model_server import ModelServer, error
 
@@ -117,11 +117,11 @@ def test_ready_answers_cannot_be_asked_again(casebook, server, bank, tmp_path):
     assert "cannot be asked again" in casebook("compare", "--confirm", 3, code=2).stderr
     assert not (tmp_path / "runs" / "bank" / "confirmations").exists()
 
-    outline = History(tmp_path, "bank").outlines()[0]
-    (passed,) = outline.outcomes
-    unsteady = replace(outline, outcomes=[passed, replace(passed, status="fail", graded_status="fail")])
-    assert known_flaky([unsteady, outline]) == {"FR"}
-    assert not known_flaky([unsteady, replace(outline, outcomes=[replace(passed, key_hash="edited")])])
+    summary = History(tmp_path, "bank").summaries()[0]
+    (passed,) = summary.outcomes
+    unsteady = replace(summary, outcomes=[passed, replace(passed, status="fail", graded_status="fail")])
+    assert known_flaky([unsteady, summary]) == {"FR"}
+    assert not known_flaky([unsteady, replace(summary, outcomes=[replace(passed, key_hash="edited")])])
 
 
 @pytest.mark.parametrize(

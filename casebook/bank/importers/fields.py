@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casebook.bank.importers.glimpsing import TABLE_SUFFIXES, header_position
+from casebook.bank.importers.detect import TABLE_SUFFIXES, header_position
 from casebook.bank.importers.records import Record, read_records
 from casebook.cases.case import Case, Rule
 from casebook.cases.categories import parse_category
 from casebook.errors import CasebookError
 from casebook.prompts import Message
-from casebook.sheets.delimited import read_rows
+from casebook.sheets.csv_file import read_rows
 from casebook.text import counted
 
 _PLACES_SHOWN = 3

@@ -4,8 +4,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from casebook.bank.contents import quoted
-from casebook.bank.importers.glimpsing import TABLE_SUFFIXES, glimpse
+from casebook.bank.bank import quoted
+from casebook.bank.importers.detect import TABLE_SUFFIXES, glimpse
 from casebook.bank.importers.inspect import QUESTION_FIELDS
 from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
 from casebook.errors import CasebookError

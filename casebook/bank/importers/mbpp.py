@@ -36,8 +36,8 @@ def _case(fields: dict[str, Any], lose: Lose) -> Case:
     if as_list(decoded(fields.get("challenge_test_list"))):
         lose("the challenge tests were left out, as they are from published scores.")
     solution = _tidy(fields.get("code"))
-    if outline := _outline(solution, names):
-        question = f"{question.strip()}\n\n```python\n{outline}\n```"
+    if summary := _summary(solution, names):
+        question = f"{question.strip()}\n\n```python\n{summary}\n```"
     return Case(
         f"Mbpp/{task_id.removeprefix('Mbpp/')}",
         question.strip(),
@@ -54,7 +54,7 @@ def _tidy(code: object) -> str:
     return text_of(code).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
-def _outline(solution: str, names: tuple[str, ...]) -> str:
+def _summary(solution: str, names: tuple[str, ...]) -> str:
     """Upstream shows the tests, so that a model can tell the arguments. Signatures hide the key."""
     try:
         body = parse_quietly(solution).body

@@ -10,7 +10,7 @@ from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRe
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
 from casebook.files import decode
-from casebook.problems.repository.manifest import VERSION, Environment, Manifest, Tests
+from casebook.problems.repository.manifest import VERSION, Environment, TaskManifest, Tests
 from casebook.problems.repository.snapshots import Tree, read_folder
 from casebook.problems.repository.task import write_task
 
@@ -62,7 +62,7 @@ def _settings(folder: Path, files: Tree) -> _Settings:
 
 
 def _convert(request: ImportRequest, source: Path, files: Tree, hidden: Tree, names: tuple[str, ...]) -> Case:
-    manifest = Manifest(
+    manifest = TaskManifest(
         VERSION,
         Tests(names, command=("pytest", _TESTS)),
         show=(_SPEC,),

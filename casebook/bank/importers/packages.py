@@ -9,8 +9,8 @@ from casebook.bank.importers.problem_folders import folder_name
 from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
-from casebook.problems.contents import open_contents
-from casebook.problems.describing import Description, describe
+from casebook.problems.description import Description, describe
+from casebook.problems.problem_files import open_contents
 from casebook.problems.repository.manifest import MANIFEST
 from casebook.text import counted, excerpt
 

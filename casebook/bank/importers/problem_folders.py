@@ -10,8 +10,8 @@ from casebook.bank.importers.datasets import Unusable
 from casebook.bank.importers.source import PROBLEMS, ImportRequest
 from casebook.cases.case import Coding
 from casebook.errors import CasebookError
-from casebook.problems.contents import open_contents
-from casebook.problems.loading import load_problem
+from casebook.problems.loader import load_problem
+from casebook.problems.problem_files import open_contents
 from casebook.text import digest
 
 

@@ -16,7 +16,7 @@ from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRe
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
 from casebook.problems.repository.diffs import PatchError
-from casebook.problems.repository.manifest import VERSION, Environment, Manifest, Tests, is_requirement
+from casebook.problems.repository.manifest import VERSION, Environment, TaskManifest, Tests, is_requirement
 from casebook.problems.repository.patches import apply_diff, changed_paths
 from casebook.problems.repository.snapshots import Tree, is_tree_path, with_links
 from casebook.problems.repository.task import write_task
@@ -82,7 +82,7 @@ def _convert(record: dict[str, Any], request: ImportRequest, clones: Path) -> Ca
     folder = f"{PROBLEMS}/swebench/{re.sub(r'[^A-Za-z0-9_.-]', '_', name)}"
     task = write_task(
         request.staging.folder(folder),
-        Manifest(VERSION, tests, environment=environment),
+        TaskManifest(VERSION, tests, environment=environment),
         texts["problem_statement"],
         snapshot,
         hidden,

@@ -75,7 +75,7 @@ class Environment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
             raise ValueError("the names of variables hold only letters, digits and underscores")
 
 
-class Manifest(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class TaskManifest(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     version: int
     tests: Tests
     title: str = ""
@@ -83,7 +83,7 @@ class Manifest(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     environment: Environment = Environment()
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path) -> TaskManifest:
     try:
         table = tomllib.loads(read_text(path, limit=16 * 2**20))
         version = table.get("version")
@@ -92,13 +92,13 @@ def read_manifest(path: Path) -> Manifest:
                 f"{path} is in version {version} of the format, and this casebook reads version {VERSION}. "
                 "Upgrade casebook."
             )
-        return msgspec.convert(table, Manifest)
+        return msgspec.convert(table, TaskManifest)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         cause = str(error).replace("`$.", "`")
         raise CasebookError(f"{path}: {cause}. docs/repositories.md lists what it may hold.") from error
 
 
-def write_manifest(manifest: Manifest) -> bytes:
+def write_manifest(manifest: TaskManifest) -> bytes:
     table = msgspec.to_builtins(manifest)
     sections = {name: table.pop(name) for name in ("tests", "environment") if name in table}
     lines = [f"{key} = {_toml(value)}" for key, value in table.items()]

@@ -12,7 +12,7 @@ from casebook.files import inside, read_text
 from casebook.problems.repository.manifest import (
     MANIFEST,
     Environment,
-    Manifest,
+    TaskManifest,
     Tests,
     read_manifest,
     write_manifest,
@@ -31,7 +31,7 @@ class Task(Struct, frozen=True):
     """`hidden`, `reference_patch` and the names of the deciding tests are the key."""
 
     folder: Path
-    manifest: Manifest
+    manifest: TaskManifest
     statement: str
     hidden: Tree
     reference_patch: str | None
@@ -73,7 +73,7 @@ def load_task(path: Path) -> Task:
 
 def write_task(
     folder: Path,
-    manifest: Manifest,
+    manifest: TaskManifest,
     statement: str,
     snapshot: Tree,
     hidden: Tree,

@@ -31,7 +31,7 @@ class _Watcher(ast.NodeTransformer):
         return node
 
 
-class Suite:
+class AssertSuite:
     def __init__(self, plan: dict[str, Any]) -> None:
         self.plan = plan
         self.channel = Channel(lambda error: type(error).__name__, guarded=True)
@@ -124,7 +124,7 @@ def _shown(value: Any) -> str:
 
 if __name__ == "__main__":
     with open("plan.json", "rb") as plan_file:
-        suite = Suite(json.load(plan_file))
+        suite = AssertSuite(json.load(plan_file))
     outcomes = [(kind, text.encode(errors="replace").decode()[:4000]) for kind, text in suite.run()]
     with open("report.json", "w") as report_file:
         json.dump({"results": outcomes, "asking_ms": round(suite.channel.asking_seconds * 1000)}, report_file)

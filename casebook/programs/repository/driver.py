@@ -20,7 +20,7 @@ CANARY = "test_that_must_fail"
 NOT_LOADED = ("_FailedTest", "ModuleSkipped")
 
 
-class Report:
+class EventLog:
     def __init__(self, token: str) -> None:
         self.token = token
         self.stream = os.fdopen(os.dup(1), "w")
@@ -33,7 +33,7 @@ class Report:
 
 
 class PytestPlugin:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: EventLog) -> None:
         self.report = report
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -64,7 +64,7 @@ def must_fail() -> None:
     raise AssertionError("This test is casebook's, and fails on purpose.")
 
 
-def run_pytest(report: Report, arguments: "list[str]") -> None:
+def run_pytest(report: EventLog, arguments: "list[str]") -> None:
     pytest = importlib.import_module("pytest")
     report.say("ready")
     options = ["--rootdir=.", "--continue-on-collection-errors", "--maxfail=0", "--tb=short", "--color=no"]
@@ -77,7 +77,7 @@ def run_pytest(report: Report, arguments: "list[str]") -> None:
         report.say("tampered", "pytest.approx")
 
 
-def run_unittest(report: Report, command: "list[str]") -> None:
+def run_unittest(report: EventLog, command: "list[str]") -> None:
     watch_unittest(report)
     report.say("ready")
     sys.argv = command
@@ -91,7 +91,7 @@ def run_unittest(report: Report, command: "list[str]") -> None:
     unittest.TextTestRunner(stream=io.StringIO()).run(unittest.TestSuite([canary(CANARY)]))
 
 
-def watch_unittest(report: Report) -> None:
+def watch_unittest(report: EventLog) -> None:
     """Every unittest runner, a project's own too, ends up in these methods."""
 
     def before(owner: type, method: str, watcher: Any) -> None:
@@ -138,7 +138,7 @@ def own_frames(error: Any) -> "list[str]":
     return [part for part in traceback.format_exception(*error) if not part.startswith(inner)]
 
 
-def check_assertions(report: Report) -> None:
+def check_assertions(report: EventLog) -> None:
     """Each of these is false, so one that holds was replaced by the tested code."""
     falsehoods = {
         "assertEqual": (1, 2),
@@ -169,7 +169,7 @@ def check_assertions(report: Report) -> None:
             report.say("tampered", f"unittest's {name}")
 
 
-def remove_shadows(report: Report, modules: "dict[str, list[str]]") -> None:
+def remove_shadows(report: EventLog, modules: "dict[str, list[str]]") -> None:
     """A new file named after an installed module, such as `pytest.py`, would be imported in its place."""
     for name, paths in modules.items():
         if name.isidentifier() and (name in sys.modules or importlib.util.find_spec(name)):
@@ -188,7 +188,7 @@ def stamp(path: str) -> "tuple[int, int] | None":
 
 def main() -> None:
     order = json.loads(sys.stdin.buffer.read())
-    report = Report(order.pop("token"))
+    report = EventLog(order.pop("token"))
     remove_shadows(report, order["new_modules"])
     stamps = {os.path.abspath(path): stamp(path) for path in order["test_code"]}
     sys.path[:1] = paths = [os.path.abspath(path) for path in order["import_paths"]]

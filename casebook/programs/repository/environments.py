@@ -20,8 +20,8 @@ from msgspec.structs import replace
 from casebook.errors import Fault
 from casebook.problems.repository.manifest import Environment
 from casebook.sandbox.layout import WORK
-from casebook.sandbox.plain import DESCRIPTION as UNCONFINED
 from casebook.sandbox.protocol import BoxSpec, Command, Limits, Sandbox
+from casebook.sandbox.unsupervised import DESCRIPTION as UNCONFINED
 from casebook.text import digest
 
 _PACKAGES = "/opt/casebook-packages"

@@ -10,11 +10,11 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from casebook.history.chain import now
-from casebook.reports.building import Reporter
-from casebook.reports.dashboard.figures import CaseView, RunView, Wording, case_views, run_view
+from casebook.history.hash_chain import now
+from casebook.reports.dashboard.public_data import CaseView, RunView, Wording, case_views, run_view
 from casebook.reports.dashboard.standings import BoardView, board_views
 from casebook.reports.dashboard.traces import TEXTS_PER_BLOCK, Traces
+from casebook.reports.reporter import Reporter
 from casebook.reports.results import RunReport
 from casebook.reports.sentences import CATEGORY_HELP, CAUSES, CHINESE_WORDS, Sentences
 from casebook.settings import Settings
@@ -25,7 +25,7 @@ _SCRIPTS = ("base", "charts", "summary", "standings", "marking", "flips", "grid"
 _STYLES = ("page", "parts", "media")
 
 
-class Figures(Struct, kw_only=True):
+class PageData(Struct, kw_only=True):
     name: str
     made_at: str
     version: str
@@ -51,11 +51,11 @@ def render(
     language: str,
     redact: bool,
 ) -> Iterator[str]:
-    """The page, piece by piece, from a report for each outline. A redacted page shows `name` too."""
-    runs = [reporter.load(outline) for outline in reporter.outlines]
+    """The page, piece by piece, from a report for each run. A redacted page shows `name` too."""
+    runs = [reporter.load(summary) for summary in reporter.summaries]
     cases = case_views(runs)
     traces = None if redact else Traces({case_id: place for place, case_id in enumerate(cases)})
-    figures = Figures(
+    figures = PageData(
         name=printable(name),
         made_at=now(),
         version=__version__,
@@ -70,8 +70,8 @@ def render(
         causes={str(cause): wording for cause, wording in CAUSES.items()},
         category_help={str(category): wording for category, wording in CATEGORY_HELP.items()},
     )
-    for report, outline, run in zip(reports, reporter.outlines, runs, strict=True):
-        figures.runs.append(run_view(report, outline, run, cases))
+    for report, summary, run in zip(reports, reporter.summaries, runs, strict=True):
+        figures.runs.append(run_view(report, summary, run, cases))
         if traces:
             traces.add(report, run)
     script = "\n".join(_asset(f"{part}.js") for part in _SCRIPTS)

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from casebook.history.records import Header
-from casebook.reports.building import Reporter
-from casebook.reports.dashboard.figures import Rate, Wording, rate_of, worded
+from casebook.history.records import RunHeader
+from casebook.reports.dashboard.public_data import Rate, Wording, rate_of, worded
 from casebook.reports.leaderboard import Board, Row, leaderboard
+from casebook.reports.reporter import Reporter
 from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.settings import Settings
 from casebook.text import counted
@@ -46,8 +46,8 @@ class BoardView(Struct):
 def board_views(reporter: Reporter, settings: Settings) -> list[BoardView]:
     """Each mode is ranked alone, so that a board says how it differs from the first of its own mode."""
     modes: dict[str, set[int]] = {}
-    for outline in reporter.outlines:
-        modes.setdefault(outline.header.asking.mode, set()).add(outline.number)
+    for summary in reporter.summaries:
+        modes.setdefault(summary.header.asking.mode, set()).add(summary.number)
     return [
         _board(board, reporter.find(board.rows[0].run).header)
         for numbers in modes.values()
@@ -55,7 +55,7 @@ def board_views(reporter: Reporter, settings: Settings) -> list[BoardView]:
     ]
 
 
-def _board(board: Board, header: Header) -> BoardView:
+def _board(board: Board, header: RunHeader) -> BoardView:
     return BoardView(
         mode=board.mode,
         title=worded(lambda say: _title(board, header, say)),
@@ -64,7 +64,7 @@ def _board(board: Board, header: Header) -> BoardView:
     )
 
 
-def _title(board: Board, header: Header, say: Sentences) -> str:
+def _title(board: Board, header: RunHeader, say: Sentences) -> str:
     english = [board.settings[name] for name in board.settings if name != "mode"]
     chinese = [
         f"提示词 {board.prompt_version}" if board.prompt_version else "",

@@ -33,7 +33,7 @@ class Question(Struct, frozen=True, omit_defaults=True):
     labels: tuple[Text, ...] = ()
 
 
-class Finding(Struct, omit_defaults=True, gc=False):
+class FindingView(Struct, omit_defaults=True, gc=False):
     id: str
     met: bool | None
     reason: Text = 0
@@ -59,7 +59,7 @@ class ProgramText(Struct):
     sandbox: Text
 
 
-class Trace(Struct, omit_defaults=True, gc=False):
+class SampleTrace(Struct, omit_defaults=True, gc=False):
     """One sample. `answer` is None where none came, which is not the same as an empty one."""
 
     answer: Text | None = None
@@ -69,7 +69,7 @@ class Trace(Struct, omit_defaults=True, gc=False):
     why: Text = 0
     fault: Text = 0
     fault_reply: Text = 0
-    findings: list[Finding] = []
+    findings: list[FindingView] = []
     judge_scores: list[tuple[Text, float]] = []
     marks: list[MarkText] = []
     program: ProgramText | None = None
@@ -78,7 +78,7 @@ class Trace(Struct, omit_defaults=True, gc=False):
 
 class CaseTrace(Struct, gc=False):
     question: int
-    samples: list[Trace]
+    samples: list[SampleTrace]
     flipped_rules: list[Text] = []
 
 
@@ -141,16 +141,16 @@ class Traces:
             labels=tuple(text(label) for label in labels if label),
         )
 
-    def _trace(self, result: CaseResult, run: Run) -> Trace:
+    def _trace(self, result: CaseResult, run: Run) -> SampleTrace:
         key, text = (result.id, result.sample), self._text
         fault, grade = run.faults.get(key), run.grades.get(key)
         scores = grade.assessment.judge_scores if grade else {}
-        trace = Trace(
+        trace = SampleTrace(
             why=text((result.failure_reason or "").removeprefix(f"{result.category}: ")),
             fault=text(result.fault),
             fault_reply=text(fault.reply) if fault else 0,
             findings=[
-                Finding(r.id, r.met, text(r.reason), text(r.quote), r.unverified_quote, r.unsure, r.split)
+                FindingView(r.id, r.met, text(r.reason), text(r.quote), r.unverified_quote, r.unsure, r.split)
                 for r in result.rules
             ],
             judge_scores=[(text(judge), score) for judge, score in scores.items()],

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
-from casebook.history.outline import Outcome, Outline, by_case
 from casebook.history.run import Run
+from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.programs.result import Verdict
 from casebook.text import counted, excerpt
 
@@ -44,8 +44,8 @@ class _Chosen(Struct):
 
 
 class _Exporter:
-    def __init__(self, run: Run, outline: Outline, root: Path) -> None:
-        self._run, self._outline, self._root = run, outline, root
+    def __init__(self, run: Run, summary: RunSummary, root: Path) -> None:
+        self._run, self._summary, self._root = run, summary, root
         self.left_out: list[str] = []
 
     def livecodebench(self) -> list[Record]:
@@ -91,11 +91,11 @@ class _Exporter:
 
     def _choose(self, kind: str, fits: Callable[[Case], bool], *, tested: bool) -> list[_Chosen]:
         """A format whose reader runs the tests itself needs only an answer, and not one that was `tested`."""
-        run, number = self._run, self._outline.number
+        run, number = self._run, self._summary.number
         recorded = run.programs if tested else run.answers
         chosen = []
         reasons: dict[str, list[str]] = {}
-        for case_id, samples in by_case(self._outline.outcomes).items():
+        for case_id, samples in by_case(self._summary.outcomes).items():
             case = run.cases[case_id].case
             usable = [each for each in samples if each.key in recorded]
             if not fits(case):
@@ -130,8 +130,8 @@ class _Exporter:
     def _code(self, case: Case, sample: Outcome) -> str:
         """What was tested, or would be where no sandbox got to it."""
         from casebook.problems.languages import load_languages, require_language
-        from casebook.programs.extracting import extract_code
-        from casebook.programs.repository.extraction import extract_diff
+        from casebook.programs.code_extraction import extract_code
+        from casebook.programs.repository.diff_extraction import extract_diff
 
         if program := self._run.programs.get(sample.key):
             return program.code
@@ -160,7 +160,7 @@ FORMATS: Mapping[str, Callable[[_Exporter], list[Record]]] = {
 }
 
 
-def predictions(format: str, run: Run, outline: Outline, root: Path) -> Predictions:
-    """`outline` has marks applied, and `root` is the workspace."""
-    exporter = _Exporter(run, outline, root / run.header.grading.files)
+def predictions(format: str, run: Run, summary: RunSummary, root: Path) -> Predictions:
+    """`summary` has marks applied, and `root` is the workspace."""
+    exporter = _Exporter(run, summary, root / run.header.grading.files)
     return Predictions(FORMATS[format](exporter), exporter.left_out)

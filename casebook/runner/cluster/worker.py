@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from casebook.errors import Fault
-from casebook.history.records import Grading
+from casebook.history.records import GradingConfig
 from casebook.programs.result import ProgramResult
-from casebook.runner.cluster import visits
-from casebook.runner.cluster.parcels import Parcel, shipments
+from casebook.runner.cluster import sessions
+from casebook.runner.cluster.payloads import Payload, shipments
 from casebook.text import excerpt
 from casebook.version import __version__
 
@@ -55,19 +55,19 @@ class Worker:
         self._stored: set[str] = set()
         self._placed: dict[str, str] = {}
 
-    def holds(self, parcel: Parcel) -> bool:
+    def holds(self, parcel: Payload) -> bool:
         return parcel.case in self._placed
 
     def give_up(self) -> None:
         if not self._gone.done():
             self._gone.set_result(None)
 
-    async def admit(self, grading: Grading, files: Mapping[str, bytes]) -> None:
+    async def admit(self, grading: GradingConfig, files: Mapping[str, bytes]) -> None:
         if problem := await self._outliving(version_problem(self._run(*VERSION_QUESTION))):
             raise Unfit(problem)
-        await self._ask(self._run(visits.begin, self._visit, grading.sandbox, grading.sandbox_image, files))
+        await self._ask(self._run(sessions.begin, self._visit, grading.sandbox, grading.sandbox_image, files))
 
-    async def deliver(self, parcel: Parcel, lanes: asyncio.Semaphore) -> None:
+    async def deliver(self, parcel: Payload, lanes: asyncio.Semaphore) -> None:
         """Send what the worker lacks of a parcel."""
         if self.holds(parcel):
             return
@@ -75,22 +75,22 @@ class Worker:
             lacking = {name: each for name, each in parcel.sources.items() if name not in self._stored}
             lots = shipments(lacking)
             while lot := await asyncio.to_thread(next, lots, None):
-                await self._ask(self._run(visits.store, self._visit, lot))
+                await self._ask(self._run(sessions.store, self._visit, lot))
             new = {path: each for path, each in parcel.digests.items() if self._placed.get(path) != each}
             if new:
-                await self._ask(self._run(visits.place, self._visit, new))
+                await self._ask(self._run(sessions.place, self._visit, new))
             self._stored.update(lacking)
             self._placed |= new
 
-    async def test(self, parcel: Parcel, answer: str, visible_only: bool) -> ProgramResult:
-        job = visits.Job(self._visit, parcel.case, answer, visible_only)
+    async def test(self, parcel: Payload, answer: str, visible_only: bool) -> ProgramResult:
+        job = sessions.TestRequest(self._visit, parcel.case, answer, visible_only)
         result = await self._ask(self._submit(msgspec.json.encode(job)))
         assert result is not None
         return result
 
     async def _submit(self, job: bytes) -> Any:
         # As a task, so that a test takes one of the worker's threads, whoever else uses the cluster.
-        future = self._client.submit(visits.perform, job, workers=[self.address], pure=False)
+        future = self._client.submit(sessions.perform, job, workers=[self.address], pure=False)
         try:
             return await future
         finally:
@@ -100,7 +100,7 @@ class Worker:
         return (await self._client.run(function, *arguments, workers=[self.address]))[self.address]
 
     async def _ask(self, call: Awaitable[bytes]) -> ProgramResult | None:
-        reply = msgspec.json.decode(await self._outliving(call), type=visits.Reply)
+        reply = msgspec.json.decode(await self._outliving(call), type=sessions.TestResponse)
         if reply.trouble:
             raise {"fault": Fault, "unfit": Unfit, "stranger": Lost}[reply.trouble](reply.message)
         return reply.result

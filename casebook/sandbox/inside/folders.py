@@ -65,7 +65,7 @@ def wipe(folder: str, fixtures: list[str]) -> None:
             os.removexattr(folder, attribute)
 
 
-class Snapshot:
+class FolderCopy:
     """A folder's contents, held in memory where no program can reach them."""
 
     def __init__(self, folder: str, most_bytes: int, fixtures: list[str] | None = None) -> None:

@@ -56,7 +56,7 @@ def _restrict(pid: int, rlimits: dict[int, int]) -> None:
         score.write(b"1000")
 
 
-class Family:
+class ProcessTree:
     """A command's first process and all that descend from it."""
 
     def __init__(self, leader: int) -> None:

@@ -6,8 +6,8 @@ import marshal
 import os
 import signal
 
-from casebook.sandbox.inside import folders, kernel, processes, wire
-from casebook.sandbox.inside.running import Run, Surroundings
+from casebook.sandbox.inside import folders, frames, kernel, processes
+from casebook.sandbox.inside.command import CommandRun, Surroundings
 
 
 def serve(
@@ -24,7 +24,7 @@ def serve(
         # git distrusts a repository in someone else's folder.
         os.chown(writable[0], user, user)
         kernel.become(user)
-    around = Surroundings(wire.Channel(), writable, fixtures, disk_bytes)
+    around = Surroundings(frames.FrameStream(), writable, fixtures, disk_bytes)
     if confined:
         around.huge_requests = kernel.harden()
         # Before Linux 5.14 a user namespace's processes were counted with all the user's others.
@@ -37,11 +37,11 @@ def serve(
                 f"{mount} is mounted from a place that other users may not read (chmod -R a+rX mends it)"
             )
     try:
-        around.channel.send(wire.DONE)
+        around.channel.send(frames.DONE)
         _answer_requests(around)
     finally:
         if not confined:
-            processes.Family(0).end()
+            processes.ProcessTree(0).end()
             folders.remove(os.path.dirname(writable[0]))
 
 
@@ -50,23 +50,23 @@ def _answer_requests(around: Surroundings) -> None:
     while True:
         for kind, payload in iter(channel.take, None):
             # What else arrives is the tail of a dialogue that this side has left.
-            if kind in (wire.WRITE, wire.READ, wire.RUN, wire.WIPE):
+            if kind in (frames.WRITE, frames.READ, frames.RUN, frames.WIPE):
                 try:
                     reply = _answer(around, kind, payload)
                 except OSError as error:
-                    channel.send(wire.FAILED, str(error).encode(errors="replace"))
+                    channel.send(frames.FAILED, str(error).encode(errors="replace"))
                 else:
-                    channel.send(wire.MISSING if reply is None else wire.DONE, reply or b"")
+                    channel.send(frames.MISSING if reply is None else frames.DONE, reply or b"")
         channel.wait([], [], None)
 
 
 def _answer(around: Surroundings, kind: int, payload: bytes) -> bytes | None:
     work, arguments = around.writable[0], marshal.loads(payload)
-    if kind == wire.RUN:
+    if kind == frames.RUN:
         return _run(around, *arguments)
-    if kind == wire.READ:
+    if kind == frames.READ:
         return folders.read(work, arguments[0], around.disk_bytes)
-    if kind == wire.WRITE:
+    if kind == frames.WRITE:
         folders.write(work, *arguments)
     else:
         for folder in around.writable:
@@ -90,8 +90,8 @@ def _run(
     if "/" not in argv[0] and not any(os.path.isfile(f"{path}/{argv[0]}") for path in os.get_exec_path(env)):
         raise FileNotFoundError(f"{argv[0]} is not installed there")
     saved = around.writable if scratch else []
-    snapshots = [folders.Snapshot(folder, around.disk_bytes, around.fixtures) for folder in saved]
-    outcome = Run(around, argv, env, limits, stdin).finish()
+    snapshots = [folders.FolderCopy(folder, around.disk_bytes, around.fixtures) for folder in saved]
+    outcome = CommandRun(around, argv, env, limits, stdin).finish()
     for snapshot in snapshots:
         snapshot.restore()
     return outcome

@@ -16,7 +16,7 @@ PACKAGE_NAMESPACE = "http://schemas.openxmlformats.org/package/2006"
 ROOT = ""
 
 
-class Link(Struct, frozen=True):
+class Relationship(Struct, frozen=True):
     id: str
     kind: str  # the last word of its type, such as `worksheet`
     part: str  # blank for a link that leads out of the file
@@ -71,12 +71,14 @@ class Package:
                 self.archive.put(part, [after])
         self._edited.clear()
 
-    def links(self, source: str) -> list[Link]:
+    def links(self, source: str) -> list[Relationship]:
         if _links_part(source) not in self.archive:
             return []
         found = (element.attributes for element in self.read(_links_part(source)).children("Relationship"))
         return [
-            Link(link.get("Id", ""), link.get("Type", "").rpartition("/")[2], self._target(source, link))
+            Relationship(
+                link.get("Id", ""), link.get("Type", "").rpartition("/")[2], self._target(source, link)
+            )
             for link in found
         ]
 
@@ -84,7 +86,7 @@ class Package:
         parts = (link.part for link in self.links(source) if link.kind == kind)
         return next((part for part in parts if part in self.archive), None)
 
-    def attach(self, source: str, kind: str, pattern: str, content_type: str) -> Link:
+    def attach(self, source: str, kind: str, pattern: str, content_type: str) -> Relationship:
         """Choose a free name from a pattern such as `xl/charts/chart{}.xml`, declare it and link to it."""
         types = self.edit(CONTENT_TYPES)
         declared = {override.get("PartName").lower() for override in types.children("Override")}
@@ -105,9 +107,9 @@ class Package:
         link_id = next(name for name in map("rId{}".format, count(1)) if name not in taken)
         target = quoted(posixpath.relpath(f"/{part}", f"/{posixpath.dirname(source)}"))
         links.add(f'<Relationship Id="{link_id}" Type="{self.link_namespace}/{kind}" Target={target}/>')
-        return Link(link_id, kind, part)
+        return Relationship(link_id, kind, part)
 
-    def detach(self, source: str, links: list[Link]) -> None:
+    def detach(self, source: str, links: list[Relationship]) -> None:
         """Remove links, and every part that only they led to."""
         if not links:
             return

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from casebook.errors import Unwritable
+from casebook.sheets.atomic_save import changing
+from casebook.sheets.excel.cell_reader import Reader
 from casebook.sheets.excel.markup import check_well_formed
-from casebook.sheets.excel.reading import Reader
 from casebook.sheets.excel.workbook import Workbook, blank_workbook, opened
-from casebook.sheets.formats import open_checked
+from casebook.sheets.file_types import open_checked
 from casebook.sheets.protocol import Grid, Position, Tab, TabInfo
-from casebook.sheets.saving import changing
 from casebook.text import storable
 
 
@@ -39,13 +39,13 @@ class ExcelSpreadsheet:
             return [reader.grid(book.sheet(name)) for name in names]
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
-        from casebook.sheets.excel.publishing import Publisher
+        from casebook.sheets.excel.tab_writer import Publisher
 
         with self._editing() as book:
             return Publisher(book).publish(tabs)
 
     def fill(self, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:
-        from casebook.sheets.excel.filling import fill_tab
+        from casebook.sheets.excel.cell_writer import fill_tab
 
         if cells:
             with self._editing() as book:

@@ -19,7 +19,7 @@ TALLEST_ROW = 409
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
-class Identity(Struct, frozen=True):
+class KeptIds(Struct, frozen=True):
     """What a rewritten tab keeps of the old one."""
 
     code_name: str = ""  # what macros know it by
@@ -42,7 +42,7 @@ def filter_span(tab: Tab) -> Span | None:
 
 
 def worksheet_xml(
-    tab: Tab, package: Package, styles: Styles, identity: Identity, drawing_id: str | None
+    tab: Tab, package: Package, styles: Styles, identity: KeptIds, drawing_id: str | None
 ) -> Iterator[str]:
     """The elements come in the order that the schema fixes. Excel refuses any other."""
     width = max(map(len, tab.rows), default=0)

@@ -26,7 +26,7 @@ class GoogleAccess(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     endpoint: str | None = None  # stands in for Google's hosts, such as a gateway
 
 
-class Identity(Struct, frozen=True):
+class CredentialsFile(Struct, frozen=True):
     """A credentials file that has been read and checked."""
 
     kind: Literal["service account", "browser"]
@@ -73,7 +73,7 @@ def endpoint_of(access: GoogleAccess) -> str | None:
     return endpoint.rstrip("/") if endpoint else None
 
 
-def identity_of(access: GoogleAccess) -> Identity | None:
+def identity_of(access: GoogleAccess) -> CredentialsFile | None:
     """The first credentials that are named: casebook.toml's, then the environment's."""
     for path, read in (
         (access.service_account, _service_account),
@@ -106,7 +106,7 @@ def check_access(access: GoogleAccess) -> tuple[bool, str]:
     return True, "A browser will open to sign in when a sheet is first used."
 
 
-def _service_account(path: Path) -> Identity:
+def _service_account(path: Path) -> CredentialsFile:
     content = _json_object(path)
     if "installed" in content:
         raise CasebookError(
@@ -117,10 +117,10 @@ def _service_account(path: Path) -> Identity:
         raise CasebookError(
             f"{path} is not a service account's key. Download one in JSON, as {SET_UP_PAGE} shows."
         )
-    return Identity("service account", path, content)
+    return CredentialsFile("service account", path, content)
 
 
-def _browser_client(path: Path) -> Identity:
+def _browser_client(path: Path) -> CredentialsFile:
     content = _json_object(path)
     if content.get("type") == "service_account":
         raise CasebookError(
@@ -131,7 +131,7 @@ def _browser_client(path: Path) -> Identity:
             f"{path} is not the file of an OAuth client of the type Desktop app. "
             f"Make one and download it, as {SET_UP_PAGE} shows."
         )
-    return Identity("browser", path, content)
+    return CredentialsFile("browser", path, content)
 
 
 def _json_object(path: Path) -> dict[str, Any]:

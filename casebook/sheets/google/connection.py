@@ -18,7 +18,7 @@ from gspread.http_client import HTTPClient
 from gspread.urls import SPREADSHEET_BATCH_UPDATE_URL
 
 from casebook.errors import CasebookError
-from casebook.sheets.google.access import SET_UP_PAGE, Identity
+from casebook.sheets.google.access import SET_UP_PAGE, CredentialsFile
 from casebook.sheets.google.signin import credentials_of, explain_refusal
 from casebook.text import excerpt, printable
 
@@ -56,7 +56,7 @@ class Session(requests.Session):
 class Connection:
     """One spreadsheet's API. Whatever goes wrong is raised as a `CasebookError`."""
 
-    def __init__(self, sheet_id: str, identity: Identity | None, endpoint: str | None) -> None:
+    def __init__(self, sheet_id: str, identity: CredentialsFile | None, endpoint: str | None) -> None:
         self.title: str | None = None
         self._id = sheet_id
         self._identity = identity

@@ -12,8 +12,8 @@ from pathlib import Path
 from casebook.errors import CasebookError
 from casebook.sheets.excel.spreadsheet import ExcelSpreadsheet
 from casebook.sheets.google.connection import Connection, OutOfDate
-from casebook.sheets.names import LONGEST
 from casebook.sheets.protocol import Grid, TabInfo
+from casebook.sheets.tab_names import LONGEST
 
 
 class PublicCopy:

@@ -8,14 +8,14 @@ from typing import Any
 
 from casebook.errors import CasebookError
 from casebook.files import replacing
-from casebook.sheets.google.access import SET_UP_PAGE, Identity
+from casebook.sheets.google.access import SET_UP_PAGE, CredentialsFile
 from casebook.text import excerpt
 
 SCOPES = ["https://www.googleapis.com/auth/spreadsheets"]
 _SIGN_IN_SECONDS = 300
 
 
-def credentials_of(identity: Identity) -> Any:
+def credentials_of(identity: CredentialsFile) -> Any:
     """Opens a browser if a person has yet to sign in."""
     from google.oauth2 import credentials, service_account
 
@@ -34,7 +34,7 @@ def credentials_of(identity: Identity) -> Any:
         ) from None
 
 
-def explain_refusal(identity: Identity) -> str:
+def explain_refusal(identity: CredentialsFile) -> str:
     """What to do when Google turns the credentials down. A dead sign-in is forgotten."""
     if identity.kind == "browser":
         identity.saved_sign_in.unlink(missing_ok=True)
@@ -45,13 +45,13 @@ def explain_refusal(identity: Identity) -> str:
     )
 
 
-def _saved_token(identity: Identity) -> str | None:
+def _saved_token(identity: CredentialsFile) -> str | None:
     with suppress(OSError, ValueError, LookupError, TypeError):
         return str(json.loads(identity.saved_sign_in.read_bytes())["refresh_token"])
     return None
 
 
-def _sign_in(identity: Identity) -> str:
+def _sign_in(identity: CredentialsFile) -> str:
     if not (sys.stderr.isatty() or os.environ.get("BROWSER")):
         raise CasebookError(
             "Signing in to Google needs a person at a terminal. Run casebook check with the sheet's link "

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from casebook.errors import CasebookError, Unwritable
-from casebook.sheets.google import filling, publishing
+from casebook.sheets.google import cell_writer, tab_writer
 from casebook.sheets.google.access import (
     SET_UP_PAGE,
     GoogleAccess,
@@ -14,9 +14,9 @@ from casebook.sheets.google.access import (
     linked_tab_id,
     spreadsheet_id,
 )
+from casebook.sheets.google.cell_reader import CELL_FIELDS, Survey, fetch_tabs, grid_of, id_of, title_of
 from casebook.sheets.google.connection import Connection, Json
 from casebook.sheets.google.public import PublicCopy
-from casebook.sheets.google.reading import CELL_FIELDS, Survey, fetch_tabs, grid_of, id_of, title_of
 from casebook.sheets.protocol import Grid, Position, Tab, TabInfo
 
 
@@ -71,12 +71,12 @@ class GoogleSpreadsheet:
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
         with self._writing():
-            return publishing.publish(self._connection, self._survey, tabs) if tabs else []
+            return tab_writer.publish(self._connection, self._survey, tabs) if tabs else []
 
     def fill(self, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:
         with self._writing():
             if cells:
-                filling.fill(self._connection, grid, cells, header_row)
+                cell_writer.fill(self._connection, grid, cells, header_row)
 
     def _info(self, sheet: Json) -> TabInfo:
         return TabInfo(title_of(sheet), sheet["properties"].get("hidden", False), self._survey.mark_of(sheet))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from casebook.bank.importers.datasets import Unusable
-from casebook.bank.importers.glimpsing import YAML_SUFFIXES
+from casebook.bank.importers.detect import YAML_SUFFIXES
 from casebook.bank.importers.records import opened, read_values
 from casebook.errors import CasebookError
 from casebook.files import inside, read_text

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from casebook.bank.importers.datasets import Unusable
+from casebook.bank.importers.detect import TABLE_SUFFIXES, YAML_SUFFIXES
 from casebook.bank.importers.fields import Losses, as_list, decoded, records_of, text_of
-from casebook.bank.importers.glimpsing import TABLE_SUFFIXES, YAML_SUFFIXES
 from casebook.bank.importers.promptfoo.assertions import from_cell
 from casebook.bank.importers.promptfoo.documents import FILE, load, referred
 from casebook.errors import CasebookError
@@ -18,7 +18,7 @@ Test = dict[str, Any]
 _SETTINGS = ("tests", "prompts", "scenarios", "providers")
 
 
-class Suite:
+class PromptfooSuite:
     def __init__(self, path: Path, losses: Losses) -> None:
         self.folder = path.parent
         self._path, self._losses = path, losses

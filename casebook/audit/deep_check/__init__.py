@@ -1,0 +1,1 @@
+"""`check --deep`: grading the answers whose verdict is known."""

@@ -1,0 +1,67 @@
+"""What trying the cases showed, in words for whoever keeps the bank."""
+
+from casebook.audit.deep_check.known_answers import BAD_ANSWER, EXPECTED, KnownAnswer, KnownAnswerResult
+from casebook.audit.deep_check.result import Note
+from casebook.text import excerpt
+
+_REASON_LENGTH = 400
+NOTHING_TO_TRY = Note("nothing_to_try", "There is no answer to try. Fill in expected or bad_answer.")
+
+
+def note_on(trial: KnownAnswer, fate: KnownAnswerResult) -> Note | None:
+    """None where the answer fared as it should."""
+    if fate.status == "fault":
+        return Note("fault", _without_resuming(fate.reason))
+    if fate.status == "open":
+        return Note("needs_judge", "Only a judge can settle the rules. Add --judge.")
+    if fate.status == "tied" or fate.unsure:
+        return Note("undecided", "The judges were tied or unsure. Try a stronger judge, or plainer rules.")
+    if fate.status == "pass":
+        return None if trial.should_pass else Note("error", _wrong_answer_passes(trial))
+    if trial.should_pass:
+        return Note("error", _right_answer_fails(trial, fate))
+    if fate.program and fate.program.verdict in ("CE", "NO_CODE") and trial.name != BAD_ANSWER:
+        return Note(
+            "warning",
+            f"its wrong submission {trial.name} does not compile, so it does not try the tests. Mend it.",
+        )
+    return None
+
+
+def _without_resuming(fault: str) -> str:
+    """A fault may advise `casebook resume`, but a deep check leaves no run to resume."""
+    kept = [sentence for sentence in fault.split(". ") if "casebook resume" not in sentence]
+    return fault if ". ".join(kept) == fault else ". ".join([*kept, "Mend that, then check again."])
+
+
+def _in_short(reason: str) -> str:
+    """One line that ends a sentence."""
+    line = excerpt(reason, _REASON_LENGTH)
+    return line if line.endswith((".", "。", "…")) else f"{line}."
+
+
+def _wrong_answer_passes(trial: KnownAnswer) -> str:
+    if trial.name != BAD_ANSWER:
+        return f"its wrong submission {trial.name} passes every test. Add a test that catches it."
+    catcher = "test" if trial.case.coding else "rule"
+    return (
+        "its bad_answer passes, so the case would miss the very mistake that it is there for. "
+        f"Add a {catcher} that catches it, or clear the cell if that answer is right after all."
+    )
+
+
+def _right_answer_fails(trial: KnownAnswer, fate: KnownAnswerResult) -> str:
+    reason, program = _in_short(fate.reason), fate.program
+    if trial.name != EXPECTED:
+        return f"its accepted submission {trial.name} fails. {reason} Mend the tests, the limits or the file."
+    if program and not program.accepted:
+        if not program.code:
+            return (
+                "expected holds no code to try. In a coding case it is the solution: write one, or clear it."
+            )
+        return f"its reference solution in expected fails. {reason} Mend the tests or the solution."
+    return (
+        f"expected, graded as an answer, fails the case's own rules: {reason} If it is meant as a right "
+        "answer, then it or a rule is wrong. If it only describes one, the rules may be sound: reword it as "
+        "the answer itself, so that they can be tried."
+    )

@@ -1,0 +1,109 @@
+"""A bank once it has been read: its cases, its problems, and where each came from."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from casebook.bank.headers import column_of, squeezed
+from casebook.cases.case import Case
+from casebook.errors import CasebookError
+from casebook.sheets.protocol import Grid, cell_name
+from casebook.text import excerpt
+
+
+class CaseTable(Struct):
+    """A tab of cases. Rows and columns count from 0."""
+
+    grid: Grid
+    header_row: int
+    columns: dict[str, list[int]]
+    place: str  # `bank.xlsx, tab Cases`
+    others: dict[str, int] = {}  # the columns kept as metadata, by name
+    ids: dict[int, str] = {}  # by row, drafts included
+    derived: set[str] = set()  # the ids that are not in the sheet
+
+    @property
+    def headers(self) -> list[str]:
+        return self.grid.rows[self.header_row]
+
+    def text(self, row: int, index: int) -> str:
+        cells = self.grid.rows[row]
+        return cells[index] if index < len(cells) else ""
+
+    def below(self, index: int) -> list[str]:
+        """The filled cells under a header."""
+        rows = self.grid.rows[self.header_row + 1 :]
+        return [cells[index] for cells in rows if index < len(cells) and cells[index].strip()]
+
+    def cell(self, row: int, index: int) -> str:
+        """A cell's place, for a message."""
+        return f"{self.place}, cell {cell_name(row, index)}"
+
+
+class Bank(Struct):
+    name: str
+    cases: list[Case] = []  # every gradable case, disabled ones too
+    drafts: list[Case] = []
+    prompts: dict[str, str] = {}
+    language: Literal["en", "zh"] = "en"
+    errors: list[str] = []
+    warnings: list[str] = []
+    places: dict[str, str] = {}
+    tables: list[CaseTable] = []
+    brought: dict[str, dict[str, list[dict[str, Any]]]] = {}  # id, then `execution_history` or `reviews`
+    unread: dict[str, list[str]] = {}  # the warnings about each squeezed header that casebook does not know
+
+    def at(self, case: Case) -> str:
+        """A case's tab, row and id, for a message."""
+        return f"{self.places.get(case.id, self.name)} ({case.id})"
+
+    def column(self, name: str) -> dict[str, str]:
+        """The filled cells of a column, word for word, by case id. Its header then draws no warning."""
+        found = [(table, index) for table in self.tables if (index := _index(table, name)) is not None]
+        if not found:
+            texts = self._metadata(name)
+        else:
+            texts = {}
+            for table, index in found:
+                texts |= self._cells(table, index)
+        withdrawn = self.unread.pop(squeezed(name), [])
+        self.warnings[:] = [warning for warning in self.warnings if warning not in withdrawn]
+        return {case_id: text for case_id, text in texts.items() if text.strip()}
+
+    def _cells(self, table: CaseTable, index: int) -> dict[str, str]:
+        faulty = table.grid.faulty
+        problems = [
+            f"{table.cell(row, index)} holds {faulty[row, index]}. Paste the answer as text, or clear it."
+            for row in table.ids
+            if (row, index) in faulty
+        ]
+        if problems:
+            raise CasebookError(*problems)
+        return {case_id: table.text(row, index) for row, case_id in table.ids.items()}
+
+    def _metadata(self, name: str) -> dict[str, str]:
+        cases = self.cases + self.drafts
+        names = dict.fromkeys(key for case in cases for key in case.metadata)
+        key = name if name in names else next((key for key in names if squeezed(key) == squeezed(name)), None)
+        if key is not None:
+            return {case.id: case.metadata.get(key, "") for case in cases}
+        headers = dict.fromkeys(header for table in self.tables for header in table.headers) or names
+        raise CasebookError(
+            f'{self.name} has no column "{excerpt(name)}". Name one of its headers: {quoted(list(headers))}.'
+        )
+
+
+def _index(table: CaseTable, name: str) -> int | None:
+    """An exact header comes first, since `GPT-3.5` and `GPT-35` squeeze to the same."""
+    headers = [header.strip() for header in table.headers]
+    if name.strip() in headers and name.strip():
+        return headers.index(name.strip())
+    wanted = squeezed(name)
+    alike = [index for index, header in enumerate(headers) if wanted and squeezed(header) == wanted]
+    return next(iter(alike or table.columns.get(column_of(name) or "", [])), None)
+
+
+def quoted(names: list[str], limit: int = 40) -> str:
+    """Headers or tab names, listed for a message."""
+    filled = [f'"{excerpt(name, 40)}"' for name in names if name.strip()]
+    return ", ".join(filled[:limit]) + (", …" if len(filled) > limit else "") or "(none)"

@@ -1,0 +1,99 @@
+"""Another casebook bank: its JSON, or any spreadsheet with a question column."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from casebook.bank.headers import column_of, squeezed
+from casebook.bank.importers.records import read_records
+from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
+from casebook.bank.loader import read_bank
+from casebook.cases.case import Case
+from casebook.errors import CasebookError
+from casebook.sheets.locations import (
+    DELIMITED_SUFFIXES,
+    READ_ONLY_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    open_spreadsheet,
+)
+from casebook.text import excerpt
+
+_SPREADSHEETS = WORKBOOK_SUFFIXES + READ_ONLY_SUFFIXES
+_NOTHING_TO_RUN = "nothing to run"
+
+
+def recognises(glimpse: Glimpse) -> bool:
+    suffix = glimpse.path.suffix.lower()
+    if suffix in DELIMITED_SUFFIXES:
+        return "user_input" in map(column_of, glimpse.keys)
+    if suffix == ".json" and "input" in glimpse.keys:
+        return isinstance(next(read_records(glimpse.path)).fields["input"], dict)
+    return suffix in _SPREADSHEETS or (suffix == ".json" and "cases" in glimpse.keys)
+
+
+def read(request: ImportRequest) -> Imported:
+    path = request.source
+    root = _workspace_of(path)
+    is_sheet = path.suffix.lower() in _SPREADSHEETS + DELIMITED_SUFFIXES
+    bank = read_bank(open_spreadsheet(str(path)) if is_sheet else path, root=root, mapping=request.mapping)
+    # Drafts and disabled cases cannot be run, but they can be moved.
+    harmless = [_NOTHING_TO_RUN, *_meant_for_the_bank(request)]
+    if errors := [error for error in bank.errors if not any(words in error for words in harmless)]:
+        raise CasebookError(*errors)
+    order = {case_id: position for position, case_id in enumerate(bank.places)}
+    derived = {case_id for table in bank.tables for case_id in table.derived}
+    cases = sorted(bank.cases + bank.drafts, key=lambda case: order[case.id])
+    cases = [replace(case, id="") if case.id in derived else case for case in cases]
+    imported = Imported([_moved(case, root, request) for case in cases])
+    if bank.brought:
+        imported.left_out.append(
+            f"{bank.name}: execution_history and reviews stay with the bank that ran them."
+        )
+    if bank.prompts:
+        imported.left_out.append(f"{bank.name}: the Prompts tab was left out. Copy it over yourself.")
+    if any(rule.source for case in cases for rule in case.rules) and root != request.root.resolve():
+        imported.left_out.append(f"{bank.name}: shared rules were left out. Copy their files from rubrics/.")
+    imported.left_out += [warning for warnings in bank.unread.values() for warning in _brief(warnings)]
+    return imported
+
+
+def _meant_for_the_bank(request: ImportRequest) -> list[str]:
+    """The words in which the source would miss each mapped header that the bank has."""
+    held = set(map(squeezed, request.bank_headers))
+    return [f'has no header "{excerpt(header)}"' for header in request.mapping if squeezed(header) in held]
+
+
+def _brief(warnings: list[str]) -> list[str]:
+    return [
+        f"{warning.partition(', but ')[0].partition('. ')[0]}. It is kept, and not graded."
+        for warning in warnings
+    ]
+
+
+def _workspace_of(path: Path) -> Path:
+    folder = path.resolve().parent
+    marked = (each for each in (folder, *folder.parents) if (each / "casebook.toml").is_file())
+    return next(marked, folder.parent if folder.name == "cases" else folder)
+
+
+def _moved(case: Case, root: Path, request: ImportRequest) -> Case:
+    """The case with its own rules alone, and with a copy of its problem if that is in another workspace."""
+    case = replace(
+        case,
+        must_include=tuple(rule for rule in case.must_include if rule.source is None),
+        must_not_include=tuple(rule for rule in case.must_not_include if rule.source is None),
+    )
+    if not case.coding or not case.coding.problem or root == request.root.resolve():
+        return case
+    source = (root / case.coding.problem).resolve()
+    inner = source.relative_to(root).as_posix().removeprefix(f"{PROBLEMS}/")
+    folder = f"{PROBLEMS}/{inner if source.is_dir() else inner.removesuffix(source.suffix)}"
+    if folder not in request.staging.staged():
+        staged = request.staging.folder(folder)
+        if source.is_dir():
+            shutil.copytree(source, staged, symlinks=True, dirs_exist_ok=True)
+        else:
+            shutil.copy(source, staged)
+    problem = folder if source.is_dir() else f"{folder}/{source.name}"
+    return replace(case, coding=replace(case.coding, problem=problem))

@@ -1,0 +1,251 @@
+"""One row of a tab as a case, with every problem in it named by its cell."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import TypeVar
+
+from casebook.bank.bank import CaseTable
+from casebook.bank.coding_cells import parse_tests
+from casebook.bank.conversation_cells import parse_turns
+from casebook.bank.headers import KEY_COLUMNS, REPEATABLE_COLUMNS
+from casebook.bank.rule_cells import parse_rules, parse_weights, with_weights
+from casebook.cases import values
+from casebook.cases.case import Case, CodeTest, Coding, Rule
+from casebook.cases.ids import derived_id, parse_id
+from casebook.errors import CasebookError
+from casebook.sheets.protocol import cell_name
+from casebook.text import counted, excerpt, storable
+
+T = TypeVar("T")
+
+_CODING_SETTINGS = ("language", "time_limit_ms", "memory_limit_mb", "tolerance")
+# A CSV export keeps a formula's error only as its text.
+_FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!")
+
+# These cells repeat down a column.
+_parse_category = lru_cache(maxsize=256)(values.parse_failure_category)
+_parse_switch = lru_cache(maxsize=256)(values.parse_switch)
+_parse_pass_score = lru_cache(maxsize=256)(values.parse_pass_score)
+_parse_tags = lru_cache(maxsize=1024)(values.parse_tags)
+
+
+def cell_text(text: str) -> str:
+    """Storable, with plain line feeds. Some exporters leave a carriage return in Excel's code for it."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "_" in text:
+        text = text.replace("_x000D_\n", "\n")
+    return text if text.isascii() else storable(text)
+
+
+@lru_cache(maxsize=256)
+def _labels(cell: str) -> list[str]:
+    """A table that came from Markdown may list several, each in backticks."""
+    labels = re.findall("`([^`]+)`", cell) if cell.startswith("`") and cell.endswith("`") else []
+    return [values.trimmed(label) for label in labels or [cell]]
+
+
+def faulty_cell(table: CaseTable, row: int, index: int, fault: str) -> str:
+    return (
+        f"{table.cell(row, index)} holds {fault}. Type the text itself there, "
+        "or mend the formula and save the file from a spreadsheet program."
+    )
+
+
+def suspected_formula_errors(table: CaseTable) -> list[str]:
+    """Only warnings, since a question about spreadsheets may well expect `#DIV/0!`."""
+    columns = ("system_prompt", "expected", "must_include", "must_not_include")
+    warnings = []
+    for index in sorted(index for column in columns for index in table.columns.get(column, [])):
+        rows = [
+            row
+            for row, texts in enumerate(table.grid.rows)
+            if index < len(texts) and texts[index] in _FORMULA_ERRORS and row > table.header_row
+            if (row, index) not in table.grid.faulty
+        ]
+        if rows:
+            warnings.append(
+                f"{table.cell(rows[0], index)} holds {table.text(rows[0], index)}, which looks like a "
+                f"formula's error but will be used as text ({counted(len(rows), 'such cell')} in that "
+                "column). If it is one, mend the formula and export the file again."
+            )
+    return warnings
+
+
+class RowReader:
+    """Reads the rows of one table, one after another, and adds their problems to `errors`."""
+
+    def __init__(self, table: CaseTable, tests: dict[str, list[CodeTest]], errors: list[str]) -> None:
+        self._table = table
+        self._tests = tests
+        self._errors = errors
+        self._indexes = [(column, index) for column, indexes in table.columns.items() for index in indexes]
+        dates = [text for index in table.columns.get("published_at", []) for text in table.below(index)]
+        self._parse_date = lru_cache(maxsize=1024)(
+            partial(values.parse_date, day_first=values.day_comes_first(set(dates)))
+        )
+        self._clashes: set[str] = set()
+        self._row = 0
+        self._cells: dict[str, str] = {}
+        self._sources: dict[str, int] = {}
+
+    def read(self, row: int) -> Case | None:
+        """None for a row that holds no case. A cell with a problem is read as if it were blank."""
+        self._load(row)
+        cells = self._cells
+        if "user_input" not in cells and "problem" not in cells:
+            self._check_unasked()
+            return None
+        question = self._text("user_input")
+        conversation = self._parse("conversation", parse_turns) or ()
+        case_id = self._parse("id", parse_id) or derived_id(question or self._text("problem"), conversation)
+        coding = self._coding(case_id)
+        must_not_include = self._rules("must_not_include", "N")
+        pass_score = self._parse("pass_score", _parse_pass_score)
+        domain, *more_labels = _labels(self._text("domain"))
+        return Case(
+            id=case_id,
+            user_input=question,
+            system_prompt=self._text("system_prompt"),
+            conversation=conversation,
+            expected=self._text("expected"),
+            must_include=self._must_include(must_not_include),
+            must_not_include=must_not_include,
+            pass_score=100 if pass_score is None else pass_score,
+            coding=coding,
+            failure_category=self._parse("failure_category", _parse_category),
+            domain=domain or None,
+            tags=self._tags(more_labels),
+            difficulty=self._parse("difficulty", values.trimmed),
+            enabled=self._parse("enabled", _parse_switch) is not False,
+            private=self._parse("private", _parse_switch),
+            published_at=self._parse("published_at", self._parse_date),
+            bad_answer=self._text("bad_answer"),
+            parent=self._parse("parent", values.trimmed),
+            metadata=self._metadata(coding),
+        )
+
+    def place(self, column: str) -> str:
+        """The cell of a column in the row just read, or else the row."""
+        index = self._sources.get(column)
+        table = self._table
+        return f"{table.place}, row {self._row + 1}" if index is None else table.cell(self._row, index)
+
+    def filled(self, column: str) -> bool:
+        return column in self._cells
+
+    def _load(self, row: int) -> None:
+        self._row = row
+        cells = self._cells = {}
+        sources = self._sources = {}
+        texts, faulty = self._table.grid.rows[row], self._table.grid.faulty
+        for column, index in self._indexes:
+            text = texts[index] if index < len(texts) else ""
+            fault = faulty.get((row, index)) if faulty else None
+            if fault or (column == "user_input" and text in _FORMULA_ERRORS):
+                self._errors.append(faulty_cell(self._table, row, index, fault or text))
+                if column == "user_input":
+                    cells[column] = text or str(fault)
+            elif text and (text[0].isalnum() or values.trimmed(text)):
+                if column not in cells:
+                    cells[column], sources[column] = cell_text(text), index
+                elif column not in REPEATABLE_COLUMNS and cell_text(text).strip() != self._text(column):
+                    self._report_clash(column, index)
+
+    def _report_clash(self, column: str, index: int) -> None:
+        if column not in self._clashes:
+            self._clashes.add(column)
+            header = excerpt(self._table.headers[index], 40)
+            self._errors.append(
+                f"{self.place(column)} and cell {cell_name(self._row, index)} differ, and both headers "
+                f'mean {column}. Rename one, or choose with --map "{header}={column}".'
+            )
+
+    def _check_unasked(self) -> None:
+        """A heading or a row with only an id is no case, but a key with no question was meant to be one."""
+        keys = [column for column in (*KEY_COLUMNS, "conversation") if column in self._cells]
+        if keys:
+            index = (self._table.columns.get("user_input") or self._table.columns["problem"])[0]
+            self._errors.append(
+                f"{self._table.cell(self._row, index)}: the question is blank, but the row has {keys[0]}. "
+                "Write the question, or clear the row. More rules for the case above go in its own row."
+            )
+
+    def _text(self, column: str) -> str:
+        return self._cells.get(column, "").strip()
+
+    def _parse(self, column: str, parser: Callable[[str], T]) -> T | None:
+        if column not in self._cells:
+            return None
+        try:
+            return parser(self._cells[column].strip())
+        except CasebookError as error:
+            self._errors.append(
+                f'{self.place(column)}: {column} is "{excerpt(self._cells[column])}". {error}'
+            )
+            return None
+
+    def _repeated(self, column: str) -> list[tuple[int, str]]:
+        """The filled cells of a column that a tab may have several of."""
+        if column not in self._cells:
+            return []
+        indexes = self._table.columns[column]
+        if len(indexes) == 1:
+            return [(indexes[0], self._text(column))]
+        return [(index, cell_text(self._table.text(self._row, index)).strip()) for index in indexes]
+
+    def _tags(self, more: list[str]) -> tuple[str, ...]:
+        tags: list[str] = []
+        for _, text in self._repeated("tags"):
+            tags += _parse_tags(text)
+        tags += more
+        return tuple(dict.fromkeys(tags) if len(tags) > 1 else tags)
+
+    def _rules(self, column: str, letter: str) -> tuple[Rule, ...]:
+        rules: tuple[Rule, ...] = ()
+        for index, text in self._repeated(column):
+            try:
+                rules += parse_rules(text, letter, len(rules) + 1)
+            except CasebookError as error:
+                self._errors.append(f"{self._table.cell(self._row, index)}: {error}")
+        return rules
+
+    def _must_include(self, must_not_include: tuple[Rule, ...]) -> tuple[Rule, ...]:
+        known_problems = len(self._errors)
+        rules = self._rules("must_include", "I")
+        if "score_weights" not in self._cells or len(self._errors) > known_problems:
+            return rules
+        if rules or any(rule.weight for rule in must_not_include):
+            return self._parse("score_weights", partial(with_weights, rules)) or rules
+        # With one rule at most to earn points by, a single weight changes nothing.
+        if "expected" in self._cells or must_not_include:
+            self._parse("score_weights", partial(parse_weights, count=int("expected" in self._cells)))
+        return rules
+
+    def _coding(self, case_id: str) -> Coding | None:
+        listed = self._tests.get(case_id, [])
+        if not listed and "tests" not in self._cells and "problem" not in self._cells:
+            return None
+        tests, asserts = self._parse("tests", lambda _: parse_tests(self._cells["tests"])) or ((), "")
+        return Coding(
+            language=self._text("language"),
+            tests=(*tests, *listed),
+            asserts=asserts,
+            problem=self._text("problem") or None,
+            time_limit_ms=self._parse("time_limit_ms", values.parse_time_limit),
+            memory_limit_mb=self._parse("memory_limit_mb", values.parse_memory_limit),
+            tolerance=self._parse("tolerance", values.parse_tolerance),
+        )
+
+    def _metadata(self, coding: Coding | None) -> dict[str, str]:
+        texts = self._table.grid.rows[self._row]
+        found = {
+            name: cell_text(text)
+            for name, index in self._table.others.items()
+            if index < len(texts) and (text := texts[index].strip())
+        }
+        # Outside a coding case, `language` may well be French.
+        if coding is None and not self._cells.keys().isdisjoint(_CODING_SETTINGS):
+            found |= {column: self._text(column) for column in _CODING_SETTINGS if column in self._cells}
+        return found

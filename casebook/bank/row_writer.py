@@ -1,0 +1,60 @@
+"""A case as the cells of a row: the inverse of reading one."""
+
+import msgspec
+
+from casebook.bank.coding_cells import format_tests
+from casebook.bank.conversation_cells import format_turns
+from casebook.bank.headers import METADATA_PREFIX, column_of
+from casebook.bank.rule_cells import format_rules
+from casebook.cases.case import Case, Coding
+from casebook.cases.values import format_number, format_pass_score, parse_tags, plain
+
+
+def to_cells(case: Case) -> dict[str, str]:
+    """The filled cells by column name, then the metadata by its own headers. Shared rules are left out."""
+    cells = {
+        "id": case.id,
+        "user_input": case.user_input,
+        "system_prompt": case.system_prompt,
+        "conversation": format_turns(case.conversation),
+        "expected": case.expected,
+        "must_include": format_rules(rule for rule in case.must_include if rule.source is None),
+        "must_not_include": format_rules(rule for rule in case.must_not_include if rule.source is None),
+        "pass_score": "" if case.pass_score == 100 else format_pass_score(case.pass_score),
+        "failure_category": case.failure_category,
+        "domain": case.domain,
+        "tags": _format_tags(case.tags),
+        "difficulty": case.difficulty,
+        "enabled": "" if case.enabled else "no",
+        "private": {True: "yes", False: "no", None: ""}[case.private],
+        "published_at": case.published_at.isoformat() if case.published_at else "",
+        **(_coding_cells(case.coding) if case.coding else {}),
+        "bad_answer": case.bad_answer,
+        "parent": case.parent,
+        **{_metadata_header(name): text for name, text in case.metadata.items()},
+    }
+    return {column: text for column, text in cells.items() if text}
+
+
+def _coding_cells(coding: Coding) -> dict[str, str]:
+    limits = {
+        "time_limit_ms": coding.time_limit_ms,
+        "memory_limit_mb": coding.memory_limit_mb,
+        "tolerance": coding.tolerance,
+    }
+    return {
+        "tests": format_tests(coding),
+        "problem": coding.problem or "",
+        "language": coding.language,
+        **{column: format_number(limit) for column, limit in limits.items() if limit is not None},
+    }
+
+
+def _format_tags(tags: tuple[str, ...]) -> str:
+    listed = ", ".join(tags)
+    return listed if parse_tags(listed) == tags else msgspec.json.encode(tags).decode()
+
+
+def _metadata_header(name: str) -> str:
+    """Metadata named `prompt` must not come back as the question."""
+    return f"{METADATA_PREFIX} {name}" if column_of(name) or plain(name).startswith(METADATA_PREFIX) else name

@@ -1,0 +1,1 @@
+"""What each method of `Workspace` does."""

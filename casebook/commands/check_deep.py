@@ -1,0 +1,76 @@
+"""`check --deep`: grade the answers whose fate is known, as a run that is not kept."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from casebook.audit.deep_check.known_answers import KnownAnswer, case_to_run, fate_of, trials_of
+from casebook.audit.deep_check.notes import NOTHING_TO_TRY, note_on
+from casebook.audit.deep_check.repository_tasks import notes_on_tasks
+from casebook.audit.deep_check.result import DeepCheck, Note
+from casebook.bank.bank import Bank
+from casebook.cases.case import Case
+from casebook.context import Context
+from casebook.errors import CasebookError
+from casebook.history.records import AnswerConfig, GradingConfig
+from casebook.history.run import Run
+from casebook.history.store import History, RunPlan
+from casebook.history.summary import summary_of
+from casebook.models.model import ModelSpec
+from casebook.planning.judges import PEERS, grading_for
+from casebook.planning.run_plan import answer_records, new_header, new_id, snapshots_of
+from casebook.planning.selection import select_cases
+from casebook.runner.journals import limits_for, perform, plain_controls
+from casebook.settings import RunOptions, names
+
+_LABEL = "known answers"
+
+
+def check_deeply(context: Context, bank: Bank, flags: RunOptions) -> tuple[DeepCheck, dict[str, list[Note]]]:
+    """The outcome, and what was found in each case. Only flags choose cases, never casebook.toml."""
+    options = _with_judges(context, flags)
+    models = [context.described(name) for name in names(options.get("model"))]
+    cases = select_cases(bank.cases, flags, context.settings.suites, models)
+    trials = [trial for case in cases for trial in trials_of(context.root, case)]
+    grading = grading_for(context, [trial.case for trial in trials] if options["judge"] else [], options)
+    run = _graded(context, bank, trials, grading, options)
+    notes = notes_on_tasks(context.root, grading, cases)
+    for number, trial in enumerate(trials):
+        note = note_on(trial, fate_of(trial, number, run, bool(grading.judges)))
+        notes.setdefault(trial.case.id, []).extend([note] if note else [])
+    deep = DeepCheck(
+        [judge.name for judge in grading.judges], summary_of(run).judge_cost_usd if run else None
+    )
+    for case in cases:
+        deep.add(case.id, bank.places.get(case.id, bank.name), notes.get(case.id, [NOTHING_TO_TRY]))
+    return deep, notes
+
+
+def _with_judges(context: Context, flags: RunOptions) -> RunOptions:
+    if PEERS in names(flags.get("judge")):
+        raise CasebookError("A deep check asks no models, so it has no peers. Give --judge a model's name.")
+    options = context.settings.run | flags
+    options["judge"] = [name for name in names(options.get("judge")) if name != PEERS]
+    return options
+
+
+def _graded(
+    context: Context, bank: Bank, trials: Sequence[KnownAnswer], grading: GradingConfig, options: RunOptions
+) -> Run | None:
+    cases: list[Case] = []
+    ready = {}
+    for number, trial in enumerate(trials):
+        if case := case_to_run(trial, number, bool(grading.judges)):
+            cases.append(case)
+            ready[case.id] = [trial.attempt]
+    if not cases:
+        return None
+    controls = plain_controls(options)
+    snapshots = snapshots_of(cases, 1, ready)
+    asking = AnswerConfig(model=ModelSpec(_LABEL, _LABEL), ready=True)
+    header = new_header(bank, snapshots, new_id(), asking, grading, controls)
+    plan = RunPlan(header, snapshots, answer_records(snapshots, ready))
+    with tempfile.TemporaryDirectory(prefix="casebook-check-") as folder:
+        return perform(
+            context, History(Path(folder), "check"), [plan], limits_for(context, controls, options)
+        )[0]

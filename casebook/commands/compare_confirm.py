@@ -1,0 +1,144 @@
+"""`compare --confirm`: more samples of the flipped cases, kept beside the bank's numbered runs."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from casebook.analysis.marked_verdicts import apply_marks
+from casebook.audit.confirmation import (
+    faults_in,
+    pair_name,
+    repeat_plan,
+    same_requests,
+    samples_of,
+    verdict_on,
+)
+from casebook.context import Context
+from casebook.errors import CasebookError
+from casebook.history.journal import RESTORE
+from casebook.history.store import RunPlan
+from casebook.history.summary import Outcome, RunSummary, by_case
+from casebook.reports.reporter import Reporter
+from casebook.reports.results import Confirmation, Flip
+from casebook.settings import RunOptions
+from casebook.text import excerpt
+
+_ByCase = dict[str, list[Outcome]]
+
+
+class Confirmations:
+    """The new samples for the flips between two runs."""
+
+    def __init__(self, context: Context, reporter: Reporter, baseline: RunSummary, run: RunSummary) -> None:
+        self._home, self._reporter = context, reporter
+        self._sources = (baseline, run)
+        self._pair = pair_name(baseline.header, run.header)
+        self._history = context.history.side("confirmations")
+
+    def ask(self, flips: Sequence[Flip], count: int, options: RunOptions) -> None:
+        """Bring each flip up to `count` new samples under each run's settings. None is paid for twice."""
+        from casebook.runner.journals import finish, limits_for, perform
+
+        self._refuse_unrepeatable()
+        controls = self._sources[1].header.controls
+        controls = replace(
+            controls,
+            concurrency=options.get("concurrency", controls.concurrency),
+            timeout=options.get("timeout", controls.timeout),
+        )
+        bounds = limits_for(self._home, controls, self._home.settings.run | options)
+        ids = dict.fromkeys(flip.id for flip in flips)
+        # Held throughout, so that a second command waits and then finds the samples recorded.
+        with self._history.lock():
+            recorded = self._recorded()
+            plans = [plan for source in self._sources for plan in self._plan(source, recorded, [*ids], count)]
+            unfinished = [
+                summary.number
+                for summary in recorded
+                if any(each.id in ids and each.graded_status == "ungraded" for each in summary.outcomes)
+            ]
+            if unfinished:
+                # Old and new work go together, under one cost cap.
+                runs = finish(self._home, self._history, [*unfinished, *map(self._record, plans)], bounds)
+            else:
+                runs = perform(self._home, self._history, plans, bounds) if plans else []
+        for fault in faults_in(runs):
+            self._home.notify(f"Of the new samples, {fault} Give the same command again to ask for those.")
+
+    def show(self, flips: Sequence[Flip]) -> None:
+        """Give each flip that was asked again its confirmation, with colleagues' marks applied."""
+        recorded = apply_marks(self._recorded(), self._home.history.marks())
+        if not recorded:
+            return
+        new_samples = [_samples_for(source, recorded) for source in self._sources]
+        old, new = (by_case(source.outcomes) for source in self._sources)
+        alike = same_requests(*(source.header.asking for source in self._sources))
+        for flip in flips:
+            if not any(flip.id in side for side in new_samples):
+                continue
+            before, after = (samples_of(side.get(flip.id, ())) for side in new_samples)
+            same_request = alike and old[flip.id][0].system_hash == new[flip.id][0].system_hash
+            verdict = verdict_on(before, after, broke=flip.change == "broke", same_request=same_request)
+            if verdict == "noise" and flip.cause == "mark" and _unseen(flip.id, (old, new), new_samples):
+                self._home.notify(
+                    f"The flip of {excerpt(flip.id)} rests on a colleague's mark, and its new answers have "
+                    "only the verdicts of the judge that was overruled. It stands, unconfirmed."
+                )
+                continue
+            flip.confirmation = Confirmation(
+                verdict, before.passed, before.graded, after.passed, after.graded
+            )
+            if same_request and flip.cause not in ("judge", "rules"):
+                self._home.notify(
+                    "Both runs send the same request for a flipped case. If something changed behind the "
+                    "endpoint, the earlier state cannot be asked again: a case that broke and keeps failing "
+                    "counts as confirmed, and a fix cannot be told from noise."
+                )
+
+    def _recorded(self) -> list[RunSummary]:
+        return [
+            summary
+            for summary in self._history.summaries()
+            if summary.header.command == self._pair and not summary.damage
+        ]
+
+    def _plan(
+        self, source: RunSummary, recorded: Sequence[RunSummary], ids: list[str], count: int
+    ) -> list[RunPlan]:
+        from casebook.planning.run_plan import new_id
+
+        planned = _samples_for(source, recorded)
+        wanted = {case_id: more for case_id in ids if (more := count - len(planned.get(case_id, ()))) > 0}
+        return [repeat_plan(self._reporter.load(source), self._pair, new_id(), wanted)] if wanted else []
+
+    def _record(self, plan: RunPlan) -> int:
+        journal = self._history.begin(plan)
+        self._history.close(journal)
+        return journal.run.header.number
+
+    def _refuse_unrepeatable(self) -> None:
+        for source in self._sources:
+            if source.header.asking.ready:
+                raise CasebookError(
+                    f"Run {source.number} graded ready answers, which cannot be asked again. Leave out "
+                    "--confirm. To see how steady a case is, hand in several answers with its id."
+                )
+            if source.damage:
+                raise CasebookError(
+                    f"{self._home.history.path_of(source.number)}: {source.damage}. {RESTORE}"
+                )
+
+
+def _unseen(case_id: str, sources: Sequence[_ByCase], new_samples: Sequence[_ByCase]) -> bool:
+    """Whether the side on which a colleague overruled the graders has new answers that nobody marked."""
+    return any(
+        any(each.status != each.graded_status for each in source[case_id])
+        and any(not each.marks for each in samples.get(case_id, ()))
+        for source, samples in zip(sources, new_samples, strict=True)
+    )
+
+
+def _samples_for(source: RunSummary, recorded: Sequence[RunSummary]) -> _ByCase:
+    return by_case(
+        outcome for each in recorded if each.header.origin == source.number for outcome in each.outcomes
+    )

@@ -1,0 +1,91 @@
+"""`doctor`: what works here, and how to mend the rest. It calls no model."""
+
+import shutil
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from msgspec import Struct
+
+from casebook.context import Context
+from casebook.errors import CasebookError
+from casebook.models.routes import key_status
+from casebook.sandbox.backends import probe
+from casebook.settings import FILE_NAME, names
+from casebook.sheets.google.access import check_access
+from casebook.text import counted
+
+_EXTRAS = {
+    "local": (("torch", "transformers"), "local/… models and --judge local"),
+    "cluster": (("distributed",), "--cluster"),
+}
+
+
+class Check(Struct):
+    name: str
+    ok: bool
+    detail: str
+
+
+class Diagnosis(Struct):
+    checks: list[Check]
+
+
+def doctor(context: Context) -> Diagnosis:
+    """Check the workspace, keys, sandboxes, extras and Google access."""
+    sandboxes = [Check(f"Sandbox: {backend}", works, detail) for backend, works, detail in probe()]
+    google = Check("Google Sheets", *check_access(context.settings.google))
+    return Diagnosis([*_workspace(context), *_keys(), *_models(context), *sandboxes, *_tools(), google])
+
+
+def _workspace(context: Context) -> Iterator[Check]:
+    found = (context.root / FILE_NAME).is_file()
+    yield Check(
+        "Workspace", found, str(context.root) if found else f"No {FILE_NAME} here. `casebook init` makes one."
+    )
+    if context.has_bank:
+        try:
+            bank = context.read_bank()
+        except CasebookError as error:
+            yield Check("Bank", False, str(error))
+        else:
+            errors = f"{counted(len(bank.errors), 'error')}, which `casebook check` lists"
+            yield Check(
+                "Bank",
+                not bank.errors,
+                f"{bank.name}: {errors if bank.errors else counted(len(bank.cases), 'case')}.",
+            )
+
+
+def _keys() -> Iterator[Check]:
+    for provider, variable, is_set in key_status():
+        if is_set or provider in ("openai", "anthropic", "gemini"):
+            yield Check(
+                f"Key: {provider}",
+                is_set,
+                f"{variable} is set." if is_set else f"Set {variable} to use {provider}/… models.",
+            )
+
+
+def _models(context: Context) -> Iterator[Check]:
+    defaults = [*names(context.settings.run.get("model")), *names(context.settings.run.get("judge"))]
+    for name in dict.fromkeys([*defaults, *context.settings.models]):
+        if name in ("local", "peers"):
+            continue
+        try:
+            spec = context.model_spec(name)
+        except CasebookError as error:
+            yield Check(f"Model: {name}", False, str(error))
+        else:
+            yield Check(
+                f"Model: {name}", True, f"{spec.model}, {'priced' if spec.price else 'with no known price'}."
+            )
+
+
+def _tools() -> Iterator[Check]:
+    for program, use in (("g++", "C++ cases in bubblewrap"), ("git", "repository tasks")):
+        path = shutil.which(program)
+        yield Check(program, bool(path), path or f"Install {program} for {use}.")
+    for extra, (modules, use) in _EXTRAS.items():
+        installed = all(map(find_spec, modules))
+        fix = f"For {use}, run in casebook's folder: pip install '.[{extra}]'"
+        yield Check(f"Extra: {extra}", installed, "Installed." if installed else fix)

@@ -1,0 +1,235 @@
+"""`freeze`: pin a bank and all that grades it as a named version, and read one back for a run."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from casebook.bank.bank import Bank
+from casebook.bank.rule_sets import rule_set_paths
+from casebook.cases.case import Case
+from casebook.context import Context
+from casebook.errors import CasebookError
+from casebook.history import frozen
+from casebook.history.store import History
+from casebook.package_data import editable
+from casebook.settings import Names, names, suggestion
+from casebook.sheets.locations import is_url
+from casebook.text import excerpt
+
+_NAME = re.compile(r"\w(?:[\w.-]{0,58}\w)?")
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
+_INSTRUCTIONS = ("rubrics/judge.md", "rubrics/peers.md", "sandbox/prompt.md")
+_TESTLIB = ("sandbox/testlib.h", "testlib.h")
+
+
+class Version(Struct):
+    name: str
+    path: str  # from the workspace
+    frozen_at: str
+    cases: int
+    files: int
+    digest: str
+
+
+class FreezeResult(Version):
+    created: bool  # False when the name already held the same content
+
+
+class Versions(Struct):
+    versions: list[Version]
+
+
+def freeze(
+    context: Context, name: str, *, tab: Names | None = None, map: Mapping[str, str] | None = None
+) -> FreezeResult:
+    """Pin the cases, their tests, the rule sets and the instructions under a name that never changes."""
+    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+        raise CasebookError(
+            f'"{excerpt(name)}" cannot name a version, as it must suit a folder on any system. Use up to 60 '
+            "letters and digits, with dots or hyphens between them, such as 2026-q1."
+        )
+    bank = context.accept(context.read_bank(names(tab), map))
+    history = context.history
+    with history.lock():
+        draft = history.scratch("freezing")
+        shutil.rmtree(draft, ignore_errors=True)  # what a killed command left
+        try:
+            _copy_instructions(context.root, draft)
+            cases = _copy_problems(context.root, draft, bank.cases)
+            pinned = frozen.Pinned(bank.language, bank.prompts, cases, bank.drafts)
+            location = context.relative(context.location)
+            manifest = frozen.seal(draft, pinned, name=name, bank=bank.name, location=location)
+            return _keep(history, draft, manifest, pinned)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def frozen_versions(context: Context) -> Versions:
+    """The bank's frozen versions, oldest first."""
+    versions = []
+    for folder in _folders(context):
+        try:
+            versions.append(_version(context.root, folder, frozen.read_manifest(folder)))
+        except CasebookError as error:
+            context.notify(str(error))
+    return Versions(sorted(versions, key=lambda version: version.frozen_at))
+
+
+def thaw(context: Context, name: str) -> tuple[Bank, str]:
+    """A version's bank, and its folder from the workspace. Every hash is checked."""
+    folders = _folders(context)
+    folder = next((folder for folder in folders if folder.name == name), None)
+    if folder is None:
+        known = list(dict.fromkeys(folder.name for folder in folders))
+        fix = f"Use one of: {', '.join(known)}." if known else "Make one with `casebook freeze --name NAME`."
+        raise CasebookError(
+            f'{context.name} has no frozen version "{excerpt(name)}".{suggestion(name, known)} {fix}'
+        )
+    manifest, pinned = frozen.read_version(folder)
+    if folder.parent.name != context.history.name:
+        context.notify(f"{name} was frozen from {manifest.bank}, which is no longer in the workspace.")
+    bank = Bank(manifest.bank, pinned.cases, pinned.drafts, pinned.prompts, pinned.language)
+    return bank, folder.relative_to(context.root).as_posix()
+
+
+def _folders(context: Context) -> list[Path]:
+    """The bank's own versions, then those whose bank is gone, since this may be that bank renamed."""
+    try:
+        own_name = context.history.name
+    except CasebookError:
+        # An earlier name is looked for in the bank's score tabs, and a broken bank shows none.
+        own_name = context.name
+        context.history = History(context.root, own_name, context.notify)
+    others = (folder for folder in frozen.version_folders(context.root) if folder.parent.name != own_name)
+    return frozen.version_folders(context.root, own_name) + [
+        each for each in others if _is_orphan(context, each)
+    ]
+
+
+def _is_orphan(context: Context, folder: Path) -> bool:
+    with suppress(CasebookError):
+        location = frozen.read_manifest(folder).location
+        return not is_url(location) and not os.path.exists(context.root / location)
+    return False
+
+
+def _version(root: Path, folder: Path, manifest: frozen.FrozenManifest) -> Version:
+    path = folder.relative_to(root).as_posix()
+    return Version(
+        folder.name, path, manifest.frozen_at, manifest.cases, len(manifest.files), manifest.digest
+    )
+
+
+def _keep(
+    history: History, draft: Path, manifest: frozen.FrozenManifest, pinned: frozen.Pinned
+) -> FreezeResult:
+    """Move the draft into place, unless its name is taken."""
+    name, root = manifest.name, history.root
+    # Some file systems cannot tell v1 from V1.
+    taken = (f for f in frozen.version_folders(root, history.name) if f.name.casefold() == name.casefold())
+    folder = next(taken, root / frozen.FOLDER / history.name / name)
+    fix = "A name never changes its meaning, so choose another."
+    if folder.exists():
+        earlier, _ = frozen.read_version(folder)
+        if differing := sorted({path for path, _ in earlier.files.items() ^ manifest.files.items()}):
+            raise CasebookError(
+                f'The version "{folder.name}" was frozen on {earlier.frozen_at[:10]}, and today\'s bank '
+                f"differs from it ({excerpt(', '.join(differing), 200)}). {fix}"
+            )
+        return FreezeResult(**msgspec.structs.asdict(_version(root, folder, earlier)), created=False)
+    if number := frozen.run_of_other_cases(pinned, frozen.runs_of(history).get(folder, ())):
+        raise CasebookError(f'Run {number} used a version "{name}" with other cases. {fix}')
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    draft.rename(folder)
+    return FreezeResult(**msgspec.structs.asdict(_version(root, folder, manifest)), created=True)
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def _copy_instructions(root: Path, draft: Path) -> None:
+    from casebook.problems.languages import TABLE, load_languages
+    from casebook.programs.instructions import load_template
+    from casebook.rubrics.request import load_instructions
+
+    # What cannot be loaded could never be mended once it is frozen.
+    load_instructions(root)
+    load_template(root)
+    for relative in _INSTRUCTIONS:
+        _copy(editable(root, relative), draft / relative)
+    for path in (*rule_set_paths(root), *(root / relative for relative in _TESTLIB)):
+        if path.is_file():
+            _copy(path, draft / path.relative_to(root))
+    (draft / TABLE).write_bytes("\n".join(_language_lines(load_languages(root))).encode() + b"\n")
+
+
+def _language_lines(languages: Mapping[str, Struct]) -> Iterator[str]:
+    """Every key is spelled out, as one that is missing would come from whichever table ships later."""
+    yield "version = 1"
+    for name, language in languages.items():
+        yield f"\n[{_toml(name)}]"
+        for key, value in msgspec.structs.asdict(language).items():
+            if key != "name":
+                yield f"{key} = {_toml(value)}"
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    return msgspec.json.encode(value).decode()
+
+
+def _copy_problems(root: Path, draft: Path, cases: Sequence[Case]) -> list[Case]:
+    """The cases, each with its problem's path as it is in the copy: relative, and through no link."""
+    copied: dict[str, str] = {}
+    pinned = []
+    for case in cases:
+        coding = case.coding
+        if coding and coding.problem:
+            if coding.problem not in copied:
+                copied[coding.problem] = _copy_problem(root, draft, coding.problem, coding.problem_hash)
+            coding = replace(coding, problem=copied[coding.problem])
+        pinned.append(replace(case, coding=coding))
+    return pinned
+
+
+def _copy_problem(root: Path, draft: Path, problem: str, problem_hash: str | None) -> str:
+    from casebook.problems.description import describe
+    from casebook.problems.loader import problem_path
+
+    source = problem_path(root, problem)
+    if source == root.resolve():
+        raise CasebookError(f'The problem "{problem}" is the whole workspace. Give it a folder of its own.')
+    relative = source.relative_to(root.resolve()).as_posix()
+    for name in _problem_files(source):
+        _copy(source / name, draft / relative / name)
+    if describe(draft / relative).hash != problem_hash:
+        raise CasebookError(f"The problem {problem} changed while it was being frozen. Freeze again.")
+    return relative
+
+
+def _problem_files(source: Path) -> Iterator[str]:
+    """Just what casebook reads, which leaves out git's history and links that lead elsewhere."""
+    from casebook.problems.problem_files import open_contents
+    from casebook.problems.repository import task
+    from casebook.problems.repository.manifest import MANIFEST
+    from casebook.problems.repository.snapshots import read_folder
+
+    if source.is_file():
+        yield ""
+    elif task.is_task(source):
+        singles = (MANIFEST, task.ISSUE, task.REFERENCE, task.PACKED_SNAPSHOT)
+        yield from (name for name in singles if (source / name).is_file())
+        for part in (task.SNAPSHOT, task.HIDDEN):
+            yield from (f"{part}/{name}" for name in read_folder(source / part))
+    else:
+        yield from open_contents(source).sizes

@@ -1,0 +1,55 @@
+"""`init`: a starter workspace."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from casebook.errors import CasebookError
+from casebook.package_data import shipped
+from casebook.settings import FILE_NAME
+
+_BANKS = {"en": "sheets/starter.xlsx", "zh": "sheets/starter.zh.xlsx"}
+_COPIED = ("rubrics", "cases/problems", "cases/repositories")
+_GIT_ATTRIBUTES = b"# Tests and journals are hashed, so git must leave their line ends alone.\n* -text\n"
+
+
+class InitResult(Struct):
+    folder: str
+    created: list[str]
+    kept: list[str]  # files that were there already
+
+
+def init(folder: str | os.PathLike[str] = ".", lang: Literal["en", "zh"] = "en") -> InitResult:
+    """Make a starter workspace. A file that is there already is never overwritten."""
+    root = Path(folder).absolute()
+    if lang not in _BANKS:
+        raise CasebookError(f'There is no starter bank in "{lang}". Use en or zh.')
+    if root.exists() and not root.is_dir():
+        raise CasebookError(f"{root} is a file. Name a folder for the workspace.")
+    result = InitResult(str(root), [], [])
+    for name, content in _starter_files(lang):
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("xb") as stream:
+                stream.write(content)
+        except FileExistsError:
+            result.kept.append(name)
+        else:
+            result.created.append(name)
+    return result
+
+
+def _starter_files(lang: str) -> Iterator[tuple[str, bytes]]:
+    yield "bank.xlsx", shipped(_BANKS[lang]).read_bytes()
+    yield FILE_NAME, Path(__file__).with_name("starter.toml").read_bytes()
+    yield "sandbox/prompt.md", shipped("sandbox/prompt.md").read_bytes()
+    yield "cases/case.schema.json", shipped("cases/case.schema.json").read_bytes()
+    yield "cases/.gitattributes", _GIT_ATTRIBUTES
+    for folder in _COPIED:
+        for path in sorted(shipped(folder).rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                yield path.relative_to(shipped("")).as_posix(), path.read_bytes()

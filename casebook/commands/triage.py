@@ -1,0 +1,150 @@
+"""`triage`: colleagues' marks, from the score tabs into history."""
+
+import os
+from contextlib import suppress
+
+from msgspec import Struct
+
+from casebook.analysis.marked_verdicts import in_conflict
+from casebook.analysis.pass_rates import headline, tally
+from casebook.commands.sync import bank_if_sound, write_cases
+from casebook.context import Context, Location
+from casebook.errors import CasebookError, Unwritable
+from casebook.history.marks import Mark
+from casebook.history.summary import RunSummary
+from casebook.reports.overview import overview_mark, overview_tab
+from casebook.reports.reporter import Reporter
+from casebook.sheets.locations import is_url
+from casebook.text import counted
+from casebook.triage.collector import Collected, collect_marks
+
+
+class MarkRead(Struct):
+    id: str
+    run: int
+    sample: int
+    verdict: str | None
+    category: str | None
+    note: str
+    reviewer: str
+
+
+class RateChange(Struct):
+    run: int
+    before: float | None
+    after: float | None
+
+
+class Conflict(Struct):
+    id: str
+    marks: list[MarkRead]  # oldest first, so the last verdict counts
+
+
+class TriageResult(Struct):
+    tabs: int
+    added: int
+    marks: list[MarkRead]
+    problems: list[str]
+    conflicts: list[Conflict]
+    rates: list[RateChange]
+
+
+def triage(context: Context, source: Location | None = None) -> TriageResult:
+    """Read the marks on the bank's score tabs, or on those of a copy at `source`."""
+    before = Reporter(context.history)
+    if not before.summaries:
+        context.require_bank()
+    before.find(None)
+    collected = _from_copy(context, os.fspath(source)) if source else _from_own_workbooks(context)
+    if not collected.tabs:
+        context.require_bank()
+        if collected.problems:
+            raise CasebookError(*collected.problems)
+    with context.history.lock():
+        after = Reporter(context.history)
+        _refresh_overviews(context, after, changed=bool(collected.added))
+        context.read_like(after.find(None).header.controls)
+        if collected.added and (bank := bank_if_sound(context)):
+            write_cases(context, bank)
+        rates = [
+            RateChange(new.number, _rate(old), _rate(new))
+            for old, new in zip(before.summaries, after.summaries, strict=False)
+        ]
+    conflicts = {
+        outcome.marks: Conflict(outcome.id, [_shown(mark) for mark in outcome.marks])
+        for summary in after.summaries
+        for outcome in summary.outcomes
+        if outcome.marks and in_conflict(outcome.marks)
+    }
+    return TriageResult(
+        tabs=collected.tabs,
+        added=len(collected.added),
+        marks=[_shown(mark) for mark in collected.added],
+        problems=collected.problems,
+        conflicts=list(conflicts.values()),
+        rates=[change for change in rates if change.before != change.after],
+    )
+
+
+def read_marks_first(context: Context) -> None:
+    """What `run`, `resume` and `regrade` do by themselves. No trouble with a mark stops them."""
+    for problem in _from_own_workbooks(context).problems:
+        context.notify(problem)
+
+
+def _from_own_workbooks(context: Context) -> Collected:
+    total = Collected()
+    for location in context.score_workbooks() if context.history.numbers() else ():
+        # The bank's own marks keep one source when it is renamed.
+        source = "" if location == context.location else context.relative(location)
+        try:
+            collected = collect_marks(context.history, context.spreadsheet(location), source)
+        except CasebookError as error:
+            collected = Collected(problems=[f"Marks were not read: {error}"])
+        total = Collected(
+            total.tabs + collected.tabs, total.added + collected.added, total.problems + collected.problems
+        )
+    return total
+
+
+def _from_copy(context: Context, location: str) -> Collected:
+    if not is_url(location) and not os.path.isfile(location):
+        raise CasebookError(f"There is no file at {location}. Check the path.")
+    source = context.relative(location)
+    own = source == context.relative(context.location)
+    collected = collect_marks(context.history, context.spreadsheet(location), "" if own else source)
+    if not collected.tabs and not collected.problems:
+        raise CasebookError(
+            f"{location} has no score tab of this bank's {counted(len(context.history.numbers()), 'run')}. "
+            "Check that it is the right file, and that its tabs still have their [casebook …] line."
+        )
+    return collected
+
+
+def _refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) -> None:
+    """People triage with the workbook still open, so an Overview that was missed is owed until next time."""
+    owed, mark = context.history.scratch("overview.owed"), overview_mark(context.history.name)
+    if not changed and not owed.exists():
+        return
+    missed = False
+    for location in context.score_workbooks():
+        try:
+            workbook = context.spreadsheet(location)
+            if any(tab.mark == mark for tab in workbook.tabs()):
+                workbook.publish([overview_tab(context.history.name, reporter.summaries)])
+        except (Unwritable, CasebookError) as error:
+            missed = True
+            context.notify(f"The marks count, but the Overview waits for the next `casebook triage`. {error}")
+    with suppress(OSError):
+        if missed:
+            owed.touch()
+        else:
+            owed.unlink()
+
+
+def _rate(summary: RunSummary) -> float | None:
+    return tally(headline(summary.outcomes)).pass_rate
+
+
+def _shown(mark: Mark) -> MarkRead:
+    return MarkRead(mark.case, mark.run, mark.sample, mark.verdict, mark.category, mark.note, mark.reviewer)

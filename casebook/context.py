@@ -1,0 +1,227 @@
+"""Where a command works: the bank, the workspace round it, its settings and its history."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from casebook.bank.bank import Bank
+from casebook.errors import CasebookError
+from casebook.history.ledger import TabAdded
+from casebook.history.records import RunControls
+from casebook.history.score_tab_format import score_tabs
+from casebook.history.store import LEDGER, History
+from casebook.models.model import ModelSpec
+from casebook.settings import FILE_NAME, Alias, find_root, load_settings, names
+from casebook.sheets.google.access import spreadsheet_id
+from casebook.sheets.locations import is_url, open_spreadsheet, takes_tabs
+from casebook.sheets.protocol import Spreadsheet
+from casebook.text import storable
+
+if TYPE_CHECKING:
+    from casebook.problems.languages import Language
+    from casebook.runner.services import Progress
+
+Location = str | os.PathLike[str]
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+class Context:
+    """`bank` is a file, a URL, a workspace's folder, or None for the workspace round the current folder."""
+
+    def __init__(
+        self,
+        bank: Location | None = None,
+        *,
+        notify: Callable[[str], None] | None = None,
+        watch: "Callable[[Progress], None] | None" = None,
+    ) -> None:
+        given = None if bank is None else os.fspath(bank)
+        start = Path.cwd()
+        if given is not None and not is_url(given):
+            path = Path(os.path.abspath(os.path.expanduser(given)))
+            start, given = (path, None) if path.is_dir() else (path.parent, str(path))
+        self.root = find_root(start) or start
+        self.settings = load_settings(self.root)
+        self.watch = watch or (lambda progress: None)
+        self._given = given
+        self._notify = notify or logging.getLogger("casebook").warning
+        self._notified: set[str] = set()
+        self._opened: dict[str, Spreadsheet] = {}
+
+    def notify(self, message: str) -> None:
+        """Tell the user something that does not stop the command, once."""
+        if message not in self._notified:
+            self._notified.add(message)
+            self._notify(message)
+
+    @property
+    def has_bank(self) -> bool:
+        return bool(self._given or self.settings.bank)
+
+    @cached_property
+    def location(self) -> str:
+        """The bank's absolute path, or its URL."""
+        location = self._given or self.settings.bank
+        if not location:
+            raise CasebookError(
+                f'No bank was named. Give its file or link after the command, or write bank = "bank.xlsx" in '
+                f"{FILE_NAME}. `casebook init` makes a starter workspace."
+            )
+        if location != storable(location):
+            raise CasebookError(
+                f"The path {storable(location)} is not valid text. Rename the file or its folder."
+            )
+        return location
+
+    @cached_property
+    def name(self) -> str:
+        return spreadsheet_id(self.location) if is_url(self.location) else Path(self.location).stem
+
+    @property
+    def is_json(self) -> bool:
+        return not is_url(self.location) and self.location.lower().endswith(".json")
+
+    @property
+    def casefile(self) -> Path:
+        return self.root / "cases" / f"{self.name}.json"
+
+    @cached_property
+    def history(self) -> History:
+        own = History(self.root, self.name, self.notify)
+        return own if own.numbers() else self._history_before_renaming() or own
+
+    def spreadsheet(self, location: str | None = None) -> Spreadsheet:
+        """The bank, or another workbook."""
+        location = location or self.location
+        if location not in self._opened:
+            backups = self.root / ".casebook" / "backups"
+            self._opened[location] = open_spreadsheet(location, backups=backups, google=self.settings.google)
+        return self._opened[location]
+
+    def read_bank(self, tabs: Sequence[str] = (), mapping: Mapping[str, str] | None = None) -> Bank:
+        """The bank as it is now, with its problems listed and not raised."""
+        from casebook.bank.loader import read_bank
+
+        self.require_bank()
+        source = Path(self.location) if self.is_json else self.spreadsheet()
+        linked = getattr(source, "linked_tab", None)
+        return read_bank(
+            source,
+            root=self.root,
+            tabs=tabs or names(self.settings.run.get("tab")) or names(linked),
+            mapping={**self.settings.run.get("map", {}), **(mapping or {})},
+            languages=self._language_named,
+        )
+
+    def read_like(self, controls: RunControls) -> None:
+        """From now on, read the bank with the `--tab` and `--map` that a run was given."""
+        run = self.settings.run | controls.reading
+        run["map"] = self.settings.run.get("map", {}) | controls.map
+        self.settings = replace(self.settings, run=run)
+
+    def accept(self, bank: Bank) -> Bank:
+        """Raise all of a bank's errors at once, and pass on its warnings."""
+        for warning in bank.warnings:
+            self.notify(warning)
+        if bank.errors:
+            raise CasebookError(*bank.errors)
+        return bank
+
+    def require_bank(self) -> None:
+        if not is_url(self.location) and not os.path.isfile(self.location):
+            raise CasebookError(
+                f"There is no bank at {self.location}. Check the name, or make one with `casebook init`."
+            )
+
+    def described(self, name: str, api_base: str | None = None, api_key_env: str | None = None) -> ModelSpec:
+        """A model as casebook.toml describes it. An endpoint from a flag never gets the alias's key."""
+        alias = self.settings.models.get(name, Alias())
+        return ModelSpec(
+            name=name,
+            model=alias.model or name,
+            api_base=api_base or alias.api_base,
+            api_key_env=api_key_env or (None if api_base else alias.api_key_env),
+            price=alias.price,
+            cutoff=alias.cutoff,
+            tool_calling=alias.tool_calling,
+            parameters=alias.parameters,
+        )
+
+    def model_spec(self, name: str, api_base: str | None = None, api_key_env: str | None = None) -> ModelSpec:
+        """A model that is ready to call: its name and its key are checked."""
+        from casebook.models.routes import prepare
+
+        return prepare(self.described(name, api_base, api_key_env))
+
+    def scores_location(self, stored: str | None = None) -> str:
+        """The workbook that gets score tabs. `stored` is one that was named, as `relative` gave it."""
+        if stored:
+            return stored if is_url(stored) else os.path.normpath(self.root / stored)
+        if takes_tabs(self.location) and getattr(self.spreadsheet(), "writable", True):
+            return self.location
+        folder = self.root if is_url(self.location) else Path(self.location).parent
+        return str(folder / f"{self.name}.scores.xlsx")
+
+    def score_workbooks(self) -> list[str]:
+        """Every workbook that may hold this bank's score tabs, and is still there."""
+        noted = (entry.workbook for entry in self.history.ledger() if isinstance(entry, TabAdded))
+        locations = dict.fromkeys([self.scores_location(), *map(self.scores_location, noted)])
+        return [location for location in locations if is_url(location) or os.path.isfile(location)]
+
+    def relative(self, location: str) -> str:
+        """A location as history stores it, so that the workspace can move."""
+        if is_url(location):
+            return location
+        path = Path(os.path.abspath(os.path.expanduser(location)))
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
+
+    def output_path(self, location: Location) -> Path:
+        """Where a command may write a file of its own: never over a bank, a workbook or history."""
+        path = Path(os.path.expanduser(location))
+        real, root = path.resolve(), self.root.resolve()
+        is_bank = (
+            self.has_bank and path.exists() and os.path.isfile(self.location) and path.samefile(self.location)
+        )
+        if is_bank or real == root / FILE_NAME or real.is_relative_to(root / "runs"):
+            raise CasebookError(f"{path} is the bank, or a part of its workspace. Name another file.")
+        if {path.suffix.lower(), real.suffix.lower()} & set(_WORKBOOK_SUFFIXES):
+            raise CasebookError(
+                f"{path} is named as a workbook, and this output is not one. Name another file."
+            )
+        if path.is_dir():
+            raise CasebookError(f"{path} is a folder. Name a file in it.")
+        return path
+
+    def _language_named(self, text: str) -> str | None:
+        from casebook.problems.languages import find_language
+
+        language = find_language(self._languages, text)
+        return language.name if language else None
+
+    @cached_property
+    def _languages(self) -> "Mapping[str, Language]":
+        from casebook.problems.languages import load_languages
+
+        return load_languages(self.root)
+
+    def _history_before_renaming(self) -> History | None:
+        """Found through the run ids in the bank's score tabs. Tabs sent here by `--scores` do not count."""
+        ledgers = sorted((self.root / "runs").glob(f"*/{LEDGER}"))
+        if not ledgers or not takes_tabs(self.location):
+            return None
+        run_ids = {mark.run_id for _, mark in score_tabs(self.spreadsheet().tabs())}
+        for ledger in ledgers if run_ids else ():
+            other = History(self.root, ledger.parent.name, self.notify)
+            if any(
+                isinstance(entry, TabAdded) and entry.run_id in run_ids for entry in other.ledger()
+            ) and any(
+                summary.header.id in run_ids and summary.header.controls.scores is None
+                for summary in other.summaries()
+            ):
+                return other
+        return None

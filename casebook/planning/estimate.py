@@ -1,0 +1,89 @@
+"""What a run would ask and cost, worked out without a call."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from casebook.cases.case import Case
+from casebook.history.records import AnswerConfig
+from casebook.history.store import RunPlan
+from casebook.models.model import ModelSpec
+from casebook.models.prices import estimate_tokens
+from casebook.prompts import Prompt
+from casebook.rubrics.request import render
+from casebook.runner.grading import submissions
+from casebook.runner.peers import as_judged, judge_instructions
+from casebook.runner.prompt_builder import prompt_for
+from casebook.runner.services import LOCAL_JUDGE
+
+ANSWER_TOKENS = 500
+_FEEDBACK_TOKENS = 500
+_VERDICT_TOKENS_PER_RULE = 60
+
+
+class Estimate(Struct, frozen=True):
+    """One run. An outside agent's calls are unknown."""
+
+    model: str
+    cases: int
+    model_calls: int | None
+    judge_calls: int
+    cost_usd: float | None
+    judge_cost_usd: float | None
+    at_most: bool = False  # the calls are the most that repair or agent mode can make
+
+
+def estimate(plan: RunPlan, root: Path) -> Estimate:
+    asking, grading = plan.header.asking, plan.header.grading
+    ready = {(answer.case, answer.sample): answer.attempt.text for answer in plan.answers}
+    answer_tokens = min(asking.sampling.max_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
+    asked: list[tuple[int, int]] = []  # the tokens in and out of each call
+    judged: list[tuple[int, int]] = []
+    for snapshot in plan.cases:
+        case = snapshot.case
+        for sample in range(1, snapshot.samples + 1):
+            answer = ready.get((case.id, sample))
+            if answer is None and not asking.agent:
+                asked += _calls(case, asking, root / grading.files, answer_tokens)
+            for submission in submissions(as_judged(case, grading), answer or "", grading.judge_calls):
+                read = _tokens(render(judge_instructions(grading), submission)) + answer_tokens * (
+                    answer is None
+                )
+                judged.append((read, _VERDICT_TOKENS_PER_RULE * len(submission.rules)))
+    coding = any(snapshot.case.coding for snapshot in plan.cases)
+    return Estimate(
+        model=plan.header.model,
+        cases=len(plan.cases),
+        model_calls=None if asking.agent else len(asked),
+        judge_calls=len(judged) * len(grading.judges),
+        cost_usd=None if asking.agent else _cost([asking.model], asked),
+        judge_cost_usd=_cost([judge for judge in grading.judges if judge != LOCAL_JUDGE], judged),
+        at_most=bool(asked) and coding and asking.mode != "model",
+    )
+
+
+def _calls(case: Case, asking: AnswerConfig, files: Path, answer_tokens: int) -> list[tuple[int, int]]:
+    """Each call of a loop reads the replies before it again, and what came back from them."""
+    prompt = prompt_for(case, prompt_text=asking.prompt_text, template=asking.template, files=files)
+    turns = asking.attempts if case.coding and asking.mode == "repair" else 1
+    if case.coding and asking.budget:
+        from casebook.runner.assignments import assignment_for
+
+        prompt = Prompt(assignment_for(case, asking.template, files).job.asked(prompt))
+        turns = asking.budget.steps
+    opening = _tokens(prompt)
+    return [(opening + turn * (answer_tokens + _FEEDBACK_TOKENS), answer_tokens) for turn in range(turns)]
+
+
+def _tokens(prompt: Prompt) -> int:
+    return sum(estimate_tokens(message.content) for message in prompt.messages)
+
+
+def _cost(models: Iterable[ModelSpec], calls: list[tuple[int, int]]) -> float | None:
+    total = 0.0
+    for model in models if calls else ():
+        if model.price is None:
+            return None
+        total += sum(read * model.price.input + written * model.price.output for read, written in calls) / 1e6
+    return round(total, 6)

@@ -1,0 +1,113 @@
+"""Who judges a run, and how."""
+
+from collections.abc import Sequence
+
+from casebook.cases.case import Case
+from casebook.context import Context
+from casebook.errors import CasebookError
+from casebook.history.records import GradingConfig, RunHeader
+from casebook.models.model import ModelSpec
+from casebook.models.pool import check_cap
+from casebook.planning.targets import is_ready
+from casebook.rubrics.request import load_instructions
+from casebook.runner.peers import with_quality_rules
+from casebook.runner.services import LOCAL_JUDGE
+from casebook.settings import RunOptions, names
+from casebook.text import counted
+
+PEERS = "peers"
+FEWEST_PEERS = 3
+_INSTEAD = "name a judge in place of peers, as in --judge openai/gpt-4o"
+
+
+def grading_for(
+    context: Context,
+    cases: Sequence[Case],
+    options: RunOptions,
+    files: str = "",
+    usual: Sequence[ModelSpec] = (),
+) -> GradingConfig:
+    """`usual` judges serve when the options name none, and are the peers if they name peers."""
+    peers = _peers(context, options, usual) if PEERS in names(options.get("judge")) else []
+    judged = [case for case in cases if case.needs_judge or (peers and case.coding)]
+    judges = (peers or judge_specs(context, options) or list(usual)) if judged else []
+    if judged and not judges:
+        raise CasebookError(
+            f"No judge was named, and {counted(len(judged), 'case')} (first: {judged[0].id}) cannot be "
+            "graded without one. Add --judge with a strong model's name, or --judge local to screen "
+            "with a small model on this machine."
+        )
+    for judge in judges:
+        if judge == LOCAL_JUDGE:
+            from casebook.rubrics.local.judge import LocalJudge
+
+            LocalJudge.check(judged)
+        else:
+            check_cap(judge, options.get("max_cost"))
+    instructions = load_instructions(context.root / files) if any(j != LOCAL_JUDGE for j in judges) else ""
+    if peers and judged:
+        instructions = with_quality_rules(instructions, context.root / files, cases)
+    return GradingConfig(
+        judges=tuple(judges),
+        peers=bool(peers and judged),
+        judge_calls=options.get("judge_calls", "per-answer"),
+        instructions=instructions,
+        sandbox=options.get("sandbox", "auto"),
+        sandbox_image=context.settings.sandbox.image,
+        files=files,
+    )
+
+
+def judge_specs(context: Context, options: RunOptions) -> list[ModelSpec]:
+    endpoint = options.get("judge_api_base"), options.get("judge_api_key_env")
+    return [
+        LOCAL_JUDGE if name == "local" else context.model_spec(name, *endpoint)
+        for name in names(options.get("judge"))
+    ]
+
+
+def _peers(context: Context, options: RunOptions, usual: Sequence[ModelSpec]) -> list[ModelSpec]:
+    """The command's own models, each at its own endpoint."""
+    if len(names(options.get("judge"))) > 1:
+        raise CasebookError(
+            "--judge peers cannot be mixed with other judges. Give it alone, or leave it out."
+        )
+    if "judge_api_base" in options or "judge_api_key_env" in options:
+        raise CasebookError(
+            "Peers judge at their own endpoints. Leave out --judge-api-base and --judge-api-key-env."
+        )
+    if usual:
+        return list(usual)
+    if is_ready(options):
+        raise _not_callable("Ready answers have only a label")
+    models = names(options.get("model"))
+    if "agent" in options:
+        raise _not_callable(f"{options['agent']} is an outside agent")
+    if len(models) < FEWEST_PEERS:
+        raise CasebookError(
+            f"Peer judging needs at least {FEWEST_PEERS} models, so that each answer has two judges besides "
+            f"its author, and this command has {len(models)}. Give --model for each, or {_INSTEAD}."
+        )
+    return [context.model_spec(name, options.get("api_base"), options.get("api_key_env")) for name in models]
+
+
+def peers_of(commanded: Sequence[RunHeader]) -> list[ModelSpec]:
+    """The models that answered in the runs of one command, to judge them now."""
+    for header in commanded:
+        if header.asking.agent:
+            raise _not_callable(f"Run {header.number} was answered by an outside agent")
+        if header.asking.ready:
+            raise _not_callable(f"Run {header.number} holds ready answers, with only a label")
+    if len(commanded) < FEWEST_PEERS:
+        raise CasebookError(
+            f"Peer judging needs at least {FEWEST_PEERS} models, and the command that got these answers had "
+            f"{len(commanded)}. Start `casebook run` with --model for each, or {_INSTEAD}."
+        )
+    return [header.asking.model for header in commanded]
+
+
+def _not_callable(what: str) -> CasebookError:
+    return CasebookError(
+        f"{what}, which cannot be asked to judge. Use peers among models that casebook calls itself, "
+        f"or {_INSTEAD}."
+    )

@@ -1,0 +1,125 @@
+"""A new run from an earlier one's answers and today's rules."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from casebook.bank.bank import Bank
+from casebook.cases.case import Case
+from casebook.context import Context
+from casebook.errors import CasebookError
+from casebook.history.journal import RESTORE
+from casebook.history.records import Answer, RunHeader
+from casebook.history.run import Run
+from casebook.history.store import RunPlan
+from casebook.models.model import ModelSpec
+from casebook.models.routes import prepare
+from casebook.planning.judges import PEERS, grading_for, peers_of
+from casebook.planning.run_plan import (
+    controls_for,
+    merged_options,
+    new_header,
+    new_id,
+    snapshots_of,
+)
+from casebook.planning.selection import select_cases
+from casebook.runner.services import LOCAL_JUDGE
+from casebook.settings import RunOptions, check_options, names
+from casebook.text import counted, excerpt
+
+
+def regrade_options(context: Context, source: Run, given: Mapping[str, object]) -> RunOptions:
+    """Flags, then the source's reading and judging, then casebook.toml: only what is asked for changes."""
+    flags, grading = check_options(given), source.header.grading
+    options = merged_options(context, source.header.controls.reading | flags)
+    if grading.peers and "judge" not in flags:
+        options["judge"] = PEERS
+    elif grading.judges and "judge" not in flags:
+        options["judge"] = [judge.name for judge in grading.judges] if "judge_api_base" in flags else []
+    options["judge_calls"] = flags.get("judge_calls", grading.judge_calls)
+    options["mode"] = source.header.asking.mode
+    if "baseline" not in flags:
+        options.pop("baseline", None)
+    return options
+
+
+def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Bank, RunPlan]:
+    old = source.header
+    if source.chain.damage:
+        raise CasebookError(f"{context.history.path_of(old.number)}: {source.chain.damage}. {RESTORE}")
+    bank = _todays_bank(context, old, options)
+    stored: dict[str, list[Answer]] = {}
+    for key in sorted(source.answers):
+        stored.setdefault(key[0], []).append(source.answers[key])
+    chosen = select_cases(bank.cases, options, context.settings.suites, [old.asking.model])
+    cases = _still_answered(context, source, [case for case in chosen if case.id in stored])
+    if missing := [case.id for case in chosen if case.id in source.cases and case.id not in stored]:
+        context.notify(
+            f"Left out, as run {old.number} is unfinished and has no answer to them: "
+            f"{counted(len(missing), 'case')} ({excerpt(', '.join(missing))}). `casebook resume` asks them."
+        )
+    snapshots = snapshots_of(
+        cases, 1, {case.id: [each.attempt for each in stored[case.id]] for case in cases}
+    )
+    grading = grading_for(context, cases, options, usual=_usual_judges(context, old, options))
+    controls = controls_for(context, options)
+    if "scores" not in options:
+        controls = replace(controls, scores=old.controls.scores)
+    header = replace(
+        new_header(bank, snapshots, new_id(), old.asking, grading, controls),
+        regrade_of=old.number,
+        origin=old.place_in_time[0],
+        selection=old.selection or len(chosen) < sum(case.enabled for case in bank.cases),
+    )
+    answers = [
+        replace(each, sample=sample) for case in cases for sample, each in enumerate(stored[case.id], 1)
+    ]
+    return bank, RunPlan(header, snapshots, answers)
+
+
+def _todays_bank(context: Context, source: RunHeader, options: RunOptions) -> Bank:
+    try:
+        return context.accept(context.read_bank(names(options.get("tab")), options.get("map")))
+    except CasebookError as error:
+        kept = [f"--{name}" for name, value in source.controls.reading.items() if options.get(name) == value]
+        if not kept:
+            raise
+        raise CasebookError(
+            *error.problems,
+            f"The bank was read with run {source.number}'s own {' and '.join(kept)}. If its tabs or "
+            "headers have been renamed since, give that again with today's names.",
+        ) from error
+
+
+def _usual_judges(context: Context, source: RunHeader, options: RunOptions) -> Sequence[ModelSpec]:
+    """The source's own, or for new peers the models of the command that first got its answers."""
+    if not names(options.get("judge")) and (variable := options.get("judge_api_key_env")):
+        # Each keeps its endpoint, or the rules and that key would go to the provider's own.
+        return [
+            judge if judge == LOCAL_JUDGE else prepare(replace(judge, api_key_env=variable))
+            for judge in source.grading.judges
+        ]
+    if source.grading.peers or PEERS not in names(options.get("judge")):
+        return source.grading.judges
+    headers = [summary.header for summary in context.history.summaries()]
+    origin = next((header for header in headers if header.number == source.origin), source)
+    return peers_of([header for header in headers if header.command == origin.command])
+
+
+def _still_answered(context: Context, source: Run, cases: list[Case]) -> list[Case]:
+    """Today's keys, with the system prompts that the answers were given under."""
+    changed = {case.id: None for case in cases if case.question_hash != source.cases[case.id].question_hash}
+    if len(changed) == len(cases):
+        raise CasebookError(
+            f"Run {source.header.number} has no answer to any of the bank's questions as they are now. "
+            "Start a new run with `casebook run`."
+        )
+    if changed:
+        context.notify(
+            f"Skipped {counted(len(changed), 'case')} whose question changed: {excerpt(', '.join(changed))}."
+        )
+    return [
+        replace(case, system_prompt=source.cases[case.id].case.system_prompt)
+        for case in cases
+        if case.id not in changed
+    ]

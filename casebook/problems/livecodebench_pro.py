@@ -1,0 +1,76 @@
+"""LiveCodeBench Pro problems: config.yaml, testdata/ and a testlib checker."""
+
+from collections.abc import Iterator
+
+from casebook.errors import CasebookError
+from casebook.problems.problem import Checker, Problem, Test, find_submissions, single_file_checker
+from casebook.problems.problem_files import Contents
+from casebook.problems.yaml_config import ProblemConfig, read_settings
+
+
+def read_pro(contents: Contents) -> Problem:
+    settings = read_settings(contents, "config.yaml")
+    interactive = settings.choice("type", "default", "interactive") == "interactive"
+    statement = contents.first("statement.txt", "statement.md", "problem.md")
+    return Problem(
+        contents,
+        statement=contents.text(statement).strip() if statement else "",
+        tests=tuple(_tests(contents, settings)),
+        checkers=_checkers(contents, settings, interactive),
+        interactive=interactive,
+        time_ms=_time(settings) or 1000,
+        memory_mb=_memory(settings) or 256,
+        output_mb=128,
+        submissions=find_submissions(contents),
+        languages=("cpp",),
+    )
+
+
+def _time(settings: ProblemConfig) -> int | None:
+    return settings.milliseconds("time_limit", "s") or settings.milliseconds("time", "s")
+
+
+def _memory(settings: ProblemConfig) -> int | None:
+    return settings.megabytes("memory_limit") or settings.megabytes("memory")
+
+
+def _checkers(contents: Contents, settings: ProblemConfig, interactive: bool) -> tuple[Checker, ...]:
+    key = "interactor" if interactive else "checker"
+    usual = ("interactor.cc", "interactor.cpp") if interactive else ("chk.cc", "checker.cpp")
+    name = settings.text(key) or contents.first(*usual)
+    if name is None and not interactive:
+        return ()
+    if name is None or name not in contents:
+        raise settings.wrong(key, "Name a source file that is in the problem.")
+    return (single_file_checker(contents, name, "testlib"),)
+
+
+def _tests(contents: Contents, settings: ProblemConfig) -> Iterator[Test]:
+    def numbered(side: str, number: int, suffix: str) -> str:
+        return f"{settings.text(f'{side}_prefix') or ''}{number}{settings.text(f'{side}_suffix') or suffix}"
+
+    done = 0
+    for subtask in settings.sections("subtasks"):
+        if (count := subtask.number("n_cases")) is None:
+            for case in subtask.sections("cases"):
+                yield _test(contents, case.text("input") or "", case.text("output") or "", subtask, case)
+            continue
+        for number in range(done + 1, done + int(count) + 1):
+            names = numbered("input", number, ".in"), numbered("output", number, ".ans")
+            yield _test(contents, *names, subtask, subtask)
+        done += int(count)
+
+
+def _test(contents: Contents, given: str, wanted: str, subtask: ProblemConfig, case: ProblemConfig) -> Test:
+    stem = f"testdata/{wanted.removesuffix('.out').removesuffix('.ans')}"
+    answer = contents.first(f"{stem}.ans", f"testdata/{wanted}", f"{stem}.out")
+    if f"testdata/{given}" not in contents or answer is None:
+        missing = given if answer else wanted
+        raise CasebookError(f"{case.place} needs testdata/{missing}, which is not there. Add it.")
+    return Test(
+        given.removesuffix(".in"),
+        f"testdata/{given}",
+        answer,
+        time_ms=_time(case) or _time(subtask),
+        memory_mb=_memory(case) or _memory(subtask),
+    )

@@ -1,0 +1,82 @@
+"""From a path, or from a case, to a problem."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from casebook.cases.case import Coding
+from casebook.errors import CasebookError
+from casebook.files import inside
+from casebook.problems.casebook_format import is_plain, read_plain
+from casebook.problems.kattis import read_package
+from casebook.problems.livecodebench_pro import read_pro
+from casebook.problems.problem import Example, Problem, Test
+from casebook.problems.problem_files import open_contents
+from casebook.problems.yaml_config import read_settings
+
+
+def load_problem(path: Path) -> Problem:
+    """Read a folder or zip in any of the three formats. Test data stays on disk until it is asked for."""
+    contents = open_contents(path)
+    settings = read_settings(contents, "problem.yaml") if "problem.yaml" in contents else None
+    packaged = bool(contents.under("data/secret") or contents.under("data/sample"))
+    if settings and (is_plain(settings) or not packaged):
+        problem = read_plain(contents, settings)
+    elif packaged:
+        problem = read_package(contents)
+    elif "config.yaml" in contents:
+        problem = read_pro(contents)
+    else:
+        raise CasebookError(f"{path} has no problem.yaml or config.yaml. Name the folder that holds one.")
+    if not problem.tests and not problem.asserts:
+        raise CasebookError(f"{path} has no tests. Add pairs of files such as tests/1.in and tests/1.out.")
+    return problem
+
+
+def problem_path(root: Path, relative: str) -> Path:
+    path = inside(root, relative)
+    if path is None:
+        raise CasebookError(f"The problem {relative} is outside the workspace. Move it under {root}.")
+    return path
+
+
+def problem_of(root: Path, coding: Coding, *, unchanged: bool = False) -> Problem:
+    """A case's problem, with what its row adds: more tests, its own limits and its tolerance.
+
+    With `unchanged`, the problem's files must be as they were when the bank was read.
+    """
+    problem = load_problem(problem_path(root, coding.problem)) if coding.problem else Problem()
+    if unchanged and coding.problem and coding.problem_hash not in (None, problem.hash()):
+        raise CasebookError(
+            f"The problem {coding.problem} has changed since this run began. "
+            "Put it back as it was, or grade by the new tests with `casebook regrade`."
+        )
+    own = [
+        Test(str(number), _with_line_end(test.input), test.output.encode(), test.visible)
+        for number, test in enumerate(coding.tests, 1)
+    ]
+    return replace(
+        problem,
+        tests=tuple(_under_row(test, coding) for test in (*problem.tests, *own)),
+        examples=problem.examples + tuple(Example(test.input, test.answer) for test in own if test.visible),
+        asserts="\n".join(filter(None, (problem.asserts, coding.asserts))),
+        time_ms=coding.time_limit_ms or problem.time_ms,
+        derivation=None if coding.time_limit_ms else problem.derivation,
+        memory_mb=coding.memory_limit_mb or problem.memory_mb,
+    )
+
+
+def _with_line_end(text: str) -> bytes:
+    """Nobody ends a cell with a line break, but programs count on one."""
+    return (text if not text or text.endswith("\n") else f"{text}\n").encode()
+
+
+def _under_row(test: Test, coding: Coding) -> Test:
+    if coding.tolerance is not None:
+        tolerant = replace(test.comparison, absolute=coding.tolerance, relative=coding.tolerance)
+        test = replace(test, comparison=replace(tolerant, exact_integers=True))
+    return replace(
+        test,
+        time_ms=None if coding.time_limit_ms else test.time_ms,
+        memory_mb=None if coding.memory_limit_mb else test.memory_mb,
+    )

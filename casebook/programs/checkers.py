@@ -1,0 +1,144 @@
+"""Custom checkers and interactors. Each runs in a box of its own, out of the program's reach."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from casebook.errors import Fault
+from casebook.problems.languages import Language, language_of
+from casebook.problems.problem import Checker, Problem, Test
+from casebook.programs.builder import Builder, CompileError, Program
+from casebook.programs.outcomes import head, tail
+from casebook.programs.precompiled_headers import COMPILING
+from casebook.sandbox.protocol import Box, Command, Execution, Limits, Sandbox
+
+# `resume` keeps to the tests that the run began with, so it cannot pick up a mended one.
+MEND = "Mend that, then run `casebook regrade`."
+_CHECKING_MS = 60_000
+_FEEDBACK = "feedback/judgemessage.txt"
+_ACCEPTS = {"icpc": 42, "testlib": 0}
+# testlib: wrong answer, wrong format, extra output, partial points, output that ends early.
+_REJECTS = {"icpc": (43,), "testlib": (1, 2, 4, 7, 8)}
+
+
+def judging_limits(program: Limits) -> Limits:
+    """Roomy enough that, in a deadlock, the program's time runs out first."""
+    return Limits(_CHECKING_MS, 2 * _CHECKING_MS + 2 * program.wall_ms, 2048, output_bytes=2**30)
+
+
+class ReadyChecker(Struct, frozen=True):
+    box: Box
+    argv: list[str]
+    env: Mapping[str, str]
+    style: str
+
+    def check(self, problem: Problem, test: Test, output: bytes, limits: Limits) -> str | None:
+        """Why the output is wrong, or None if it is right."""
+        on_stdin = self.style == "icpc"
+        argv = self._prepare(problem, test, b"" if on_stdin else output)
+        command = Command(argv, judging_limits(limits), output if on_stdin else b"", self.env)
+        return self.objection(self.box.run(command), test)
+
+    def interaction(self, problem: Problem, test: Test, limits: Limits) -> Command:
+        # A program that has left must not take the interactor with it.
+        argv = ["sh", "-c", 'trap "" PIPE; exec "$@"', "sh", *self._prepare(problem, test, b"")]
+        return Command(argv, judging_limits(limits), env=self.env)
+
+    def rejects(self, ran: Execution) -> bool:
+        # Python ends with 1 when it crashes, which is also testlib's wrong answer.
+        crashed = ran.exit_code == 1 and b"Traceback (most recent call last)" in ran.stderr
+        return ran.exit_code in _REJECTS[self.style] and not crashed and not ran.exceeded
+
+    def objection(self, ran: Execution, test: Test) -> str | None:
+        if ran.exit_code == _ACCEPTS[self.style] and not ran.exceeded:
+            return None
+        if self.rejects(ran):
+            words = head(self.box.read(_FEEDBACK) or ran.stderr, 500).strip()
+            return f"The checker says: {words}" if words else "The checker turned the output down."
+        how = f"passed its {ran.exceeded} limit" if ran.exceeded else f"ended with exit code {ran.exit_code}"
+        raise Fault(
+            f"The problem's checker {how} on test {test.name}. It must end with {_ACCEPTS[self.style]} to "
+            f"accept or {_REJECTS[self.style][0]} to reject. {MEND}\n{tail(ran.stderr, 500)}".strip()
+        )
+
+    def _prepare(self, problem: Problem, test: Test, output: bytes) -> list[str]:
+        given, answer = problem.data(test.input), problem.data(test.answer)
+        self.box.write({"test.in": given, "test.ans": answer, "test.out": output, _FEEDBACK: b""})
+        files = ["test.ans", "feedback/"] if self.style == "icpc" else ["test.out", "test.ans"]
+        return [*self.argv, "test.in", *files, *test.checker_arguments]
+
+
+class Checkers:
+    """Compiles each checker once, for all answers and threads."""
+
+    def __init__(self, root: Path, sandbox: Sandbox, builder: Builder) -> None:
+        self._root = root
+        self._sandbox = sandbox
+        self._builder = builder
+        self._artifacts: dict[int, dict[str, bytes]] = {}
+        self._locks: dict[int, threading.Lock] = {}
+
+    @contextmanager
+    def ready(
+        self, problem: Problem, checker: Checker, languages: Mapping[str, Language]
+    ) -> Iterator[ReadyChecker]:
+        files = {name: problem.code(source) for name, source in checker.files.items()}
+        if "build" in files or "run" in files:
+            with self._sandbox.box() as box:
+                box.write(files, executable=True)
+                if "build" in files and (ran := box.run(Command(["./build"], COMPILING))).exit_code:
+                    raise Fault(f"The problem's checker does not build. {MEND}\n{head(ran.stderr, 1000)}")
+                yield ReadyChecker(box, ["./run"], {}, checker.style)
+            return
+        program = _program(self._with_testlib(files), checker.main, languages)
+        try:
+            with self._box(program) as box:
+                yield ReadyChecker(
+                    box, program.argv(program.language.run), program.language.env, checker.style
+                )
+        except CompileError as error:
+            raise Fault(f"The problem's checker does not compile. {MEND}\n{error}") from error
+
+    @contextmanager
+    def _box(self, program: Program) -> Iterator[Box]:
+        if not program.language.artifacts:
+            with self._builder.built(program) as box:
+                yield box
+            return
+        key = hash((program.language.compile, *program.files.items()))
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._artifacts:
+                with self._builder.built(program) as box:
+                    self._artifacts[key] = {
+                        name: box.read(name) or b"" for name in program.language.artifacts
+                    }
+        with self._sandbox.box() as box:
+            box.write(program.files | self._artifacts[key], executable=True)
+            yield box
+
+    def _with_testlib(self, files: dict[str, bytes]) -> dict[str, bytes]:
+        if "testlib.h" in files or not any(
+            b'testlib.h"' in code or b"testlib.h>" in code for code in files.values()
+        ):
+            return files
+        for path in (self._root / "sandbox/testlib.h", self._root / "testlib.h"):
+            if path.is_file():
+                return {**files, "testlib.h": path.read_bytes()}
+        raise Fault(
+            "The problem's checker needs testlib.h. Get it from https://github.com/MikeMirzayanov/testlib "
+            "and save it in the workspace as sandbox/testlib.h."
+        )
+
+
+def _program(files: dict[str, bytes], main: str | None, languages: Mapping[str, Language]) -> Program:
+    for name in [main] if main else sorted(files):
+        if language := language_of(languages, name):
+            entry = main or next(filter(files.__contains__, language.entry_points), name)
+            return Program(language, files, entry)
+    raise Fault(
+        f"The problem's checker ({', '.join(files)}) is in none of these languages: {', '.join(languages)}. "
+        "Add its language to sandbox/languages.toml."
+    )

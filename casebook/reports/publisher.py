@@ -1,0 +1,98 @@
+"""Getting score tabs into their workbook, or into one beside it while it cannot take them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from casebook.context import Context
+from casebook.errors import CasebookError, Unwritable
+from casebook.history.hash_chain import FORMAT, now
+from casebook.history.ledger import TabAdded
+from casebook.history.score_tab_format import score_tabs
+from casebook.reports.overview import overview_tab
+from casebook.reports.reporter import Reporter
+from casebook.reports.results import RunReport
+from casebook.reports.score_tab import score_tab
+from casebook.sheets.locations import is_url
+
+
+def publish(context: Context, reporter: Reporter, reports: Sequence[RunReport]) -> None:
+    """Add each tab that is missing, and note in `reports` where it went. They share one workbook."""
+    controls = reporter.find(reports[0].run).header.controls
+    if controls.no_tab:
+        return
+    location = context.location
+    try:
+        location = context.scores_location(controls.scores)
+        if location == context.location:
+            context.require_bank()  # or a bank that was moved during the run would be made anew
+        _add_tabs(context, reporter, reports, location, stand_in=False)
+    except (Unwritable, CasebookError) as error:
+        context.notify(str(error))
+        stand_in = _beside(context, location)
+        try:
+            _add_tabs(context, reporter, reports, stand_in, stand_in=True)
+        except (Unwritable, CasebookError) as second:
+            context.notify(str(second))
+        for report in reports:
+            report.tab, report.workbook, report.tab_pending = None, None, True
+
+
+def place_for_lost_bank(context: Context) -> str | None:
+    """A workbook for the score tabs, if the bank that would take them is gone or cannot be opened."""
+    try:
+        if context.scores_location() == context.location:
+            context.require_bank()
+            context.spreadsheet().tabs()
+    except CasebookError:
+        folder = context.root if is_url(context.location) else Path(context.location).parent
+        return context.relative(str(folder / f"{context.name}.scores.xlsx"))
+    return None
+
+
+def _add_tabs(
+    context: Context, reporter: Reporter, reports: Sequence[RunReport], location: str, *, stand_in: bool
+) -> None:
+    workbook, history = context.spreadsheet(location), context.history
+    present = score_tabs(workbook.tabs())
+    noted = [entry for entry in history.ledger() if isinstance(entry, TabAdded)]
+    shown: dict[int, tuple[str, str]] = {}  # each run's tab, and the digest that it shows
+    missing = []
+    for report in reports:
+        summary = reporter.find(report.run)
+        own = [(tab.name, mark.digest) for tab, mark in present if mark.run_id == report.id]
+        if current := [each for each in own if each[1] == report.digest or not summary.complete]:
+            shown[report.run] = current[-1]
+            continue
+        digests = {digest for _, digest in own} | {entry.head for entry in noted if entry.run_id == report.id}
+        completed = summary.complete and bool(digests - {report.digest})
+        missing.append((report, score_tab(report, reporter.load(summary), completed=completed)))
+    if missing:
+        overview = [] if stand_in else [overview_tab(history.name, reporter.summaries)]
+        names = workbook.publish([*overview, *(tab for _, tab in missing)])[len(overview) :]
+        shown |= {report.run: (name, report.digest) for (report, _), name in zip(missing, names, strict=True)}
+    place = context.relative(location)
+    for report in reports:
+        name, head = shown[report.run]
+        if stand_in:
+            report.stand_in = place
+        else:
+            report.tab, report.workbook, report.tab_pending, report.stand_in = name, place, False, None
+        if not any((entry.head, entry.tab, entry.workbook) == (head, name, place) for entry in noted):
+            history.note(
+                TabAdded(
+                    format=FORMAT,
+                    at=now(),
+                    head=head,
+                    run=report.run,
+                    run_id=report.id,
+                    tab=name,
+                    workbook=place,
+                    stand_in=stand_in,
+                )
+            )
+
+
+def _beside(context: Context, location: str) -> str:
+    if is_url(location):
+        return str(context.root / f"{context.name}.results.xlsx")
+    return str(Path(location).with_suffix(".results.xlsx"))

@@ -1,0 +1,72 @@
+"""Which tournament a call means, and which options its next round is played with."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from casebook.errors import CasebookError
+from casebook.history.hash_chain import Chain
+from casebook.history.journal import RESTORE
+from casebook.history.store import History
+from casebook.history.tournaments import LOG, Tournament, read_tournaments
+from casebook.settings import RunOptions, names
+
+ANEW = "To start another tournament, add --restart or a new --name."
+
+# The rest belong to one call: the cases, the bounds, the workbook, and consent to run code unconfined.
+_LASTING = frozenset(
+    {
+        *("model", "api_base", "api_key_env", "judge", "judge_api_base", "judge_api_key_env", "judge_calls"),
+        *("mode", "attempts", "agent", "budget_steps", "budget_cost", "budget_seconds"),
+        *("prompt_version", "environment", "temperature", "max_tokens", "repeat", "tab", "map"),
+    }
+)
+# A new endpoint never gets the old one's key, and a new judge never goes to the old one's endpoint.
+_REPLACED_WITH = {
+    "api_key_env": {"api_base"},
+    "judge_api_base": {"judge"},
+    "judge_api_key_env": {"judge", "judge_api_base"},
+}
+
+
+def tournaments_of(history: History) -> list[Tournament]:
+    """Without the rounds that never got a run, because of a kill or a provider's refusal."""
+    chain = Chain()
+    tournaments = read_tournaments(history, chain)
+    if chain.damage:
+        raise CasebookError(f"{history.folder / LOG}: {chain.damage}. {RESTORE}")
+    commands = {summary.header.command for summary in history.summaries()}
+    for tournament in tournaments:
+        tournament.rounds = [
+            each for each in tournament.rounds if each.decided or each.begun.command in commands
+        ]
+    return [tournament for tournament in tournaments if tournament.rounds]
+
+
+def chosen(tournaments: Collection[Tournament], name: str | None) -> Tournament | None:
+    """The latest of that name or number, or with no name the one played most lately."""
+    matches = [each for each in tournaments if name in (None, each.name)]
+    matches = matches or [each for each in tournaments if name == str(each.number)]
+    return matches[-1] if matches else None
+
+
+def check_lineup(tournament: Tournament, flags: RunOptions) -> None:
+    given, first = set(names(flags.get("model"))), tournament.rounds[0].begun.options
+    if given and given not in (set(first["model"]), set(tournament.survivors)):
+        raise CasebookError(
+            f"This tournament's lineup is {', '.join(tournament.lineup)}, and --model names another. "
+            f"Leave --model out to go on with it. {ANEW}"
+        )
+
+
+def carried_over(tournament: Tournament, flags: RunOptions) -> dict[str, Any]:
+    """The flags of the tournament's last round, under those of this call."""
+    last = tournament.rounds[-1].begun.options
+    changed = {option for option, value in flags.items() if value != last.get(option)}
+    kept = {
+        option: value for option, value in last.items() if not changed & _REPLACED_WITH.get(option, set())
+    }
+    return kept | dict(flags) | {"model": last["model"]}
+
+
+def lasting(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {option: value for option, value in options.items() if option in _LASTING}

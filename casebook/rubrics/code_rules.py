@@ -1,0 +1,73 @@
+"""The rules that code decides: `literal:`, `regex:`, `max_words:` and `max_chars:`."""
+
+import re
+import unicodedata
+
+from casebook.cases.case import Rule
+from casebook.errors import Fault
+from casebook.rubrics.judge import RuleOutcome
+from casebook.rubrics.reasons import Wording
+from casebook.text import excerpt
+
+REGEX_SECONDS = 2
+_QUOTE_LENGTH = 200
+# Chinese and Japanese are written without spaces, and word processors count each character as a word.
+_UNSPACED = "\u3041-\u30fa\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_WIDE_PUNCTUATION = "—…、。，；：！？（）"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_][^\s{_UNSPACED}{_WIDE_PUNCTUATION}]*")
+
+
+def decide(rule: Rule, answer: str, wording: Wording) -> RuleOutcome:
+    """A rule that cannot be applied is a `Fault`, since that says nothing of the answer."""
+    kind, _, argument = rule.text.partition(":")
+    argument = argument.strip()
+    if not argument:
+        raise Fault(f"Rule {rule.id} has nothing after “{kind}:”. Complete it in the bank.")
+    if kind == "literal":
+        return _literal(rule, argument, answer, wording)
+    if kind == "regex":
+        return _pattern(rule, argument, answer, wording)
+    if kind == "max_words":
+        return _limit(rule, argument, count_words(answer), wording.words)
+    return _limit(rule, argument, len(unicodedata.normalize("NFC", answer.strip())), wording.characters)
+
+
+def count_words(text: str) -> int:
+    """Bullets and other bare punctuation are not words."""
+    return len(_WORD.findall(text))
+
+
+def _literal(rule: Rule, wanted: str, answer: str, wording: Wording) -> RuleOutcome:
+    present = unicodedata.normalize("NFC", wanted) in unicodedata.normalize("NFC", answer)
+    reason = (wording.contains if present else wording.lacks).format(excerpt(wanted))
+    return RuleOutcome(rule.id, present, reason, wanted if present and wanted in answer else "")
+
+
+def _pattern(rule: Rule, pattern: str, answer: str, wording: Wording) -> RuleOutcome:
+    import regex
+
+    try:
+        found = regex.search(pattern, answer, timeout=REGEX_SECONDS)
+    except (TimeoutError, MemoryError):
+        raise Fault(
+            f"The pattern of rule {rule.id}, {excerpt(pattern)}, was too slow on this answer. "
+            "Simplify it, above all where one repeat is inside another, then run `casebook regrade`."
+        ) from None
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+        raise Fault(
+            f"The pattern of rule {rule.id}, {excerpt(pattern)}, is not valid: {error}. Mend it in the bank."
+        ) from None
+    if found is None:
+        return RuleOutcome(rule.id, False, wording.no_match.format(excerpt(pattern)))
+    return RuleOutcome(rule.id, True, wording.matches.format(excerpt(pattern)), found[0][:_QUOTE_LENGTH])
+
+
+def _limit(rule: Rule, argument: str, count: int, reason: str) -> RuleOutcome:
+    """A limit is a ban on going over it, so it means the same in either column."""
+    try:
+        limit = int(argument.replace(",", ""))
+    except ValueError:
+        raise Fault(
+            f"Rule {rule.id} has the limit “{excerpt(argument)}”. Write a whole number, such as 100."
+        ) from None
+    return RuleOutcome(rule.id, (count > limit) == rule.forbids, reason.format(count, limit))

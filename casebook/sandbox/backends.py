@@ -1,0 +1,75 @@
+"""Opening the sandbox that the user asked for, or the best one that works here."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from casebook.errors import Fault, Outage
+from casebook.sandbox.protocol import Backend, Command, Limits, Sandbox
+from casebook.sandbox.supervised import SupervisedSandbox
+
+IMAGE_VARIABLE = "CASEBOOK_SANDBOX_IMAGE"
+
+_CONFINING: tuple[Backend, ...] = ("bubblewrap", "docker")
+_TRIAL = Command(["sh", "-c", "exit 7"], Limits(cpu_ms=5000, wall_ms=15000, memory_mb=256))
+
+
+def open_sandbox(backend: Backend, *, root: Path, image: str | None = None) -> Sandbox:
+    """A sandbox that works and never shows the workspace `root`. `image` is a ready Docker image."""
+    reasons = []
+    for candidate in _CONFINING if backend == "auto" else (backend,):
+        try:
+            return _open(candidate, root, image or os.environ.get(IMAGE_VARIABLE) or None)
+        except Fault as fault:
+            reasons.append(str(fault))
+    raise Outage(" ".join(["There is no sandbox to run code in.", *reasons]))
+
+
+def probe(backends: Sequence[Backend] = _CONFINING) -> list[tuple[Backend, bool, str]]:
+    """Whether each back end works here, with its version or else the way to mend it. No image is built."""
+    found: list[tuple[Backend, bool, str]] = []
+    for backend in backends:
+        try:
+            found.append((backend, True, _describe(backend)))
+        except Fault as fault:
+            found.append((backend, False, str(fault)))
+    return found
+
+
+def _describe(backend: Backend) -> str:
+    if backend == "docker":
+        from casebook.sandbox.docker_engine import engine_version
+
+        return engine_version()
+    sandbox = _open(backend, Path(os.devnull), None)
+    sandbox.close()
+    return sandbox.description
+
+
+def _open(backend: Backend, root: Path, image: str | None) -> Sandbox:
+    if backend == "none":
+        from casebook.sandbox.unconfined import open_unconfined
+
+        return open_unconfined()
+    if backend == "docker":
+        from casebook.sandbox.docker import DockerLauncher
+
+        advice = "An image needs sh, and python3 3.8 or later."
+        return _tried(SupervisedSandbox(DockerLauncher(root, image)), "Docker", advice)
+    from casebook.sandbox.bubblewrap import Bubblewrap
+
+    advice = "It needs user namespaces, which containers and some systems turn off: see docs/sandbox.md."
+    return _tried(SupervisedSandbox(Bubblewrap(root)), "bubblewrap", advice)
+
+
+def _tried(sandbox: Sandbox, name: str, advice: str) -> Sandbox:
+    """A sandbox in which nothing runs must not be taken for programs that all fail."""
+    try:
+        with sandbox.box() as box:
+            trial = box.run(_TRIAL)
+        if trial.exit_code != 7 or trial.exceeded:
+            raise Fault(f"A trial command failed: {trial.stderr.decode(errors='replace').strip()}")
+    except Fault as fault:
+        sandbox.close()
+        raise Outage(f"{name} does not work here. {str(fault).rstrip('.')}. {advice}") from fault
+    return sandbox

@@ -1,0 +1,1 @@
+"""Agents: a loop of tools in a sandbox, built in or external."""
