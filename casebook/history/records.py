@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from casebook.cases.case import Case
 from casebook.models.model import ModelSpec
@@ -101,7 +101,7 @@ class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
     origin: int | None = None  # the run that first got a regrade's answers
     asking: AnswerConfig
     grading: GradingConfig
-    controls: RunControls
+    controls: RunControls = field(name="conduct")
 
     @property
     def model(self) -> str:
