@@ -2,7 +2,7 @@ import pytest
 
 from casebook.bank.row_writer import to_cells
 from casebook.cases.case_json import to_json
-from tests.support.bank_reading import read_csv, read_json
+from tests.support.bank_loader import read_csv, read_json
 
 STYLE = """
 domains = ["Support"]

@@ -1,4 +1,3 @@
-from tests.sandbox.running import any_sandbox
-from tests.support.sandboxes import sandbox
+from tests.sandbox.programs import any_sandbox
 
-__all__ = ["any_sandbox", "sandbox"]
+__all__ = ["any_sandbox"]

@@ -7,7 +7,7 @@ import pytest
 from casebook.errors import Fault
 from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.protocol import BoxSpec, Command
-from tests.sandbox.running import ROOMY, python, run, shell
+from tests.sandbox.programs import ROOMY, python, run, shell
 
 
 def test_a_command_gives_its_output_errors_and_exit_code(any_sandbox):

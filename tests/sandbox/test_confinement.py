@@ -12,7 +12,7 @@ from casebook.errors import Fault
 from casebook.sandbox import bubblewrap, layout
 from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.protocol import BoxSpec
-from tests.sandbox.running import python, run, shell
+from tests.sandbox.programs import python, run, shell
 from tests.support.sandboxes import BACKENDS, require
 
 

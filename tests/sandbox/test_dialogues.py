@@ -2,7 +2,7 @@ import pytest
 
 from casebook.errors import Fault
 from casebook.sandbox.protocol import Command
-from tests.sandbox.running import ROOMY, python, shell
+from tests.sandbox.programs import ROOMY, python, shell
 
 
 def converse(sandbox, first, second):

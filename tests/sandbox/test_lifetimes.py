@@ -10,7 +10,7 @@ import pytest
 
 from casebook.errors import Fault, Outage
 from casebook.sandbox.backends import open_sandbox
-from tests.sandbox.running import eventually, is_running, python, run, shell, sleeper
+from tests.sandbox.programs import eventually, is_running, python, run, shell, sleeper
 from tests.support.sandboxes import BACKENDS, own_engine, require
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")

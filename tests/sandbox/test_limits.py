@@ -6,7 +6,7 @@ import pytest
 
 from casebook.sandbox.inside.clock import FairClock
 from casebook.sandbox.protocol import BoxSpec
-from tests.sandbox.running import python, run, run_cpp, shell
+from tests.sandbox.programs import python, run, run_cpp, shell
 
 BURN = "import time\ndef burn(seconds):\n while time.process_time() < seconds: pass\n"
 
