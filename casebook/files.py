@@ -1,17 +1,29 @@
 """Reading and writing plain files without losing anything."""
 
 import os
+import re
 import shutil
 import sys
+import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from casebook.errors import CasebookError
 
 _TEMPORARY = ".casebook-{}.part"
 _swept: set[Path] = set()
+# The time that the TOML and YAML parsers take grows with the square of the depth.
+MAX_DEPTH = 100
+_TOML_WORD = r"""(?:[\w-]++|"(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?)"""
+# Comments and strings are matched too, so that the dots in them are not counted.
+_TOML_TOKEN = (
+    r'#.*|"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}|'
+    r"'{3}(?:[^']++|'(?!''))*+'{0,5}|"
+    rf"{_TOML_WORD}(?P<too_deep>(?:[ \t]*+\.[ \t]*+{_TOML_WORD}){{{MAX_DEPTH}}})?"
+    rf"(?:[ \t]*+\.[ \t]*+{_TOML_WORD})*+"
+)
 
 
 @contextmanager
@@ -94,6 +106,31 @@ def read_text(path: Path, limit: int = 512 * 2**20) -> str:
     if data is None:
         raise CasebookError(f"{path} is over the limit of {limit / 2**20:g} MiB. Split or shorten it.")
     return decode(data, str(path)).replace("\r\n", "\n")
+
+
+def read_toml(path: Path, limit: int = 2**20) -> dict[str, Any]:
+    return parse_toml(read_text(path, limit), str(path))
+
+
+def parse_toml(text: str, place: str) -> dict[str, Any]:
+    if text.count(".") >= MAX_DEPTH:
+        for token in re.finditer(_TOML_TOKEN, text):
+            if token["too_deep"]:
+                line = text.count("\n", 0, token.start()) + 1
+                raise CasebookError(
+                    f"{place}, line {line}: a key has more than {MAX_DEPTH} parts between dots. Shorten it."
+                )
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise CasebookError(
+            f"{place} is not valid TOML: {error}. "
+            "Put text in straight quotes, and a Windows path in single quotes."
+        ) from error
+    except RecursionError:
+        raise CasebookError(f"{place} nests its brackets too deeply. Remove some levels.") from None
+    except ValueError:
+        raise CasebookError(f"{place} has a number with too many digits. Shorten it.") from None
 
 
 def _read_at_most(stream: BinaryIO, limit: int) -> bytes | None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from casebook.analysis.metrics import RunMetrics, peer_score_of, run_figures
 from casebook.analysis.pass_rates import headline, tally
@@ -29,6 +30,9 @@ from casebook.models.model import ModelSpec
 from casebook.planning.selection import suite_matcher
 from casebook.reports.reporter import Reporter, screening_only, self_judged
 from casebook.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class View(Struct):
@@ -91,6 +95,36 @@ class Leaderboard(Struct):
     today: date  # which the dated views count back from
     boards: list[Board]
     warnings: list[str]
+
+    @property
+    def exit_code(self) -> int:
+        return 0
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """A row for each model on each board. Ranks compare only within one `board`, numbered from 1."""
+        from casebook.reports.exports.tables import to_dataframe
+
+        boards = enumerate(self.boards, 1)
+        return to_dataframe([_flat(number, board, row) for number, board in boards for row in board.rows])
+
+
+def _flat(number: int, board: Board, row: Row) -> dict[str, object]:
+    fields = asdict(row)
+    metrics = asdict(fields.pop("figures"))
+    fields["interval_low"], fields["interval_high"] = fields.pop("interval") or (None, None)
+    fields |= {f"pass_rate_{name}": view.pass_rate for name, view in fields.pop("views").items()}
+    shared = {
+        "board": number,
+        "cases": board.cases,
+        "mode": board.mode,
+        "prompt_version": board.prompt_version,
+    }
+    fields = shared | fields
+    return fields | {
+        name: value
+        for name, value in metrics.items()
+        if name not in fields and isinstance(value, str | int | float | None)
+    }
 
 
 def leaderboard(

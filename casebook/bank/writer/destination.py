@@ -47,6 +47,11 @@ class Added(Struct):
     format: str | None = None
     incomplete: bool = False
 
+    @property
+    def exit_code(self) -> int:
+        """3 when a fault or a limit stopped the command before it had made every case."""
+        return 3 if self.incomplete else 0
+
 
 class Destination:
     """`bank` is None for a file that is yet to be made, and `sheet` is None for JSON."""
