@@ -20,10 +20,10 @@ _MODULES = {
     "mtbench": "mtbench",
     "openbench": "openbench",
     "packages": "packages",
-    "promptfoo": "promptfoo.reading",
+    "promptfoo": "promptfoo.importer",
     "inspect": "inspect",
     "deepeval": "deepeval",
-    "casebook": "own",
+    "casebook": "casebook_bank",
 }
 
 
