@@ -3,6 +3,7 @@
 import struct
 from contextlib import suppress
 from pathlib import Path
+from socket import SocketIO
 from typing import Any
 
 import docker
@@ -12,7 +13,7 @@ from casebook.errors import Fault
 from casebook.sandbox import docker_engine
 from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
 from casebook.sandbox.layout import WORK, WRITABLE, bindings, workspace_sightings
-from casebook.sandbox.link import Line, stopped
+from casebook.sandbox.link import SharedSocket, stopped
 from casebook.sandbox.protocol import BoxSpec
 from casebook.sandbox.supervised import Launch, spare_user
 
@@ -112,7 +113,7 @@ class ContainerLink:
         self._memory_mb = _USUAL_MEMORY_MB
         self._container = container
         self._attachment: Any = None
-        self._line: Line
+        self._socket: SharedSocket
         self._received = bytearray()
         self._errors = b""
         self._closed = False
@@ -121,10 +122,11 @@ class ContainerLink:
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
         self._attachment = self._client.api.attach_socket(self._container, params=streams)
         # A plain socket comes wrapped for reading. A TLS socket, a Windows pipe and an SSH channel come bare.
-        self._line = Line(getattr(self._attachment, "_sock", self._attachment))
+        is_wrapped = isinstance(self._attachment, SocketIO)
+        self._socket = SharedSocket(self._attachment._sock if is_wrapped else self._attachment)
 
     def send(self, data: bytes) -> None:
-        self._line.send(data)
+        self._socket.send(data)
 
     def receive(self) -> bytes:
         while True:
@@ -138,7 +140,7 @@ class ContainerLink:
                         return payload
                     self._errors += payload
                     continue
-            chunk = self._line.receive()
+            chunk = self._socket.receive()
             if not chunk:
                 return b""
             self._received += chunk
@@ -164,9 +166,9 @@ class ContainerLink:
             return
         self._closed = True
         if self._attachment is not None:
-            self._line.hang_up()
+            self._socket.hang_up()
         with suppress(Fault), docker_engine.engine_calls("remove a container"):
             self._client.api.remove_container(self._container, v=True, force=True)
         if self._attachment is not None:
-            self._line.close()
+            self._socket.close()
             self._attachment.close()

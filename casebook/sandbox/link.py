@@ -4,9 +4,9 @@ import socket
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import Any, Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Protocol
 
 from casebook.errors import Fault
 
@@ -34,37 +34,53 @@ class Link(Protocol):
         ...
 
 
-class Line:
-    """A socket, or Docker's stand-in for one, that one thread may read while another writes or hangs up."""
+class Socket(Protocol):
+    """A socket, or Docker's stand-in for one: a Windows pipe or an SSH channel."""
 
-    def __init__(self, connection: Any) -> None:
+    def settimeout(self, seconds: float, /) -> None: ...
+
+    def sendall(self, data: bytes, /) -> object: ...
+
+    def recv(self, size: int, /) -> bytes: ...
+
+    def shutdown(self, how: int, /) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class SharedSocket:
+    """A socket that one thread may read while another writes or hangs up."""
+
+    def __init__(self, connection: Socket) -> None:
         self._connection = connection
         self._sending, self._receiving = threading.Lock(), threading.Lock()
         connection.settimeout(_SILENCE_SECONDS)
 
     def send(self, data: bytes) -> None:
-        with self._sending:
-            self._call("sendall", data)
+        with self._sending, _as_os_errors():
+            self._connection.sendall(data)
 
     def receive(self) -> bytes:
-        with self._receiving:
-            return bytes(self._call("recv", 2**18))
+        with self._receiving, _as_os_errors():
+            return bytes(self._connection.recv(2**18))
 
     def hang_up(self) -> None:
-        with suppress(OSError):
-            self._call("shutdown", socket.SHUT_RDWR)
+        with suppress(Exception):
+            self._connection.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         """Wait for other threads first, or one could go on waiting on whatever takes the descriptor next."""
-        with self._sending, self._receiving, suppress(OSError):
-            self._call("close")
+        with self._sending, self._receiving, suppress(Exception):
+            self._connection.close()
 
-    def _call(self, method: str, *arguments: object) -> Any:
-        try:
-            return getattr(self._connection, method)(*arguments)
-        except Exception as error:
-            # A Windows pipe's errors are not OSErrors.
-            raise OSError(str(error)) from error
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """A Windows pipe's errors are not OSErrors."""
+    try:
+        yield
+    except Exception as error:
+        raise OSError(str(error)) from error
 
 
 class ProcessLink:
@@ -76,7 +92,7 @@ class ProcessLink:
 
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int] = ()) -> None:
         ours, theirs = socket.socketpair()
-        self._line = Line(ours)
+        self._socket = SharedSocket(ours)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the link)
         with theirs:
             self._process = subprocess.Popen(
@@ -91,10 +107,10 @@ class ProcessLink:
             )
 
     def send(self, data: bytes) -> None:
-        self._line.send(data)
+        self._socket.send(data)
 
     def receive(self) -> bytes:
-        return self._line.receive()
+        return self._socket.receive()
 
     def make_room(self, memory_mb: int) -> None:
         """The box as a whole has no limit."""
@@ -107,13 +123,13 @@ class ProcessLink:
         return stopped(said, symptom)
 
     def close(self) -> None:
-        self._line.hang_up()
+        self._socket.hang_up()
         try:
             self._process.wait(10)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        self._line.close()
+        self._socket.close()
         self._errors.close()
 
 

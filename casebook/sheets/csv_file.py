@@ -60,6 +60,9 @@ def write_rows(path: Path, rows: Iterable[Sequence[str | float | None]], *, bom:
 class DelimitedSpreadsheet:
     """One tab, named by the file's stem."""
 
+    writable = True
+    linked_tab = None
+
     def __init__(self, path: Path, backups: Path | None = None) -> None:
         self._path = path
         self._backups = backups

@@ -114,6 +114,16 @@ class Spreadsheet(Protocol):
         """What to call it in a message."""
         ...
 
+    @property
+    def writable(self) -> bool:
+        """False if every write would be refused, as for .xls. True does not promise that one will succeed."""
+        ...
+
+    @property
+    def linked_tab(self) -> str | None:
+        """The user's tab that the location itself names, as a Google link may."""
+        ...
+
     def tabs(self) -> list[TabInfo]:
         """The tabs in order, without reading them whole. Empty for a workbook that is yet to be made."""
         ...

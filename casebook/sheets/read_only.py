@@ -16,6 +16,9 @@ from casebook.text import storable
 class ReadOnlySpreadsheet:
     """Neither format can be read a tab at a time, so the file is read once for each version of it."""
 
+    writable = False
+    linked_tab = None
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._version: tuple[int, int] | None = None

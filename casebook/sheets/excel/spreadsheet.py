@@ -17,6 +17,9 @@ from casebook.text import storable
 class ExcelSpreadsheet:
     """Every call reads the file afresh, so edits that were saved in the meantime are never lost."""
 
+    writable = True
+    linked_tab = None
+
     def __init__(self, path: Path, backups: Path | None = None) -> None:
         self._path = path
         self._backups = backups
