@@ -14,8 +14,6 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from casebook import Workspace
-from casebook.commands.report_html import dashboard
-from casebook.context import Context
 
 WORDS_IN_ANSWER = 120
 # The time until the frame after an action has been drawn.
@@ -78,7 +76,7 @@ def main() -> None:
         print(f"{options.cases:,} cases by {options.runs} runs, {WORDS_IN_ANSWER} words an answer")
         for label, redact in (("redacted", True), ("full", False)):
             start = time.process_time()
-            path = dashboard(Context(bank), folder / f"{label}.html", redact=redact).path
+            path = Workspace(bank).dashboard(folder / f"{label}.html", redact=redact).path
             used, size = time.process_time() - start, path.stat().st_size / 1e6
             print(f"{f'write the {label} page':<32}{used:8.2f} s of CPU{size:8.1f} MB")
         use(path)

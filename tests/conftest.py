@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from casebook.context import Context
 from casebook.sandbox.backends import open_sandbox
+from tests.support.bank_loader import read_file
 from tests.support.banks import answers, make_bank
 from tests.support.code_bank import make_coding_bank
 from tests.support.command import REPOSITORY, Casebook
@@ -59,7 +59,7 @@ def cases_of(tmp_path):
     """Every case of a bank, drafts too, by id and in the bank's order."""
 
     def read(name):
-        found = Context(tmp_path / name).read_bank()
+        found = read_file(tmp_path / name)
         assert [error for error in found.errors if "nothing to run" not in error] == []
         cases = {case.id: case for case in found.cases + found.drafts}
         return {case_id: cases[case_id] for case_id in found.places}

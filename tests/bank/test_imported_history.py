@@ -2,9 +2,7 @@ import json
 
 import jsonschema
 
-from casebook.commands.check import check
-from casebook.commands.sync import sync
-from casebook.context import Context
+from casebook import Workspace
 from tests.support.banks import case_json, make_bank
 from tests.support.command import REPOSITORY
 
@@ -19,8 +17,8 @@ def test_brought_entries_fit_the_schema_and_nothing_is_lost(tmp_path):
     case |= {"execution_history": [WHOLE, WHOLE | odd, *unfit], "reviews": [{"sample": 1.5, "note": "Hm"}]}
     bank = tmp_path / "bank.json"
     bank.write_text(json.dumps([case]))
-    sync(Context(bank))
-    [warning] = sync(Context(bank)).warnings
+    Workspace(bank).sync()
+    [warning] = Workspace(bank).sync().warnings
     assert "2 entries of execution_history" in warning
 
     written = case_json(tmp_path)["A"]
@@ -35,5 +33,5 @@ def test_brought_entries_fit_the_schema_and_nothing_is_lost(tmp_path):
 
 def test_asserts_that_would_never_run_are_an_error(tmp_path):
     rows = [["Write f.", "def unused():\n    assert f() == 1"]]
-    [error] = check(Context(make_bank(tmp_path, rows, ["question", "tests"]))).errors
+    [error] = Workspace(make_bank(tmp_path, rows, ["question", "tests"])).check().errors
     assert "cell B2: no assert would run" in error

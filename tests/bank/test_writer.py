@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from casebook.commands import capture as growing
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
 from tests.support.google_server import google_sheet
 from tests.support.workbooks import make_workbook, read_tab
@@ -26,8 +25,8 @@ def test_a_chinese_tab_gets_its_own_headers_numbering_and_words(tmp_path, write)
     ]
     make_workbook(path, {"说明": [["读我"]], "题库": rows})
     off = {"input": {"user_input": "二加二"}, "id": "x", "expected": "四", "enabled": False}
-    growing.capture(Context(path), CHAT)
-    growing.import_cases(Context(path), write("more.json", [off]))
+    Workspace(path).capture(CHAT)
+    Workspace(path).import_cases(write("more.json", [off]))
     assert rows_of(path, "题库")[1:] == [
         ["编号", "问题", "参考答案", "启用", "", "", "错误回答"],
         ["题07", "一加一", "二", "是", "", "无标题", ""],
@@ -38,7 +37,7 @@ def test_a_chinese_tab_gets_its_own_headers_numbering_and_words(tmp_path, write)
 
 def test_a_csv_keeps_its_separator_and_gets_no_id_column_that_it_does_not_need(write, cases_of):
     path = write("bank.csv", "question;expected\r\n1,5 + 1?;2,5\r\n")
-    added = growing.capture(Context(path), CHAT)
+    added = Workspace(path).capture(CHAT)
     assert path.read_bytes() == b"question;expected;bad_answer\r\n1,5 + 1?;2,5;\r\nIs 91 prime?;No;Yes.\r\n"
     assert list(cases_of("bank.csv"))[1:] == added.added
 
@@ -46,7 +45,7 @@ def test_a_csv_keeps_its_separator_and_gets_no_id_column_that_it_does_not_need(w
 def test_a_new_row_never_changes_the_derived_id_of_an_old_one(write, cases_of):
     path = write("bank.csv", "question,expected\nIs 91 prime?,No\n")
     (old,) = cases_of("bank.csv")
-    added = growing.capture(Context(path), b"System: Be brief.\n" + CHAT)
+    added = Workspace(path).capture(b"System: Be brief.\n" + CHAT)
     assert list(cases_of("bank.csv")) == [old, *added.added]
 
 
@@ -54,36 +53,36 @@ def test_tab_chooses_where_rows_go_and_other_tabs_still_count(tmp_path):
     path = tmp_path / "bank.xlsx"
     headers = ["id", "question", "expected"]
     make_workbook(path, {"A": [headers, ["K-2", "a", "b"]], "B": [headers, ["K-1", "c", "d"]], "Empty": []})
-    assert growing.capture(Context(path), CHAT, tab="B").added == ["K-3"]
-    assert growing.capture(Context(path), CHAT, tab="A").already == ["K-3"]
-    growing.capture(Context(path), b"User: e\nWanted: f", tab="Empty")
+    assert Workspace(path).capture(CHAT, tab="B").added == ["K-3"]
+    assert Workspace(path).capture(CHAT, tab="A").already == ["K-3"]
+    Workspace(path).capture(b"User: e\nWanted: f", tab="Empty")
     assert [row[1] for row in rows_of(path, "Empty")] == ["user_input", "e"]
     with pytest.raises(CasebookError, match='Choose from "A", "B"'):
-        growing.capture(Context(path), CHAT, tab="C")
+        Workspace(path).capture(CHAT, tab="C")
 
 
 def test_a_sheet_that_is_no_bank_is_not_written_to(write):
     path = write("prices.csv", "item,price\ntea,3\n")
     with pytest.raises(CasebookError, match="has no question column"):
-        growing.capture(Context(path), CHAT)
+        Workspace(path).capture(CHAT)
     assert path.read_text() == "item,price\ntea,3\n"
 
 
 def test_a_taken_id_is_changed_and_told(small_bank, write):
     source = write("more.jsonl", [{"id": "CASE-009", "input": "Another?", "target": "Yes"}])
-    added = growing.import_cases(Context(small_bank), source)
+    added = Workspace(small_bank).import_cases(source)
     assert added.added == ["CASE-009-2"] and "taken" in added.left_out[0]
-    assert growing.import_cases(Context(small_bank), source).already == ["CASE-009-2"]
+    assert Workspace(small_bank).import_cases(source).already == ["CASE-009-2"]
 
 
 def test_long_text_is_cut_only_where_it_decides_nothing_and_never_silently(small_bank, write, cases_of):
     long = "字" * 40_000
     write("fails/a.txt", f"User: Short?\nAssistant: {long}\nWanted: x")
     folder = write("fails/b.txt", f"User: {long}\nAssistant: y\nWanted: x").parent
-    added = growing.capture(Context(small_bank), folder)
+    added = Workspace(small_bank).capture(folder)
     assert added.added == ["CASE-010"] and cases_of("bank.xlsx")["CASE-010"].bad_answer.endswith("[cut]")
     assert "bad_answer was cut" in added.left_out[0] and "has 40,000 characters" in added.left_out[1]
-    growing.capture(Context(small_bank.with_name("roomy.csv")), folder)
+    Workspace(small_bank.with_name("roomy.csv")).capture(folder)
     assert [len(case.user_input + case.bad_answer) for case in cases_of("roomy.csv").values()] == [
         40_006,
         40_001,
@@ -92,7 +91,7 @@ def test_long_text_is_cut_only_where_it_decides_nothing_and_never_silently(small
 
 def test_a_row_that_could_not_be_read_back_is_left_out(small_bank, write, cases_of):
     source = write("more.jsonl", [{"id": "a\nb", "input": "x", "target": "y"}, {"input": "z", "target": "y"}])
-    assert "Write an id on one line" in growing.import_cases(Context(small_bank), source).left_out[0]
+    assert "Write an id on one line" in Workspace(small_bank).import_cases(source).left_out[0]
     assert len(cases_of("bank.xlsx")) == 3
 
 
@@ -127,7 +126,7 @@ def test_a_json_bank_keeps_all_that_it_held(write):
         "execution_history": [{"score": 0}],
     }
     path = write("bank.json", {"name": "Mine", "cases": [old]})
-    growing.capture(Context(path), CHAT)
+    Workspace(path).capture(CHAT)
     document = json.loads(path.read_text())
     assert (document["name"], document["cases"][0], document["cases"][1]["bad_answer"]) == (
         "Mine",
@@ -147,7 +146,7 @@ def test_written_ids_outlast_an_edit_of_the_question(casebook, tmp_path, write, 
     ids = list(cases_of(name))
     casebook("sync", name, "--write-ids")
     pinned = path.read_bytes()
-    assert growing.write_ids(Context(path)) == 0 and path.read_bytes() == pinned
+    assert Workspace(path).sync(write_ids=True).ids_written == 0 and path.read_bytes() == pinned
     if name.endswith("xlsx"):
         rows = read_tab(path, "Cases")
         make_workbook(path, {"Cases": [rows[0], ["Edited?", *rows[1][1:]], rows[3]]})
@@ -176,22 +175,20 @@ def test_a_google_sheet_gets_its_rows_and_ids_once_on_the_linked_tab(casebook):
 
 def test_a_new_key_for_a_known_question_is_added_whichever_comes_first(small_bank, write, cases_of):
     folder = write("fails/b.txt", CHAT).parent
-    growing.capture(Context(small_bank), folder)
+    Workspace(small_bank).capture(folder)
     write("fails/a.txt", CHAT + b", it is 7 times 13")
-    assert growing.capture(Context(small_bank), folder).already == ["CASE-010"]
+    assert Workspace(small_bank).capture(folder).already == ["CASE-010"]
     assert [case.expected for case in cases_of("bank.xlsx").values()][2:] == ["No", "No, it is 7 times 13"]
 
 
 def test_a_sentence_that_comes_too_late_for_its_row_is_not_dropped_in_silence(small_bank):
-    growing.capture(Context(small_bank), b"User: Is 91 prime?\nAssistant: Yes.")
-    (line,) = growing.capture(Context(small_bank), CHAT).left_out
+    Workspace(small_bank).capture(b"User: Is 91 prime?\nAssistant: Yes.")
+    (line,) = Workspace(small_bank).capture(CHAT).left_out
     assert line.startswith("CASE-010: it is in the bank with nothing to grade by")
 
 
 def test_an_answer_under_an_unknown_name_is_pointed_out(small_bank):
-    (line,) = growing.capture(
-        Context(small_bank), b"User: Is 91 prime?\nLe Chat: Yes.", dry_run=True
-    ).left_out
+    (line,) = Workspace(small_bank).capture(b"User: Is 91 prime?\nLe Chat: Yes.", dry_run=True).left_out
     assert "no answer was found" in line
 
 

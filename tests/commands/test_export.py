@@ -5,11 +5,10 @@ import json
 import pytest
 import yaml
 
+from casebook import Workspace
 from casebook.bank.exporters.inspect import write_inspect
 from casebook.bank.exporters.promptfoo import write_promptfoo
 from casebook.cases.case import Case, Coding, Rule
-from casebook.commands import capture as growing
-from casebook.context import Context
 from casebook.prompts import Message
 
 CASES = [
@@ -49,14 +48,14 @@ UNFIT = [
 def test_cases_come_back_as_they_left(tmp_path, cases_of, writer, name):
     left_out = writer(CASES + UNFIT, tmp_path / name)
     assert [line.partition(":")[0] for line in left_out if "left out" in line] == ["code", "off", "draft"]
-    growing.import_cases(Context(tmp_path / "bank.csv"), tmp_path / name)
+    Workspace(tmp_path / "bank.csv").import_cases(tmp_path / name)
     assert list(cases_of("bank.csv").values()) == CASES
 
 
 def test_csv_says_what_it_cannot_hold(tmp_path, cases_of):
     assert any("weights" in line for line in write_promptfoo(CASES, tmp_path / "p.csv"))
     assert any("messages" in line for line in write_inspect(CASES, tmp_path / "i.csv"))
-    growing.import_cases(Context(tmp_path / "bank.csv"), tmp_path / "p.csv")
+    Workspace(tmp_path / "bank.csv").import_cases(tmp_path / "p.csv")
     assert [case.question_hash for case in cases_of("bank.csv").values()] == [
         case.question_hash for case in CASES
     ]

@@ -3,9 +3,7 @@ import shutil
 
 import pytest
 
-from casebook.commands.export_work_trees import write_work_trees
-from casebook.commands.run import dry_run
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
 from tests.support.banks import make_bank
 from tests.support.code_bank import RIGHT, RIGHT_DIFF, attempts, leaks
@@ -15,7 +13,7 @@ from tests.support.repository_tasks import FIXED
 @pytest.fixture
 def trees(coding_bank, tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere") / "by-hand"
-    assert write_work_trees(Context(coding_bank), folder, prompt_version="v2") == 3
+    assert Workspace(coding_bank).export("worktrees", folder, prompt_version="v2").records == 3
     return folder
 
 
@@ -37,7 +35,7 @@ def test_removed_and_outdated_trees_are_left_out(trees, tmp_path):
     shutil.rmtree(trees / "double")
     (tmp_path / "task" / "repo" / "new.py").write_text("added = True\n")
     told = []
-    (estimate,) = dry_run(Context(tmp_path, notify=told.append), work_trees=trees).estimates
+    (estimate,) = Workspace(tmp_path, on_warning=told.append).dry_run(work_trees=trees).estimates
     assert (estimate.cases, estimate.model_calls) == (1, 0)
     assert "changed since the export: 1 case (add)" in told[0] and "(double, add)" in told[1]
 
@@ -46,14 +44,14 @@ def test_nobodys_work_is_overwritten(trees, tmp_path):
     (trees / "prose" / "answer.md").write_text("Mine")
     for used in (trees, tmp_path, tmp_path / "bank.xlsx", tmp_path / "runs" / "new"):
         with pytest.raises(CasebookError):
-            write_work_trees(Context(tmp_path), used)
+            Workspace(tmp_path).export("worktrees", used)
     assert (trees / "prose" / "answer.md").read_text() == "Mine"
 
 
 def test_folders_without_answers_or_a_sound_index_are_refused(trees, tmp_path):
     def refusal(folder):
         with pytest.raises(CasebookError) as raised:
-            dry_run(Context(tmp_path), work_trees=folder)
+            Workspace(tmp_path).dry_run(work_trees=folder)
         return str(raised.value)
 
     assert "holds an answer yet" in refusal(trees)
@@ -68,7 +66,7 @@ def test_folders_without_answers_or_a_sound_index_are_refused(trees, tmp_path):
 def test_any_id_gets_a_folder_of_its_own(tmp_path):
     ids = ["../up", "a/b", "a_b", "A_B", "..", "worktrees.json", "用例"]
     bank = make_bank(tmp_path, [[id, f"Question {id}", "literal: x", None] for id in ids])
-    write_work_trees(Context(bank), tmp_path / "out")
+    Workspace(bank).export("worktrees", tmp_path / "out")
     trees = json.loads((tmp_path / "out" / "worktrees.json").read_bytes())["trees"]
     folders = {path.name for path in (tmp_path / "out").iterdir() if path.is_dir()}
     assert {tree["folder"] for tree in trees.values()} == folders

@@ -3,11 +3,8 @@ import shutil
 
 import pytest
 
-from casebook.commands import run as running
-from casebook.commands.freeze import freeze, frozen_versions, thaw
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
-from casebook.history.frozen import changes_in_frozen
 from casebook.problems.languages import load_languages
 from tests.support.banks import case_json, edit, make_bank, score_table, write_answers
 from tests.support.command import REPOSITORY
@@ -21,13 +18,13 @@ PROBLEM = REPOSITORY / "cases/problems/fair-split"
 def plain(tmp_path):
     """A bank that needs no judge, frozen as v1."""
     bank = make_bank(tmp_path, [["A", "Say yes.", "literal: yes"]], ["id", "question", "must_include"])
-    freeze(Context(bank), "v1")
+    Workspace(bank).freeze("v1")
     return bank
 
 
 def run_frozen(bank):
     answers = write_answers(bank.parent / "answers.jsonl", [("A", "yes")])
-    return running.run(Context(bank), frozen="v1", answers=str(answers))
+    return Workspace(bank).run(frozen="v1", answers=str(answers))
 
 
 def test_a_frozen_run_ignores_all_that_changed_since(casebook, server, bank, tmp_path):
@@ -82,7 +79,7 @@ def test_a_renamed_bank_keeps_its_versions_and_another_bank_does_not_get_them(pl
         run_frozen(copy)
     plain.unlink()
     assert run_frozen(copy).runs[0].workbook == "new.xlsx"
-    assert changes_in_frozen(Context(copy).history) == []
+    assert Workspace(copy).verify().changes == []
 
 
 @pytest.mark.sandbox
@@ -94,7 +91,7 @@ def test_problems_zips_and_tasks_are_copied(casebook, tmp_path):
     shutil.make_archive(tmp_path / "own/packed", "zip", PROBLEM)
     rows = [["F", str(tmp_path / "own/folder")], ["Z", "./own/packed.zip"], ["T", "own/task"]]
     bank = make_bank(tmp_path, rows, ["id", "problem"])
-    freeze(Context(bank), "v1")
+    Workspace(bank).freeze("v1")
     shutil.rmtree(tmp_path / "own")
     right, wrong = (next(PROBLEM.glob(f"submissions/{kind}*/*.py")).read_text() for kind in ("acc", "wrong"))
     pairs = [("F", f"```python\n{right}```"), ("Z", f"```python\n{wrong}```")]
@@ -112,7 +109,7 @@ def test_shipped_files_are_pinned_with_the_workspaces_own(plain, tmp_path):
     (tmp_path / "sandbox").mkdir()
     (tmp_path / "sandbox/testlib.h").write_text("// header")
     (tmp_path / "sandbox/languages.toml").write_text('[python]\nenv = { "A.B" = "é" }')
-    folder = tmp_path / freeze(Context(plain), "v2").path
+    folder = tmp_path / Workspace(plain).freeze("v2").path
     assert load_languages(folder) == load_languages(tmp_path)
     assert "g++" in (folder / "sandbox/languages.toml").read_text()
     assert (folder / "sandbox/testlib.h").read_text() == "// header"
@@ -121,21 +118,22 @@ def test_shipped_files_are_pinned_with_the_workspaces_own(plain, tmp_path):
 
 
 def test_a_name_never_changes_its_meaning(plain, tmp_path):
-    assert not freeze(Context(plain), "v1").created
+    assert not Workspace(plain).freeze("v1").created
     run_frozen(plain)
-    assert not freeze(Context(plain), "v1").created
+    assert not Workspace(plain).freeze("v1").created
     edit(plain, "Cases", C2="literal: no")
     for name in ("v1", "V1"):
         with pytest.raises(CasebookError, match=r"differs from it \(cases.json\)"):
-            freeze(Context(plain), name)
-    assert thaw(Context(plain), "v1")[0].cases[0].must_include[0].text == "literal: yes"
+            Workspace(plain).freeze(name)
+    assert "literal: yes" in (tmp_path / "frozen/bank/v1/cases.json").read_text()
+    assert Workspace(plain).verify().changes == []
 
     shutil.rmtree(tmp_path / "frozen/bank/v1")
-    assert "is missing, and run 1 used it" in changes_in_frozen(Context(plain).history)[0]
+    assert "is missing, and run 1 used it" in Workspace(plain).verify().changes[0]
     with pytest.raises(CasebookError, match="Run 1 used"):
-        freeze(Context(plain), "v1")
-    (tmp_path / freeze(Context(plain), "v2").path).rename(tmp_path / "frozen/bank/v1")
-    assert "was replaced" in changes_in_frozen(Context(plain).history)[0]
+        Workspace(plain).freeze("v1")
+    (tmp_path / Workspace(plain).freeze("v2").path).rename(tmp_path / "frozen/bank/v1")
+    assert "was replaced" in Workspace(plain).verify().changes[0]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +141,7 @@ def test_a_name_never_changes_its_meaning(plain, tmp_path):
 )
 def test_unsafe_names_are_refused(bank, tmp_path, name):
     with pytest.raises(CasebookError, match="cannot name a version"):
-        freeze(Context(bank), name)
+        Workspace(bank).freeze(name)
     assert not (tmp_path / "frozen").exists()
 
 
@@ -153,8 +151,8 @@ def test_a_freeze_that_fails_leaves_nothing(bank, tmp_path, monkeypatch):
 
     monkeypatch.setattr("casebook.history.frozen.seal", full_disk)
     with pytest.raises(OSError, match="No space"):
-        freeze(Context(bank), "v1")
-    assert frozen_versions(Context(bank)).versions == [] and not list(tmp_path.rglob("judge.md"))
+        Workspace(bank).freeze("v1")
+    assert Workspace(bank).frozen_versions().versions == [] and not list(tmp_path.rglob("judge.md"))
 
 
 @pytest.mark.parametrize(
@@ -171,7 +169,7 @@ def test_a_changed_file_is_named(plain, tmp_path, name, content, words):
     path = tmp_path / "frozen/bank/v1" / name
     (tmp_path / "frozen/bank/v1/.DS_Store").touch()
     path.unlink() if content is None else path.write_text(content)
-    [change] = changes_in_frozen(Context(plain).history)
+    [change] = Workspace(plain).verify().changes
     assert change.startswith(str(path)) and words in change
     with pytest.raises(CasebookError, match=words):
         run_frozen(plain)
@@ -182,4 +180,4 @@ def test_an_edited_manifest_is_found(plain, tmp_path):
     manifest = json.loads(path.read_text())
     del manifest["files"]["rubrics/judge.md"]
     path.write_text(json.dumps(manifest))
-    assert "manifest.json was edited" in changes_in_frozen(Context(plain).history)[0]
+    assert "manifest.json was edited" in Workspace(plain).verify().changes[0]

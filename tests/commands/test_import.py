@@ -4,15 +4,14 @@ from datetime import date
 
 import pytest
 
-from casebook.commands import capture as growing
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
 
 
 @pytest.fixture
 def imported(tmp_path, write, cases_of):
     def bring(name, content, **options):
-        added = growing.import_cases(Context(tmp_path / "bank.xlsx"), write(name, content), **options)
+        added = Workspace(tmp_path / "bank.xlsx").import_cases(write(name, content), **options)
         return list(cases_of("bank.xlsx").values()), "\n".join(added.left_out), added.format
 
     return bring
@@ -128,11 +127,11 @@ def test_another_workspaces_problem_comes_along_and_never_replaces_ours(tmp_path
     write("theirs/problems/sum/tests/1.in", "1 2\n")
     write("theirs/problems/sum/tests/1.out", "3\n")
     source = write("theirs/bank.csv", "id,question,problem\nsum,Add them.,problems/sum\n")
-    growing.import_cases(Context(tmp_path / "bank.csv"), source)
+    Workspace(tmp_path / "bank.csv").import_cases(source)
     assert cases_of("bank.csv")["sum"].coding.problem_hash
     write("theirs/problems/sum/tests/1.out", "4\n")
     with pytest.raises(CasebookError, match="problems/sum is there already with other files"):
-        growing.import_cases(Context(tmp_path / "other.csv"), source)
+        Workspace(tmp_path / "other.csv").import_cases(source)
     assert (tmp_path / "problems/sum/tests/1.out").read_text() == "3\n"
 
 
@@ -171,5 +170,5 @@ def test_map_says_what_the_headers_of_a_plain_spreadsheet_mean(imported):
 def test_a_map_that_is_meant_for_the_bank_does_not_trouble_the_source(tmp_path, write):
     small_bank = write("bank.csv", "Frage,expected\nFirst?,x\n")
     source = write("more.csv", "question,expected\nSecond?,y\n")
-    added = growing.import_cases(Context(small_bank), source, map={"Frage": "user_input"})
+    added = Workspace(small_bank).import_cases(source, map={"Frage": "user_input"})
     assert added.left_out == [] and small_bank.read_text().splitlines()[-1].startswith("Second?,y")

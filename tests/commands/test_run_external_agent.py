@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from casebook.commands.run import dry_run
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
 from tests.support.banks import journal_path, make_bank
 from tests.support.code_bank import RIGHT_DIFF, attempts, leaks
@@ -78,7 +77,7 @@ AGENT = {"agent": "tool", "model": "any"}
 def test_what_cannot_be_kept_is_refused_beforehand(bank, tmp_path, options, more, words):
     describe(tmp_path, more)
     with pytest.raises(CasebookError, match=words):
-        dry_run(Context(tmp_path), **options)
+        Workspace(tmp_path).dry_run(**options)
 
 
 def test_no_mount_may_hold_a_bank_that_is_outside_the_workspace(tmp_path):
@@ -88,13 +87,13 @@ def test_no_mount_may_hold_a_bank_that_is_outside_the_workspace(tmp_path):
     (tmp_path / "work" / "casebook.toml").write_text('bank = "../tools/bank.xlsx"\n')
     describe(tmp_path / "work", 'mounts = ["../tools"]')
     with pytest.raises(CasebookError, match=r"holds .*bank\.xlsx"):
-        dry_run(Context(tmp_path / "work"), **AGENT)
+        Workspace(tmp_path / "work").dry_run(**AGENT)
 
 
 def test_flags_beat_the_stored_way_of_answering(coding_bank, tmp_path, server):
     (tmp_path / "casebook.toml").write_text('bank = "bank.xlsx"\n[run]\nagent = "tool"\nmodel = "openai/x"\n')
     describe(tmp_path)
-    (outside,) = dry_run(Context(tmp_path)).estimates
+    (outside,) = Workspace(tmp_path).dry_run().estimates
     assert (outside.model, outside.model_calls, outside.cost_usd) == ("openai/x via tool", None, None)
-    (repair,) = dry_run(Context(tmp_path), mode="repair", attempts=5, api_base=server.url).estimates
+    (repair,) = Workspace(tmp_path).dry_run(mode="repair", attempts=5, api_base=server.url).estimates
     assert (repair.model, repair.model_calls) == ("openai/x", 11)

@@ -8,8 +8,8 @@ import sys
 import zipfile
 from collections import Counter
 
-from casebook.commands.history import verify
-from casebook.context import Context
+from casebook import Workspace
+from casebook.history.store import History
 from tests.support.banks import case_json, journal, journal_path, make_bank
 from tests.support.command import Casebook, Outcome
 from tests.support.model_server import judge_by_last_word
@@ -68,9 +68,8 @@ class Scene:
     def check_unharmed(self):
         """True at any moment, also straight after a kill."""
         assert self._own_parts() == self._own_tabs and read_tab(self.bank, "Notes") == NOTES
-        home = Context(self.folder)
-        assert verify(home).changes == []
-        for run in home.history.numbers():
+        assert Workspace(self.folder).verify().changes == []
+        for run in History(self.folder, "bank", print).numbers():
             before, records = self._recorded.get(run, []), self.records(run)
             assert records[: len(before)] == before, "a record was lost"
             self._recorded[run] = records

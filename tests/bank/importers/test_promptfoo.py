@@ -1,7 +1,6 @@
 import pytest
 
-from casebook.commands import capture as growing
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
 from casebook.rubrics.code_rules import decide
 from casebook.rubrics.reasons import wording_for
@@ -10,7 +9,7 @@ from casebook.rubrics.reasons import wording_for
 @pytest.fixture
 def imported(tmp_path, cases_of):
     def bring(source):
-        added = growing.import_cases(Context(tmp_path / "bank.csv"), source)
+        added = Workspace(tmp_path / "bank.csv").import_cases(source)
         return list(cases_of("bank.csv").values()), "\n".join(added.left_out)
 
     return bring

@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from casebook.commands.report_html import dashboard
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
 from tests.support.banks import make_bank, write_answers
 
@@ -72,7 +71,7 @@ def test_the_page_never_replaces_a_part_of_the_workspace(history, name):
 
     before = contents()
     with pytest.raises(CasebookError, match=re.escape(name)):
-        dashboard(Context(history.folder), history.folder / name)
+        Workspace(history.folder).dashboard(history.folder / name)
     assert contents() == before
 
 

@@ -5,9 +5,8 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from casebook.commands.report_html import dashboard
-from casebook.context import Context
-from casebook.history.store import RunPlan
+from casebook import Workspace
+from casebook.history.store import History, RunPlan
 from casebook.models.model import ModelSpec
 from tests.support.banks import journal_path, make_bank, write_answers
 
@@ -187,12 +186,13 @@ def test_a_redacted_page_still_works(visit):
 
 
 def test_the_local_judge_is_flagged_and_a_run_with_no_grades_has_no_point(visit, history, tmp_path):
-    home = Context(shutil.copytree(history.folder, tmp_path / "copy"))
-    source = home.history.load(1)
+    copy = shutil.copytree(history.folder, tmp_path / "copy")
+    stored = History(copy, "bank", print)
+    source = stored.load(1)
     grading = replace(source.header.grading, judges=(ModelSpec("local", "local"),))
     plan = RunPlan(replace(source.header, id="local", grading=grading), list(source.cases.values()))
-    home.history.close(home.history.begin(plan))
-    page = visit(dashboard(home, tmp_path / "page.html").path)
+    stored.close(stored.begin(plan))
+    page = visit(Workspace(copy).dashboard(tmp_path / "page.html").path)
     assert "for screening only" in page.inner_text("#summary")
     assert "nothing was graded: Run 5" in page.inner_text("#trend")
     assert (page.inner_text("#pass-rate"), page.locator("#trend .point").count()) == ("–", 3)
@@ -201,7 +201,7 @@ def test_the_local_judge_is_flagged_and_a_run_with_no_grades_has_no_point(visit,
 def test_a_run_whose_journal_was_changed_is_named_and_not_ranked(visit, history, tmp_path):
     journal = journal_path(shutil.copytree(history.folder, tmp_path / "copy"), 3)
     journal.write_bytes(journal.read_bytes().replace(b"Certainly", b"Surely"))
-    page = visit(dashboard(Context(tmp_path / "copy"), tmp_path / "page.html", run=3).path)
+    page = visit(Workspace(tmp_path / "copy").dashboard(tmp_path / "page.html", run=3).path)
     assert "its figures are unsound" in page.inner_text("#summary")
     assert texts(page, "#leaderboard .caution") == ["Not ranked, as the journal has been changed: Run 3"]
 
@@ -212,7 +212,7 @@ def test_a_long_bank_is_paged_on_screen_and_whole_on_paper(visit, casebook, tmp_
     )
     samples = [*((f"C{n}", f"yes {n}") for n in range(300)), ("C299", "no")]
     casebook("run", "bank.xlsx", "--answers", write_answers(tmp_path / "a.jsonl", samples), "--model", "m")
-    page = visit(dashboard(Context(tmp_path / "bank.xlsx"), tmp_path / "page.html").path)
+    page = visit(Workspace(tmp_path / "bank.xlsx").dashboard(tmp_path / "page.html").path)
     assert page.get_attribute("html", "lang") == "zh-Hans"
     assert (len(shown_cases(page)), texts(page, ".grid .cell")[0]) == (50, "≈")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
