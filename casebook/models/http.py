@@ -1,19 +1,17 @@
 """One HTTP request, with no redirect followed, no cookie kept and a cap on the size of the reply."""
 
 import functools
+import ssl
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 from msgspec import Struct
+from yarl import URL
 
-from casebook.models import certificates
 from casebook.models.failures import Failure, Kind
 from casebook.version import __version__
-
-with certificates.loaded_on_first_use():
-    import aiohttp
-    from yarl import URL
 
 LARGEST_REPLY = 8 * 2**20
 _CONNECT_SECONDS = 15
@@ -31,7 +29,7 @@ class HttpClient:
     def __init__(self) -> None:
         self._route = functools.cache(_address_and_proxy)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, ssl=_fallback_certificates() or True),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             headers={"User-Agent": f"casebook/{__version__}"},
@@ -55,6 +53,18 @@ class HttpClient:
             raise Failure(Kind.UNREACHABLE, "no connection", str(error)) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             raise Failure(Kind.BROKEN, "a connection that broke", type(error).__name__) from None
+
+
+def _fallback_certificates() -> ssl.SSLContext | None:
+    """certifi's as well, where Python finds none of the system's, as with python.org's build for macOS."""
+    paths = ssl.get_default_verify_paths()
+    if paths.cafile or paths.capath:
+        return None
+    import certifi
+
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
 
 
 def _address_and_proxy(url: str) -> tuple[URL, str | None]:
