@@ -46,7 +46,7 @@ class SheetReader:
     def _case_grids(self, wanted: Sequence[str]) -> list[Grid]:
         """The tabs that may hold cases. The Tests and Prompts tabs are read on the way, hidden or not."""
         tabs = self._source.tabs()
-        own = [tab for tab in tabs if tab.mark is None]
+        own = [tab for tab in tabs if tab.signature is None]
         chosen = [self._tab_named(name, tabs) for name in wanted]
         # A lone tab holds the cases whatever its name, as in prompts.csv.
         kinds = {t.name: side_tabs.kind_of(t.name) for t in own if len(own) > 1 and t.name not in chosen}
@@ -59,9 +59,9 @@ class SheetReader:
     def _tab_named(self, name: str, tabs: list[TabInfo]) -> str:
         alike = [tab for tab in tabs if squeezed(name) and squeezed(tab.name) == squeezed(name)]
         tab = next(iter([tab for tab in tabs if tab.name == name] or alike), None)
-        if tab is None or tab.mark is not None:
+        if tab is None or tab.signature is not None:
             cause = "has no tab" if tab is None else "keeps results, not cases, in the tab"
-            names = quoted([tab.name for tab in tabs if tab.mark is None])
+            names = quoted([tab.name for tab in tabs if tab.signature is None])
             raise CasebookError(f'{self._bank.name} {cause} "{excerpt(name)}". Choose from {names}.')
         return tab.name
 

@@ -130,7 +130,7 @@ def _refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) -
     for location in context.score_workbooks():
         try:
             workbook = context.spreadsheet(location)
-            if any(tab.mark == mark for tab in workbook.tabs()):
+            if any(tab.signature == mark for tab in workbook.tabs()):
                 workbook.publish([overview_tab(context.history.name, reporter.summaries)])
         except (Unwritable, CasebookError) as error:
             missed = True

@@ -45,7 +45,7 @@ class TabSignature(Struct, frozen=True):
 
 
 def score_tabs(tabs: Iterable[TabInfo]) -> list[tuple[TabInfo, TabSignature]]:
-    found = ((tab, _RUN_MARK.fullmatch(tab.mark or "")) for tab in tabs)
+    found = ((tab, _RUN_MARK.fullmatch(tab.signature or "")) for tab in tabs)
     return [(tab, TabSignature(int(match[1]), match[2], match[3])) for tab, match in found if match]
 
 

@@ -52,7 +52,7 @@ def overview_tab(bank: str, summaries: Sequence[RunSummary]) -> Tab:
     last = _TABLES_TOP + len(summaries)
     return Tab(
         name=say("Overview", "总览"),
-        mark=mark,
+        signature=mark,
         rows=[*top, *[[]] * (_TABLES_TOP - len(top)), *tables],
         widths=[*_RUN_WIDTHS, 16, *[10] * LATEST_RUNS],
         heights={0: 22},

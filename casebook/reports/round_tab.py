@@ -31,4 +31,4 @@ def round_tab(played: PlayedRound, name: str, digest: str) -> Tab:
         ]
         rows += [[Cell(table.note, styles.FAINT)]] if table.note else []
     widths = [_FIRST_WIDTH, *[_WIDTH] * (max(map(len, rows)) - 1)]
-    return Tab(name=name, mark=mark, rows=rows, widths=widths, heights=heights)
+    return Tab(name=name, signature=mark, rows=rows, widths=widths, heights=heights)

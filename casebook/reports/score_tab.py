@@ -53,7 +53,7 @@ def score_tab(report: RunReport, run: Run, *, completed: bool = False) -> Tab:
     choices = {"Your verdict": verdicts, "Your category": tuple(map(table.say.word, CATEGORIES))}
     return Tab(
         name=f"Run {report.run} {'completed' if completed else short_name(run.header)}",
-        mark=mark,
+        signature=mark,
         rows=[*top, table.header(), *body],
         widths=[_WIDTHS[name] for name in table.columns],
         heights={0: 22, len(top): 20} | {first + index: table.height(row) for index, row in enumerate(body)},

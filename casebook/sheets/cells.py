@@ -6,7 +6,7 @@ from msgspec.structs import astuple
 
 from casebook.errors import CasebookError, Unwritable
 from casebook.sheets.limits import Allowance
-from casebook.sheets.protocol import MARK, Grid, Position, Span, cell_name
+from casebook.sheets.protocol import SIGNATURE, Grid, Position, Span, cell_name
 from casebook.text import excerpt, storable
 
 CUT = "… [cut]"
@@ -24,16 +24,16 @@ def head(text: str, limit: int) -> str:
 
 
 def fit(text: str, limit: int) -> str:
-    """The text, cut with a mark if it is over `limit` UTF-16 units."""
+    """The text, cut and saying so if it is over `limit` UTF-16 units."""
     text = storable(text)
     if len(text) * 2 <= limit or units(text) <= limit:
         return text
     return head(text, limit - len(CUT)) + CUT if limit > len(CUT) else head(text, limit)
 
 
-def first_mark(texts: Iterable[str]) -> str | None:
-    """The words of the first mark among a tab's top cells, taken in reading order."""
-    return next((found[1] for text in texts if (found := MARK.match(text))), None)
+def first_signature(texts: Iterable[str]) -> str | None:
+    """The words of the first signature among a tab's top cells, taken in reading order."""
+    return next((found[1] for text in texts if (found := SIGNATURE.match(text))), None)
 
 
 def check_fill(place: str, then: Grid, now: Grid, cells: Mapping[Position, str]) -> None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from casebook.errors import CasebookError
 
-_MARKS = (
+_BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -25,17 +25,17 @@ _OTHER_ENCODINGS = ["gb18030", "cp950", "cp932", "cp949", "cp1250", "cp1251", "c
 
 class Encoding(Struct, frozen=True):
     name: str
-    mark: bytes = b""
+    bom: bytes = b""
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.name)
+        return self.bom + text.encode(self.name)
 
 
 def decode_table(data: bytes, name: str) -> tuple[str, Encoding]:
     """The text, and the encoding to write it back in."""
-    encoding = next((Encoding(codec, mark) for mark, codec in _MARKS if data.startswith(mark)), None)
+    encoding = next((Encoding(codec, bom) for bom, codec in _BOMS if data.startswith(bom)), None)
     encoding = encoding or Encoding(_unmarked_encoding(data))
-    body = data[len(encoding.mark) :]
+    body = data[len(encoding.bom) :]
     try:
         text = body.decode(encoding.name)
     except UnicodeDecodeError as error:

@@ -34,7 +34,7 @@ def create_table(
         raise CasebookError(f"{path} cannot be made in that format. End its name in .xlsx, .csv or .tsv.")
     tab = Tab(
         tab_name,
-        mark="",
+        signature="",
         rows=[[Cell(header, _HEADER) for header in headers]],
         widths=[(widths or {}).get(header) or _width(header) for header in headers],
         heights={0: _HEADER_HEIGHT},

@@ -6,9 +6,9 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-# A tab that casebook made has a cell that starts with its mark, within the first rows and in any column.
-MARK = re.compile(r"\[casebook ([a-z]+(?: [\w-]+)*)\]")
-MARK_ROWS = 20
+# A tab that casebook made has a cell that starts with its signature, within the first rows and in any column.
+SIGNATURE = re.compile(r"\[casebook ([a-z]+(?: [\w-]+)*)\]")
+SIGNATURE_ROWS = 20
 
 Position = tuple[int, int]
 
@@ -25,7 +25,7 @@ def column_name(column: int) -> str:
 class TabInfo(Struct, frozen=True):
     name: str
     hidden: bool = False
-    mark: str | None = None  # the words of the mark, such as `overview`
+    signature: str | None = None  # the words of the signature, such as `overview`
     fingerprint: str | None = None  # changes whenever the tab's cells do; None if that is not known
 
 
@@ -55,7 +55,7 @@ class Style(Struct, frozen=True):
 
 
 class Cell(Struct, frozen=True, gc=False):
-    """Text is always written as text. One that is too long for the spreadsheet is cut, with a mark."""
+    """Text is always written as text. One that is too long for the spreadsheet is cut, and says so."""
 
     value: str | float | None
     style: Style = Style()
@@ -90,10 +90,10 @@ class Chart(Struct, frozen=True):
 
 
 class Tab(Struct):
-    """A tab to write. Its rows already hold its mark."""
+    """A tab to write. Its rows already hold its signature."""
 
     name: str
-    mark: str
+    signature: str
     rows: Sequence[Sequence[Cell]]
     widths: Sequence[float] = ()  # in characters
     heights: Mapping[int, float] = {}  # in points; other rows fit their text
@@ -133,7 +133,7 @@ class Spreadsheet(Protocol):
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
         """Add tabs last, and return the names that they got, which are valid and unique.
 
-        Where a tab with the same mark is there already, it is left alone, or replaced if `rewrite` is set.
+        A tab with the same signature that is there already is left alone, or replaced if `rewrite` is set.
         """
         ...
 

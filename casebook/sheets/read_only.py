@@ -6,10 +6,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from casebook.errors import Unwritable
-from casebook.sheets.cells import first_mark, missing_tab
+from casebook.sheets.cells import first_signature, missing_tab
 from casebook.sheets.file_types import open_checked
 from casebook.sheets.ods import read_ods
-from casebook.sheets.protocol import MARK_ROWS, Grid, Position, Tab, TabInfo
+from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, Position, Tab, TabInfo
 from casebook.text import storable
 
 
@@ -30,7 +30,9 @@ class ReadOnlySpreadsheet:
 
     def tabs(self) -> list[TabInfo]:
         return [
-            TabInfo(grid.name, hidden, first_mark(text for row in grid.rows[:MARK_ROWS] for text in row))
+            TabInfo(
+                grid.name, hidden, first_signature(text for row in grid.rows[:SIGNATURE_ROWS] for text in row)
+            )
             for grid, hidden in self._load()
         ]
 

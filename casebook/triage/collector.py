@@ -76,7 +76,7 @@ def _lost_lines(
         for entry in history.ledger()
         if isinstance(entry, TabAdded) and entry.run_id in summaries
     }
-    for grid in _grids(workbook, [tab.name for tab in present if not tab.mark and tab.name in added]):
+    for grid in _grids(workbook, [tab.name for tab in present if not tab.signature and tab.name in added]):
         mark = added[grid.name]
         if read_tab(grid, mark, summaries[mark.run_id], workbook=workbook.name, source="").marks:
             yield (

@@ -50,7 +50,7 @@ class SpreadsheetConformance:
     def test_tabs_are_listed_in_order(self, make):
         sheet = make({"Cases": BANK, "笔记": [["note"]]})
         assert sheet.name
-        assert [(tab.name, tab.hidden, tab.mark) for tab in sheet.tabs()] == [
+        assert [(tab.name, tab.hidden, tab.signature) for tab in sheet.tabs()] == [
             ("Cases", False, None),
             ("笔记", False, None),
         ]
@@ -74,7 +74,7 @@ class SpreadsheetConformance:
     def test_tabs_are_added_last_and_leave_the_others_alone(self, make):
         sheet = make({"Cases": BANK})
         assert sheet.publish([make_tab(), make_tab("Run 2", "run b2")]) == ["Run 1", "Run 2"]
-        assert [(tab.name, tab.mark) for tab in sheet.tabs()] == [
+        assert [(tab.name, tab.signature) for tab in sheet.tabs()] == [
             ("Cases", None),
             ("Run 1", "run a1"),
             ("Run 2", "run b2"),
@@ -136,7 +136,7 @@ class SpreadsheetConformance:
                 "Too low": [["x"]] * 25 + [["[casebook run a1]"]],
             }
         )
-        assert [tab.mark for tab in sheet.tabs()] == ["run a1", None, None]
+        assert [tab.signature for tab in sheet.tabs()] == ["run a1", None, None]
 
     def test_a_formatted_tab_reads_back(self, make):
         sheet = make({"Cases": BANK})

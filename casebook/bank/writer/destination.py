@@ -136,7 +136,7 @@ class Destination:
         if tables:
             asking = (table for table in tables if "user_input" in table.columns)
             return next((table for table in tables if table.grid.name == self._tab), next(asking, tables[0]))
-        own = [tab.name for tab in sheet.tabs() if tab.mark is None and not tab.hidden]
+        own = [tab.name for tab in sheet.tabs() if tab.signature is None and not tab.hidden]
         for grid in sheet.read([name for name in own if self._tab in (None, name)]):
             if not grid.faulty and not any("".join(texts).strip() for texts in grid.rows):
                 return CaseTable(grid, 0, {}, grid.name)

@@ -6,7 +6,7 @@ from itertools import chain
 from xml.etree.ElementTree import Element
 
 from casebook.sheets import limits
-from casebook.sheets.cells import NO_STORED_VALUE, first_mark, repeat_merged, without_trailing_blanks
+from casebook.sheets.cells import NO_STORED_VALUE, first_signature, repeat_merged, without_trailing_blanks
 from casebook.sheets.excel.archive import Damaged
 from casebook.sheets.excel.markup import decode_text
 from casebook.sheets.excel.ranges import column_index, column_of, parse_span
@@ -15,7 +15,7 @@ from casebook.sheets.excel.strings import SharedStrings, rich_text
 from casebook.sheets.excel.styles import number_format_codes
 from casebook.sheets.excel.workbook import Sheet, Workbook
 from casebook.sheets.number_formats import iso_text, shown
-from casebook.sheets.protocol import MARK_ROWS, Grid, TabInfo
+from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, TabInfo
 
 _TEXT_TYPES = ("s", "inlineStr", "str")
 
@@ -31,11 +31,11 @@ class Reader:
         # An edit can change a shared text and leave the tab's own part as it was.
         parts = [part for part in (sheet.part, self._strings_part) if part]
         return TabInfo(
-            sheet.name, sheet.hidden, self.mark(sheet), "-".join(map(self._book.archive.checksum, parts))
+            sheet.name, sheet.hidden, self.signature(sheet), "-".join(map(self._book.archive.checksum, parts))
         )
 
-    def mark(self, sheet: Sheet) -> str | None:
-        return first_mark(self._top_texts(sheet.part)) if sheet.part else None
+    def signature(self, sheet: Sheet) -> str | None:
+        return first_signature(self._top_texts(sheet.part)) if sheet.part else None
 
     def grid(self, sheet: Sheet) -> Grid:
         grid = Grid(sheet.name, [])
@@ -61,7 +61,7 @@ class Reader:
     def _top_texts(self, part: str) -> Iterator[str]:
         self._book.archive.check_size(part, limit=None)
         for seen, (number, row) in enumerate(RowStream(self._book.archive.chunks(part)).parsed()):
-            if max(seen, number) >= MARK_ROWS:
+            if max(seen, number) >= SIGNATURE_ROWS:
                 return
             yield from (self._text(cell) or "" for cell in row if cell.get("t") in _TEXT_TYPES)
 

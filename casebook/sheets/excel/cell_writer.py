@@ -36,7 +36,7 @@ def fill_tab(book: Workbook, grid: Grid, cells: Mapping[Position, str], header_r
     growth = Growth.of(grid, cells, header_row)
     _Filler(place, root, growth, wrapping_styles(book)).fill(cells)
     grow_ranges(book, sheet, root, growth)
-    refresh_formulas(book, (other for other in book.sheets if reader.mark(other) is None))
+    refresh_formulas(book, (other for other in book.sheets if reader.signature(other) is None))
 
 
 def _refuse_if_unfit(place: str, root: Element, cells: Mapping[Position, str]) -> None:

@@ -23,24 +23,24 @@ class Publisher:
     def __init__(self, book: Workbook) -> None:
         self._book = book
         reader = Reader(book)
-        self._marks = {sheet: reader.mark(sheet) for sheet in book.sheets}
+        self._signatures = {sheet: reader.signature(sheet) for sheet in book.sheets}
         self._written: set[Sheet] = set()
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
         return [self._publish(tab).name for tab in tabs]
 
     def _publish(self, tab: Tab) -> Sheet:
-        marked = [sheet for sheet, mark in self._marks.items() if mark == tab.mark]
-        # A copy that the user made carries the mark too, so the original name is preferred.
-        marked.sort(key=lambda sheet: sheet.name != tab.name)
-        for sheet in marked:
+        signed = [sheet for sheet, signature in self._signatures.items() if signature == tab.signature]
+        # A copy that the user made carries the signature too, so the original name is preferred.
+        signed.sort(key=lambda sheet: sheet.name != tab.name)
+        for sheet in signed:
             if not tab.rewrite or sheet in self._written:
                 return sheet
             if self._is_disposable(sheet):
                 self._write(sheet, tab, self._clear(sheet))
                 return sheet
         sheet = self._book.add_sheet(unique_name(tab.name, (sheet.name for sheet in self._book.sheets)))
-        self._marks[sheet] = tab.mark
+        self._signatures[sheet] = tab.signature
         self._write(sheet, tab, KeptIds(selected=len(self._book.sheets) == 1))
         return sheet
 
@@ -56,7 +56,7 @@ class Publisher:
         book, part = self._book, sheet.part or ""
         if has_formulas(book, sheet):
             book.drop_calculation_order()
-        refresh_formulas(book, (other for other, mark in self._marks.items() if mark is None))
+        refresh_formulas(book, (other for other, signature in self._signatures.items() if signature is None))
         book.package.detach(part, book.package.links(part))
         old = book.package.read(part, limits.UNPACKED_BYTES)
         return KeptIds(

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 
 from gspread.utils import absolute_range_name
 
-from casebook.sheets.cells import first_mark, missing_tab, repeat_merged, without_trailing_blanks
+from casebook.sheets.cells import first_signature, missing_tab, repeat_merged, without_trailing_blanks
 from casebook.sheets.google.connection import Connection, Json, OutOfDate
 from casebook.sheets.google.drafts import is_draft
 from casebook.sheets.limits import Allowance
 from casebook.sheets.number_formats import shown
-from casebook.sheets.protocol import MARK_ROWS, Grid, Span
+from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, Span
 from casebook.text import storable
 
 CELL_FIELDS = "formattedValue,effectiveValue(numberValue,errorValue),effectiveFormat(numberFormat(type))"
@@ -17,12 +17,12 @@ _ISO_FORMATS = {"DATE": "yyyy-mm-dd", "DATE_TIME": "yyyy-mm-dd hh:mm:ss"}
 
 
 class Survey:
-    """The spreadsheet's tabs as they were last seen. Marks are remembered, which saves a request."""
+    """The spreadsheet's tabs as they were last seen. Signatures are remembered, which saves a request."""
 
     def __init__(self, connection: Connection) -> None:
         self.sheets: list[Json] = []
         self._connection = connection
-        self._marks: dict[int, str | None] = {}
+        self._signatures: dict[int, str | None] = {}
 
     @property
     def grids(self) -> list[Json]:
@@ -33,19 +33,19 @@ class Survey:
             if sheet["properties"].get("sheetType", "GRID") == "GRID" and not is_draft(sheet)
         ]
 
-    def mark_of(self, sheet: Json) -> str | None:
-        return self._marks[id_of(sheet)]
+    def signature_of(self, sheet: Json) -> str | None:
+        return self._signatures[id_of(sheet)]
 
-    def refresh(self, doubted_marks: Collection[str] = ()) -> None:
+    def refresh(self, doubted_signatures: Collection[str] = ()) -> None:
         self.sheets = self._connection.sheets("properties,charts(chartId),basicFilter(range),merges")
         unknown = [
             sheet
             for sheet in self.grids
-            if id_of(sheet) not in self._marks or self.mark_of(sheet) in doubted_marks
+            if id_of(sheet) not in self._signatures or self.signature_of(sheet) in doubted_signatures
         ]
-        ranges = [rows_range(sheet, 0, min(MARK_ROWS, size_of(sheet)[0]) - 1) for sheet in unknown]
+        ranges = [rows_range(sheet, 0, min(SIGNATURE_ROWS, size_of(sheet)[0]) - 1) for sheet in unknown]
         for sheet, rows in zip(unknown, self._connection.values(ranges), strict=True):
-            self._marks[id_of(sheet)] = first_mark(text for row in rows for text in row)
+            self._signatures[id_of(sheet)] = first_signature(text for row in rows for text in row)
 
 
 def id_of(sheet: Json) -> int:

@@ -56,7 +56,7 @@ class GoogleSpreadsheet:
                 f"{self.name}: the tab that the link names (gid={self._linked_id}) was not found. "
                 "Copy the link again, or end it at /edit to use every tab."
             )
-        return None if tab.mark else tab.name
+        return None if tab.signature else tab.name
 
     def tabs(self) -> list[TabInfo]:
         if self._public:
@@ -79,7 +79,9 @@ class GoogleSpreadsheet:
                 cell_writer.fill(self._connection, grid, cells, header_row)
 
     def _info(self, sheet: Json) -> TabInfo:
-        return TabInfo(title_of(sheet), sheet["properties"].get("hidden", False), self._survey.mark_of(sheet))
+        return TabInfo(
+            title_of(sheet), sheet["properties"].get("hidden", False), self._survey.signature_of(sheet)
+        )
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -42,7 +42,7 @@ def publish(connection: Connection, survey: Survey, tabs: Sequence[Tab]) -> list
 
 
 def _publish(connection: Connection, survey: Survey, tabs: Sequence[Tab]) -> list[str]:
-    survey.refresh({tab.mark for tab in tabs})
+    survey.refresh({tab.signature for tab in tabs})
     names, jobs = _plan(survey, tabs)
     if not jobs:
         return names
@@ -60,13 +60,13 @@ def _plan(survey: Survey, tabs: Sequence[Tab]) -> tuple[list[str], list[_TabUplo
     names: dict[str, str] = {}
     jobs = []
     for tab in tabs:
-        if tab.mark in names:
+        if tab.signature in names:
             continue
-        old = next((sheet for sheet in survey.grids if survey.mark_of(sheet) == tab.mark), None)
-        names[tab.mark] = title_of(old) if old else unique_name(tab.name, [*taken, *names.values()])
+        old = next((sheet for sheet in survey.grids if survey.signature_of(sheet) == tab.signature), None)
+        names[tab.signature] = title_of(old) if old else unique_name(tab.name, [*taken, *names.values()])
         if old is None or tab.rewrite:
-            jobs.append(_TabUpload(tab, names[tab.mark], old))
-    return [names[tab.mark] for tab in tabs], jobs
+            jobs.append(_TabUpload(tab, names[tab.signature], old))
+    return [names[tab.signature] for tab in tabs], jobs
 
 
 def _within(room: int, changes: Iterator[Json]) -> list[bytes] | None:

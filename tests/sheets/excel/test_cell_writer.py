@@ -136,7 +136,7 @@ def test_a_new_table_takes_rows_and_is_never_overwritten(tmp_path, suffix):
     sheet = fill(path, {(1, 0): "007", (1, 1): "Why, then?"}, 0)
     with pytest.raises(CasebookError, match="there already"):
         create_table(path, "Cases", ["other"])
-    assert [(tab.name, tab.mark) for tab in sheet.tabs()] == [("Cases", None)]
+    assert [(tab.name, tab.signature) for tab in sheet.tabs()] == [("Cases", None)]
     assert rows_of(sheet, "Cases") == [["id", "user_input"], ["007", "Why, then?"]]
 
 

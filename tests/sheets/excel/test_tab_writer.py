@@ -159,7 +159,7 @@ def test_marks_and_the_users_formulas_survive_libreoffice_and_a_rewrite(tmp_path
     sheet = open_spreadsheet(str(path))
     sheet.publish([score_tab(), overview()])
     resave_in_libreoffice(path)
-    assert [tab.mark for tab in sheet.tabs()] == [None, "run r1", "overview"]
+    assert [tab.signature for tab in sheet.tabs()] == [None, "run r1", "overview"]
     assert rows_of(sheet, "Run 1")[2] == ["C-0", "0", "=1+1\x1b"]
     assert sheet.publish([score_tab(), overview([0.25])]) == ["Run 1", "Overview"]
     assert loose_ends(path) == set()
@@ -238,7 +238,7 @@ def test_a_large_tab_is_never_in_memory_whole(path, sheet):
 def test_listing_tabs_and_reading_one_do_not_depend_on_the_rest_of_the_others(path, sheet):
     sheet.publish([score_tab(cases=2000)])
     change_parts(path, {ADDED: ("</sheetData>", "<<garbled")})
-    assert [tab.mark for tab in sheet.tabs()] == [None, "run r1"]
+    assert [tab.signature for tab in sheet.tabs()] == [None, "run r1"]
     assert rows_of(sheet, "Cases") == BANK
 
 
