@@ -1,6 +1,6 @@
-"""Marks from a workbook's score tabs into history."""
+"""Marks into history, from a workbook's score tabs or one at a time. Reading twice adds nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -14,9 +14,9 @@ from casebook.history.summary import RunSummary
 from casebook.sheets.protocol import Grid, Spreadsheet, TabInfo
 from casebook.text import digest
 from casebook.triage.mark_reader import read_tab
-from casebook.triage.new_marks import new_marks
 
 _TABS_AT_ONCE = 20
+_Row = tuple[str, str, str, int]
 
 
 class Collected(Struct):
@@ -36,7 +36,7 @@ def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Colle
     """Tabs of other banks' runs are passed over, and so are those unchanged since they were last read."""
     summaries = {summary.header.id: summary for summary in history.summaries()}
     present = workbook.tabs()
-    tabs = [(tab, mark) for tab, mark in score_tabs(present) if mark.run_id in summaries]
+    tabs = [(tab, signature) for tab, signature in score_tabs(present) if signature.run_id in summaries]
     collected = Collected(len(tabs), problems=[*_lost_lines(history, workbook, present, summaries)])
     if not tabs:
         return collected
@@ -46,25 +46,80 @@ def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Colle
             settled = msgspec.json.decode(cache.read_bytes(), type=_Settled)
         clean = settled.fingerprints if settled.marks <= len(recorded) else set()
         # A tab and its copies are read together, or a mark on one could be taken for a change to another.
-        changed = {mark for tab, mark in tabs if tab.fingerprint not in clean}
+        changed = {signature for tab, signature in tabs if tab.fingerprint not in clean}
         to_read = sorted(
-            ((tab, mark) for tab, mark in tabs if mark in changed), key=lambda pair: pair[1].number
+            ((tab, signature) for tab, signature in tabs if signature in changed),
+            key=lambda pair: pair[1].number,
         )
         clean = {tab.fingerprint for tab, _ in tabs if tab.fingerprint}
         read: list[Mark] = []
-        for (tab, mark), grid in zip(
+        for (tab, signature), grid in zip(
             to_read, _grids(workbook, [tab.name for tab, _ in to_read]), strict=True
         ):
-            reading = read_tab(grid, mark, summaries[mark.run_id], workbook=workbook.name, source=source)
+            reading = read_tab(
+                grid, signature, summaries[signature.run_id], workbook=workbook.name, source=source
+            )
             read += reading.marks
             collected.problems += reading.problems
             if reading.problems:
                 clean.discard(tab.fingerprint or "")
-        collected.added = new_marks(read, recorded)
+        collected.added = _new_marks(read, recorded)
         history.add_marks(collected.added)
         with suppress(OSError):
             cache.write_bytes(msgspec.json.encode(_Settled(len(recorded) + len(collected.added), clean)))
     return collected
+
+
+def record_mark(history: History, mark: Mark) -> bool:
+    """Add a mark that is on no tab, unless the latest one on its answer says the same.
+
+    It has no `tab_digest`, so it is never taken for a change to a row, which the row would then undo.
+    """
+
+    def answer(mark: Mark) -> tuple[str | None, ...]:
+        return mark.case, mark.question_hash, mark.key_hash, mark.answer_hash
+
+    with history.lock():
+        earlier = [other for other in history.marks() if answer(other) == answer(mark)]
+        is_new = not _said_already(mark, earlier[-1:])
+        if is_new:
+            history.add_marks([mark])
+    return is_new
+
+
+def _new_marks(read: Iterable[Mark], recorded: Iterable[Mark]) -> list[Mark]:
+    """`read` comes from one workbook."""
+    known = _by_row(recorded)
+    new = []
+    for row, marks in _by_row(read).items():
+        before = known.setdefault(row, [])
+        own = [mark for mark in before if mark.source == marks[0].source]
+        # A row that was read from this workbook before counts whenever it changes, even back again.
+        # In a copy of the workbook or of the tab, only what has never been seen is news.
+        latest = own[-1:] if len(marks) == 1 else []
+        for mark in marks:
+            if not _said_already(mark, latest or before):
+                new.append(mark)
+                before.append(mark)
+    return new
+
+
+def _by_row(marks: Iterable[Mark]) -> dict[_Row, list[Mark]]:
+    rows: dict[_Row, list[Mark]] = {}
+    for mark in marks:
+        rows.setdefault((mark.run_id, mark.tab_digest, mark.case, mark.sample), []).append(mark)
+    return rows
+
+
+def _said_already(mark: Mark, earlier: Sequence[Mark]) -> bool:
+    """A cell that has been cleared says nothing."""
+    return any(
+        mark.verdict in (None, other.verdict)
+        and mark.category in (None, other.category)
+        and mark.note in ("", other.note)
+        and mark.reviewer in ("", other.reviewer)
+        for other in earlier
+    )
 
 
 def _lost_lines(
@@ -77,12 +132,12 @@ def _lost_lines(
         if isinstance(entry, TabAdded) and entry.run_id in summaries
     }
     for grid in _grids(workbook, [tab.name for tab in present if not tab.signature and tab.name in added]):
-        mark = added[grid.name]
-        if read_tab(grid, mark, summaries[mark.run_id], workbook=workbook.name, source="").marks:
+        signature = added[grid.name]
+        if read_tab(grid, signature, summaries[signature.run_id], workbook=workbook.name, source="").marks:
             yield (
                 f"{workbook.name}, tab {grid.name}: the line that says whose tab it is has gone, so its "
-                f"marks were not read. If it is run {mark.number}'s, add a row on top that says "
-                f"[casebook {mark}]"
+                f"marks were not read. If it is run {signature.number}'s, add a row on top that says "
+                f"[casebook {signature}]"
             )
 
 

@@ -1,6 +1,7 @@
 """The marks on one score tab, however it has been sorted, filtered or added to."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casebook.cases.categories import main_category
 from casebook.history.hash_chain import FORMAT, now
@@ -34,6 +35,45 @@ def read_tab(grid: Grid, tab: TabSignature, summary: RunSummary, *, workbook: st
             f'{place}: the headers "Case" and "Your verdict" are gone, so it was not read. Put them back.'
         ]
     )
+
+
+def parse_mark(
+    summary: RunSummary,
+    outcome: Outcome,
+    *,
+    verdict: str,
+    category: str,
+    note: str,
+    reviewer: str,
+    if_unanswered: str,
+) -> tuple[Mark | None, dict[str, str]]:
+    """As much of what someone wrote as can be understood, and the problems with the rest, by column."""
+    parsed_verdict, parsed_category, problems = parse_verdict(verdict), main_category(category), {}
+    if verdict and not parsed_verdict:
+        problems["Your verdict"] = f'the verdict is "{excerpt(verdict)}". Write Pass, Fail or Bad case.'
+    elif parsed_verdict in ("pass", "fail") and outcome.answer_hash is None:
+        problems["Your verdict"], parsed_verdict = if_unanswered, None
+    if category and not parsed_category:
+        choices = "Facts, Relations, Procedures or Meta"
+        problems["Your category"] = f'the category is "{excerpt(category)}". Write {choices}.'
+    if not (parsed_verdict or parsed_category or note):
+        return None, problems
+    mark = Mark(
+        format=FORMAT,
+        case=outcome.id,
+        question_hash=outcome.question_hash,
+        key_hash=outcome.key_hash,
+        answer_hash=outcome.answer_hash,
+        run=summary.number,
+        run_id=summary.header.id,
+        sample=outcome.sample,
+        verdict=parsed_verdict,
+        category=parsed_category,
+        note=note,
+        reviewer=reviewer,
+        at=now(),
+    )
+    return mark, problems
 
 
 class _Reader:
@@ -102,46 +142,20 @@ class _Reader:
         return next(iter(found), None)
 
     def _read_mark(self, row: int, outcome: Outcome) -> None:
-        written_verdict, written_category, note = (self._text(row, name) for name in _MARKED)
-        verdict, category = parse_verdict(written_verdict), main_category(written_category)
         # On the tab of a run that was finished later, a row may show no answer though there is one now.
-        unseen = (
-            self._tab.digest != self._summary.digest
-            and "Answer" in self._columns
-            and not self._text(row, "Answer")
+        is_outdated = self._tab.digest != self._summary.digest
+        if is_outdated and "Answer" in self._columns and not self._text(row, "Answer"):
+            outcome = replace(outcome, answer_hash=None)
+        mark, problems = parse_mark(
+            self._summary,
+            outcome,
+            verdict=self._text(row, "Your verdict"),
+            category=self._text(row, "Your category"),
+            note=self._text(row, "Note"),
+            reviewer=self._text(row, "Reviewer"),
+            if_unanswered="this row shows no answer to pass or fail. Clear the cell.",
         )
-        answer_hash = None if unseen else outcome.answer_hash
-        if written_verdict and not verdict:
-            self._complain(
-                row,
-                "Your verdict",
-                f'the verdict is "{excerpt(written_verdict)}". Write Pass, Fail or Bad case.',
-            )
-        elif verdict in ("pass", "fail") and answer_hash is None:
-            self._complain(row, "Your verdict", "this row shows no answer to pass or fail. Clear the cell.")
-            verdict = None
-        if written_category and not category:
-            choices = "Facts, Relations, Procedures or Meta"
-            self._complain(
-                row, "Your category", f'the category is "{excerpt(written_category)}". Write {choices}.'
-            )
-        if verdict or category or note:
-            self._reading.marks.append(
-                Mark(
-                    format=FORMAT,
-                    case=outcome.id,
-                    question_hash=outcome.question_hash,
-                    key_hash=outcome.key_hash,
-                    answer_hash=answer_hash,
-                    run=self._summary.number,
-                    run_id=self._tab.run_id,
-                    sample=outcome.sample,
-                    verdict=verdict,
-                    category=category,
-                    note=note,
-                    reviewer=self._text(row, "Reviewer"),
-                    source=self._source,
-                    tab_digest=self._tab.digest,
-                    at=now(),
-                )
-            )
+        for name, problem in problems.items():
+            self._complain(row, name, problem)
+        if mark:
+            self._reading.marks.append(replace(mark, source=self._source, tab_digest=self._tab.digest))
