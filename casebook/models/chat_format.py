@@ -1,4 +1,4 @@
-"""OpenAI's chat format, which the light client and litellm both speak."""
+"""OpenAI's chat format, which the direct route and litellm both speak."""
 
 import json
 from typing import Any

@@ -13,16 +13,11 @@ from casebook.models.failures import Failure, Kind
 from casebook.models.model import ModelSpec
 from casebook.models.prices import is_free
 from casebook.models.replies import Completion, reply_of
-from casebook.models.retries import backoff
+from casebook.models.retries import LONGEST_RETRY_AFTER, backoff, is_exhausted, is_retryable
 from casebook.models.routes import KEY_OPTIONS
 from casebook.models.secrets import Secrets
 from casebook.prompts import Prompt, Reply, Sampling, Usage
 from casebook.text import counted, excerpt, printable
-
-# A call is given up when its failures add up to this. A hang is dear, and a rate limit is not its fault.
-_PATIENCE = 30
-_STRAIN = {Kind.BROKEN: 3, Kind.UNREACHABLE: 3, Kind.HUNG: 6, Kind.LIMITED: 1}
-_LONGEST_RETRY_AFTER = 120
 
 
 class Route(Protocol):
@@ -36,43 +31,43 @@ class PoolResources:
     """What all the models of a pool share."""
 
     slots: Slots
-    budget: CostCap
+    cost_cap: CostCap
     timeout: float
     secrets: Secrets = field(default_factory=Secrets)
     # By endpoint and then by model, since a judge may be down while a model beside it is well.
-    health: dict[str, dict[tuple[str, str | None], CircuitBreaker]] = field(default_factory=dict)
+    breakers: dict[str, dict[tuple[str, str | None], CircuitBreaker]] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
-class _Request:
+class _Call:
     prompt: Prompt
     sampling: Sampling
     attempts: int = 0
-    strain: int = 0
+    failures: list[Kind] = field(default_factory=list)
 
 
 class HostedModel:
-    def __init__(self, spec: ModelSpec, route: Route, commons: PoolResources) -> None:
+    def __init__(self, spec: ModelSpec, route: Route, resources: PoolResources) -> None:
         self._spec = spec
         self._route = route
-        self._commons = commons
+        self._resources = resources
         self._endpoint = spec.api_base or spec.model.partition("/")[0]
-        self._lane = commons.slots.lane(self._endpoint)
-        self._neighbours = commons.health.setdefault(self._endpoint, {})
-        self._health = self._neighbours.setdefault((spec.name, spec.api_key_env), CircuitBreaker())
+        self._lane = resources.slots.lane(self._endpoint)
+        self._neighbours = resources.breakers.setdefault(self._endpoint, {})
+        self._breaker = self._neighbours.setdefault((spec.name, spec.api_key_env), CircuitBreaker())
         self._forecast = Forecast(spec)
-        self._is_capped = commons.budget.cap is not None and not (spec.price and is_free(spec.price))
+        self._is_capped = resources.cost_cap.cap is not None and not (spec.price and is_free(spec.price))
 
     @property
     def name(self) -> str:
         return self._spec.name
 
     async def complete(self, prompt: Prompt, sampling: Sampling) -> Reply:
-        self._health.check()
-        call, budget = _Request(prompt, sampling), self._commons.budget
-        held = await budget.hold(self._forecast, prompt, sampling) if self._is_capped else None
+        self._breaker.check()
+        call, cost_cap = _Call(prompt, sampling), self._resources.cost_cap
+        held = await cost_cap.hold(self._forecast, prompt, sampling) if self._is_capped else None
         try:
-            reply = await self._persist(call)
+            reply = await self._send_with_retries(call)
         except Fault as fault:
             if fault.usage:
                 self._pay(prompt, fault.usage, held)
@@ -82,72 +77,73 @@ class HostedModel:
             return reply
         finally:
             if held is not None:
-                budget.release(self._forecast, held)
+                cost_cap.release(self._forecast, held)
 
     def _pay(self, prompt: Prompt, usage: Usage, held: float | None) -> None:
         # A server that gives no token counts must not get round the cap.
-        self._commons.budget.spent += (held or 0.0) if usage.cost_usd is None else usage.cost_usd
+        self._resources.cost_cap.spent += (held or 0.0) if usage.cost_usd is None else usage.cost_usd
         if held is not None:
             self._forecast.learn(prompt, usage)
 
-    async def _persist(self, call: _Request) -> Reply:
+    async def _send_with_retries(self, call: _Call) -> Reply:
         while True:
-            is_trial = await self._health.wait_for_turn()
+            is_probe = await self._breaker.wait_for_turn()
             try:
-                outcome = await self._attempt(call, is_trial)
+                outcome = await self._attempt(call, is_probe)
             finally:
-                if is_trial:
-                    self._health.end_trial()
+                if is_probe:
+                    self._breaker.end_probe()
             if isinstance(outcome, Reply):
                 return outcome
             if outcome:
-                await self._health.pause(backoff(call.attempts - 1, outcome.retry_after))
+                await self._breaker.pause(backoff(call.attempts - 1, outcome.retry_after))
 
-    async def _attempt(self, call: _Request, is_trial: bool) -> Reply | Failure | None:
+    async def _attempt(self, call: _Call, is_probe: bool) -> Reply | Failure | None:
         """A reply, a failure that is worth another attempt, or None if no request could be made yet."""
-        if is_trial:
-            await self._health.wait_for_trial()
-        self._health.check()
-        await self._commons.slots.acquire(self._lane)
+        if is_probe:
+            await self._breaker.wait_for_probe()
+        self._breaker.check()
+        await self._resources.slots.acquire(self._lane)
         narrowings, started = self._lane.narrowings, time.perf_counter()
         try:
-            self._health.check()
-            if self._health.is_doubtful and not is_trial:
+            self._breaker.check()
+            if self._breaker.is_probing and not is_probe:
                 return None
             outcome = await self._send(call)
             if isinstance(outcome, Failure):
                 if outcome.kind is Kind.LIMITED:
                     self._lane.narrow(narrowings)
-                self._give_up_if_hopeless(outcome, call, is_trial)
+                self._give_up_if_hopeless(outcome, call, is_probe)
                 return outcome
             self._lane.widen()
-            self._health.note_answer()
+            self._breaker.note_answer()
         finally:
-            self._commons.slots.release(self._lane)
-        return reply_of(self._commons.secrets.clean_completion(outcome), self.name, self._spec.price, started)
+            self._resources.slots.release(self._lane)
+        return reply_of(
+            self._resources.secrets.clean_completion(outcome), self.name, self._spec.price, started
+        )
 
-    async def _send(self, call: _Request) -> Completion | Failure:
+    async def _send(self, call: _Call) -> Completion | Failure:
         """A failure is returned, so that no `Fault` is chained to text that may hold a key."""
         call.attempts += 1
         try:
-            async with asyncio.timeout(self._commons.timeout):
+            async with asyncio.timeout(self._resources.timeout):
                 return await self._route.send(call.prompt, call.sampling)
         except Failure as failure:
             return failure
         except TimeoutError:
-            return Failure(Kind.HUNG, f"no reply within {self._commons.timeout:g} s")
+            return Failure(Kind.HUNG, f"no reply within {self._resources.timeout:g} s")
         except Exception as error:
             return Failure(Kind.REQUEST, type(error).__name__, str(error))
 
-    def _give_up_if_hopeless(self, failure: Failure, call: _Request, was_trial: bool) -> None:
+    def _give_up_if_hopeless(self, failure: Failure, call: _Call, was_probe: bool) -> None:
         if failure.kind is Kind.REQUEST:
             raise Fault(f"{self.name} could not answer this request: {self._cause(failure)}")
-        will_last = failure.kind not in _STRAIN or (failure.retry_after or 0) > _LONGEST_RETRY_AFTER
-        if will_last or self._health.note_failure(failure, call, was_trial, call.attempts):
+        if not is_retryable(failure) or self._breaker.note_failure(failure, call, was_probe, call.attempts):
             self._stop(failure)
-        self._health.check()
-        call.strain += _STRAIN[failure.kind]
-        if call.strain >= _PATIENCE or self._health.is_out_of_trials:
+        self._breaker.check()
+        call.failures.append(failure.kind)
+        if is_exhausted(call.failures) or self._breaker.is_out_of_probes:
             advice = " Raise --timeout if it needs longer." if failure.kind is Kind.HUNG else ""
             raise Fault(
                 f"{self.name} gave no answer in {counted(call.attempts, 'try', 'tries')}: "
@@ -158,8 +154,8 @@ class HostedModel:
         is_refusal = failure.kind in (Kind.KEY, Kind.MODEL, Kind.SETTING)
         what, fix = self._diagnosis(failure)
         outage = (Refused if is_refusal else Outage)(f"{what}: {self._cause(failure)} {fix}")
-        for health in self._neighbours.values() if failure.kind is Kind.UNREACHABLE else [self._health]:
-            health.stop(outage)
+        for breaker in self._neighbours.values() if failure.kind is Kind.UNREACHABLE else [self._breaker]:
+            breaker.stop(outage)
 
     def _diagnosis(self, failure: Failure) -> tuple[str, str]:
         name, endpoint, variable = self.name, self._endpoint, self._spec.api_key_env
@@ -183,7 +179,7 @@ class HostedModel:
         wait = failure.retry_after or 0
         later = (
             f"Try again in {counted(round(wait / 60), 'minute')}."
-            if wait > _LONGEST_RETRY_AFTER
+            if wait > LONGEST_RETRY_AFTER
             else "Try again later."
         )
         if failure.kind is Kind.LIMITED:
@@ -191,5 +187,5 @@ class HostedModel:
         return f"{name} keeps failing", later
 
     def _cause(self, failure: Failure) -> str:
-        detail = printable(excerpt(self._commons.secrets.clean(failure.detail), 300))
+        detail = printable(excerpt(self._resources.secrets.clean(failure.detail), 300))
         return f"{failure.what} ({detail.rstrip('.')})." if detail else f"{failure.what}."

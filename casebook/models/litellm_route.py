@@ -1,4 +1,4 @@
-"""Anthropic, Gemini, Ollama and the rest. litellm translates, and the requests travel on our own wire.
+"""Anthropic, Gemini, Ollama and the rest. litellm translates, and the requests go by our own HTTP client.
 
 So both routes share one cap on size, one rule on redirects and proxies, and one reading of errors.
 """
@@ -48,9 +48,9 @@ _BLOCKED = ("other", "language", "recitation", "safety", "blocklist", "prohibite
 
 @dataclass
 class _Exchange:
-    """What really passed over the wire, which litellm's own errors and defaults would hide."""
+    """What was really sent and received, which litellm's own errors and defaults would hide."""
 
-    wire: HttpClient
+    http: HttpClient
     failure: Failure | None = None
     reply: Any = None
 
@@ -71,7 +71,7 @@ class _Transport(httpx.AsyncBaseTransport):
             raise exchange.failure
         headers = {name: value for name, value in request.headers.items() if name not in _HOP_HEADERS}
         try:
-            response = await exchange.wire.send(
+            response = await exchange.http.send(
                 request.method, str(request.url), headers, await request.aread()
             )
             if response.status >= 300:
@@ -85,11 +85,11 @@ class _Transport(httpx.AsyncBaseTransport):
 
 
 class LiteLLMRoute:
-    def __init__(self, spec: ModelSpec, key: str | None, wire: HttpClient) -> None:
+    def __init__(self, spec: ModelSpec, key: str | None, http: HttpClient) -> None:
         litellm.suppress_debug_info = True
         litellm.telemetry = False
         self._spec = spec
-        self._wire = wire
+        self._http = http
         provider, _, name = spec.model.partition("/")
         # litellm's plain `ollama` flattens a conversation with its own template in place of the model's.
         provider = "ollama_chat" if provider == "ollama" else provider
@@ -111,7 +111,7 @@ class LiteLLMRoute:
             litellm.model_cost.setdefault(f"{provider}/{name}", entry)
 
     async def send(self, prompt: Prompt, sampling: Sampling) -> Completion:
-        exchange = _Exchange(self._wire)
+        exchange = _Exchange(self._http)
         token = _exchange.set(exchange)
         try:
             response = await litellm.acompletion(

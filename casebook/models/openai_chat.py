@@ -16,9 +16,9 @@ _PATH = "/chat/completions"
 
 
 class OpenAIChatRoute:
-    def __init__(self, spec: ModelSpec, key: str | None, wire: HttpClient) -> None:
+    def __init__(self, spec: ModelSpec, key: str | None, http: HttpClient) -> None:
         self._spec = spec
-        self._wire = wire
+        self._http = http
         self._model = spec.model.removeprefix("openai/")
         base = urlsplit(spec.api_base or OPENAI_ENDPOINT)
         self._url = base._replace(path=base.path.rstrip("/").removesuffix(_PATH) + _PATH).geturl()
@@ -35,7 +35,7 @@ class OpenAIChatRoute:
             "model": self._model,
             **chat_format.request_of(self._spec, prompt, sampling, self._limit_name),
         }
-        response = await self._wire.send("POST", self._url, self._headers, msgspec.json.encode(request))
+        response = await self._http.send("POST", self._url, self._headers, msgspec.json.encode(request))
         if response.status >= 300:
             raise failure_of(response.status, response.headers, response.body)
         return chat_format.completion_of(chat_format.parse_json(response.body))

@@ -22,9 +22,9 @@ class ModelPool:
         if concurrency < 1 or not timeout > 0:
             raise CasebookError("--concurrency and --timeout must be above 0.")
         self._concurrency = concurrency
-        self._commons = PoolResources(Slots(concurrency), CostCap(max_cost), timeout)
+        self._resources = PoolResources(Slots(concurrency), CostCap(max_cost), timeout)
         self._models: list[tuple[ModelSpec, Model]] = []
-        self._wire: HttpClient | None = None
+        self._http: HttpClient | None = None
         self._worker: LocalWorker | None = None
         self._closing = AsyncExitStack()
 
@@ -37,16 +37,16 @@ class ModelPool:
     @property
     def spent(self) -> float:
         """US dollars so far. Set it to count what an earlier command spent against the cap."""
-        return self._commons.budget.spent
+        return self._resources.cost_cap.spent
 
     @spent.setter
     def spent(self, dollars: float) -> None:
-        self._commons.budget.spent = dollars
+        self._resources.cost_cap.spent = dollars
 
     def open(self, spec: ModelSpec) -> Model:
         """Makes no request. Raises `CasebookError` as `prepare` and `check_cap` do."""
         spec = prepare(spec)
-        check_cap(spec, self._commons.budget.cap)
+        check_cap(spec, self._resources.cost_cap.cap)
         model = next((model for known, model in self._models if known == spec), None)
         if model is None:
             model = self._local(spec) if spec.model.startswith("local/") else self._hosted(spec)
@@ -55,9 +55,9 @@ class ModelPool:
 
     def halt(self, reason: str) -> None:
         """Let no further request leave, not even one whose turn has already come."""
-        for models in self._commons.health.values():
-            for health in models.values():
-                health.stop(Outage(reason))
+        for models in self._resources.breakers.values():
+            for breaker in models.values():
+                breaker.stop(Outage(reason))
 
     def _local(self, spec: ModelSpec) -> Model:
         from casebook.models.local import LocalModel, LocalWorker
@@ -71,19 +71,19 @@ class ModelPool:
         from casebook.models.http import HttpClient
 
         if key := key_of(spec):
-            self._commons.secrets.add(key)
+            self._resources.secrets.add(key)
         elif spec.api_base is None:
-            self._commons.secrets.add_likely_keys()
-        if self._wire is None:
-            self._wire = HttpClient()
-            self._closing.push_async_callback(self._wire.close)
+            self._resources.secrets.add_likely_keys()
+        if self._http is None:
+            self._http = HttpClient()
+            self._closing.push_async_callback(self._http.close)
         if spec.model.startswith("openai/"):
             from casebook.models.openai_chat import OpenAIChatRoute
 
-            return HostedModel(spec, OpenAIChatRoute(spec, key, self._wire), self._commons)
+            return HostedModel(spec, OpenAIChatRoute(spec, key, self._http), self._resources)
         from casebook.models.litellm_route import LiteLLMRoute
 
-        return HostedModel(spec, LiteLLMRoute(spec, key, self._wire), self._commons)
+        return HostedModel(spec, LiteLLMRoute(spec, key, self._http), self._resources)
 
 
 def check_cap(spec: ModelSpec, max_cost: float | None) -> None:

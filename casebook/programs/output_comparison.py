@@ -9,8 +9,8 @@ from itertools import zip_longest
 from typing import Any
 
 from casebook.problems.problem import OutputComparison
-from casebook.programs.inside.values import decode
 from casebook.programs.outcomes import head
+from casebook.programs.python_harness.values import decode
 from casebook.text import storable
 
 _INTEGER = re.compile(rb"[-+]?[0-9]+")

@@ -35,8 +35,8 @@ class _Report(msgspec.Struct):
 
 @cache
 def drivers() -> dict[str, bytes]:
-    """The `inside` package, under the name that it has in a box."""
-    folder = Path(__file__).parent / "inside"
+    """The `python_harness` package, under the name that it has in a box."""
+    folder = Path(__file__).parent / "python_harness"
     return {f"_casebook/{path.name}": path.read_bytes() for path in folder.glob("*.py")}
 
 
@@ -85,7 +85,7 @@ class ProgramRun(msgspec.Struct, frozen=True):
     def _answer_asserts(self, plan: AssertPlan, limits: Limits) -> tuple[Execution, _Report]:
         env = self.program.language.env
         serving = Command(self._driven("serve"), limits, env=env, scratch=True)
-        checking = Command(self._driver("check"), judging_limits(limits), env=env)
+        checking = Command(self._driver("assert_runner"), judging_limits(limits), env=env)
         with self.sandbox.box() as box:
             box.write({**drivers(), "plan.json": msgspec.json.encode(plan)})
             dialogue = self.sandbox.converse((self.box, serving), (box, checking))
@@ -163,7 +163,7 @@ class ProgramRun(msgspec.Struct, frozen=True):
 
     def _driven(self, mode: str) -> list[str]:
         rules = "livecodebench" if self.problem.livecodebench else "casebook"
-        return [*self._driver("serve"), mode, self.program.main, self.problem.function or "-", rules]
+        return [*self._driver("answer_runner"), mode, self.program.main, self.problem.function or "-", rules]
 
     def _limits(self, test: Test | None) -> Limits:
         cpu_ms = (test and test.time_ms) or self.problem.time_ms or DEFAULT_TIME_MS

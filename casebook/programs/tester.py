@@ -92,8 +92,8 @@ class Tester:
                 box.write(drivers())
             needed = problem.checkers if problem.tests else ()
             checkers = [stack.enter_context(self._checkers.ready(problem, one, languages)) for one in needed]
-            trial = ProgramRun(self._sandbox, box, program, problem, checkers)
-            return [*trial.run_tests(problem.tests), *(trial.run_asserts(plan) if plan else ())]
+            program_run = ProgramRun(self._sandbox, box, program, problem, checkers)
+            return [*program_run.run_tests(problem.tests), *(program_run.run_asserts(plan) if plan else ())]
 
     def _derived_limit(self, problem: Problem, languages: Mapping[str, Language]) -> int:
         """Time the accepted submissions on this machine, once."""

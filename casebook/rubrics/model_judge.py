@@ -5,7 +5,7 @@ from casebook.models.model import Model
 from casebook.prompts import Message, Prompt, Reply, Sampling, total_usage
 from casebook.rubrics.judge import Opinion, Submission
 from casebook.rubrics.request import render
-from casebook.rubrics.verdicts import Unreadable, read_verdict
+from casebook.rubrics.verdict_parser import Unreadable, read_verdict
 
 ATTEMPTS = 3
 

@@ -11,7 +11,7 @@ from casebook.sandbox.supervised import SupervisedSandbox
 IMAGE_VARIABLE = "CASEBOOK_SANDBOX_IMAGE"
 
 _CONFINING: tuple[Backend, ...] = ("bubblewrap", "docker")
-_TRIAL = Command(["sh", "-c", "exit 7"], Limits(cpu_ms=5000, wall_ms=15000, memory_mb=256))
+_PROBE = Command(["sh", "-c", "exit 7"], Limits(cpu_ms=5000, wall_ms=15000, memory_mb=256))
 
 
 def open_sandbox(backend: Backend, *, root: Path, image: str | None = None) -> Sandbox:
@@ -66,9 +66,9 @@ def _tried(sandbox: Sandbox, name: str, advice: str) -> Sandbox:
     """A sandbox in which nothing runs must not be taken for programs that all fail."""
     try:
         with sandbox.box() as box:
-            trial = box.run(_TRIAL)
-        if trial.exit_code != 7 or trial.exceeded:
-            raise Fault(f"A trial command failed: {trial.stderr.decode(errors='replace').strip()}")
+            probe = box.run(_PROBE)
+        if probe.exit_code != 7 or probe.exceeded:
+            raise Fault(f"A trial command failed: {probe.stderr.decode(errors='replace').strip()}")
     except Fault as fault:
         sandbox.close()
         raise Outage(f"{name} does not work here. {str(fault).rstrip('.')}. {advice}") from fault

@@ -5,9 +5,9 @@ import sys
 from functools import cache
 from importlib.resources import files
 
-_PACKAGE = "casebook.sandbox.inside"
+_PACKAGE = "casebook.sandbox.supervisor"
 # Each imports only those before it.
-_MODULES = ("frames", "folders", "kernel", "processes", "clock", "memory", "command", "supervisor")
+_MODULES = ("frames", "folders", "kernel", "processes", "clock", "out_of_memory", "command", "main")
 
 _LOADER = f"""
 import marshal, sys

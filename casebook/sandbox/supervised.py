@@ -15,10 +15,10 @@ from msgspec import Struct
 
 from casebook.errors import Fault, Outage
 from casebook.sandbox.bootstrap import MARSHAL_VERSION, greeting
-from casebook.sandbox.inside import frames
 from casebook.sandbox.layout import WRITABLE, fixtures, inner_path
 from casebook.sandbox.link import Link
 from casebook.sandbox.protocol import Box, BoxSpec, Command, Dialogue, Execution
+from casebook.sandbox.supervisor import frames
 
 _MOST_IDLE = 2 * (os.cpu_count() or 1) + 2
 _LONGEST_FRAME = 2**36

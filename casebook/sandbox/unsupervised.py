@@ -14,9 +14,9 @@ from contextlib import contextmanager, suppress
 from typing import IO, Literal
 
 from casebook.errors import Fault, Outage
-from casebook.sandbox.inside import folders
 from casebook.sandbox.layout import inner_path
 from casebook.sandbox.protocol import Box, BoxSpec, Command, Dialogue, Execution
+from casebook.sandbox.supervisor import folders
 
 DESCRIPTION = "none (unconfined)"
 

@@ -9,7 +9,7 @@ from casebook.errors import CasebookError
 from casebook.sheets import limits
 from casebook.sheets.cells import NO_STORED_VALUE, repeat_merged, without_trailing_blanks
 from casebook.sheets.excel.archive import Archive, Damaged, reporting_damage
-from casebook.sheets.excel.markup import check_well_formed
+from casebook.sheets.excel.xml_editor import check_well_formed
 from casebook.sheets.number_formats import iso_text
 from casebook.sheets.protocol import Grid, Span
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from casebook.problems.problem import OutputComparison
-from casebook.programs.inside.values import encode
 from casebook.programs.output_comparison import line_difference, returned, token_difference, value_difference
+from casebook.programs.python_harness.values import encode
 
 TOLERANT = OutputComparison(absolute=1e-6, relative=1e-6)
 

@@ -10,7 +10,7 @@ from casebook.package_data import shipped
 from casebook.prompts import Message
 from casebook.rubrics.judge import Submission
 from casebook.rubrics.request import load_instructions, render
-from casebook.rubrics.verdicts import read_verdict
+from casebook.rubrics.verdict_parser import read_verdict
 from tests.support.judge_requests import parse_request
 
 RULES = (Rule("I1", "Says that investing carries risk"), Rule("N1", "Promises guaranteed returns"))

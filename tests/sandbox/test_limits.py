@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from casebook.sandbox.inside.clock import FairClock
 from casebook.sandbox.protocol import BoxSpec
+from casebook.sandbox.supervisor.clock import FairClock
 from tests.sandbox.programs import python, run, run_cpp, shell
 
 BURN = "import time\ndef burn(seconds):\n while time.process_time() < seconds: pass\n"
@@ -52,7 +52,7 @@ def test_time_in_the_queue_for_a_cpu_does_not_count(sandbox):
 
 def test_the_clock_leaves_out_queueing_relaying_and_the_other_sides_losses(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("casebook.sandbox.inside.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr("casebook.sandbox.supervisor.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
     clock = FairClock()
 
     def spend(samples, runnable, cpu_seconds):

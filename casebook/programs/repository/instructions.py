@@ -33,13 +33,13 @@ Resolve the issue. Reply with one unified diff in a `diff` code block, in this f
 For a new file, the first line is `--- /dev/null`. Hidden tests decide, and changes to tests do not count."""
 
 
-def render_task(root: Path, case: Case, *, budget: int = FILE_CHARACTERS) -> str:
-    """The issue and the files that bear on it most, up to `budget` characters of them, asking for a diff."""
+def render_task(root: Path, case: Case, *, max_chars: int = FILE_CHARACTERS) -> str:
+    """The issue and the files that bear on it most, up to `max_chars` of them, asking for a diff."""
     task = task_of(root, case)
     issue = case.user_input or task.statement
     snapshot = task.snapshot()
     texts = {path: text for path, data in snapshot.items() if (text := as_text(data)) is not None}
-    shown = dict(_fitting(_by_relevance(texts, issue, task.manifest.show), texts, budget))
+    shown = dict(_fitting(_by_relevance(texts, issue, task.manifest.show), texts, max_chars))
     parts = [f"<issue>\n{issue}\n</issue>"]
     parts += [f'<file path="{path}">\n{text}</file>' for path, text in shown.items()]
     if others := [path for path in snapshot if path not in shown]:
@@ -84,15 +84,15 @@ def _by_relevance(texts: Mapping[str, str], issue: str, show: tuple[str, ...]) -
     return sorted(texts, key=rank)
 
 
-def _fitting(paths: list[str], texts: Mapping[str, str], budget: int) -> Iterator[tuple[str, str]]:
+def _fitting(paths: list[str], texts: Mapping[str, str], max_chars: int) -> Iterator[tuple[str, str]]:
     for place, path in enumerate(paths):
         text = texts[path].replace("\r\n", "\n")
         text += "\n" * (text[-1:] not in ("", "\n"))
-        if place == 0 and len(text) > budget:
-            yield path, text[: text.rfind("\n", 0, budget) + 1] + "[The rest of this file is not shown.]\n"
+        if place == 0 and len(text) > max_chars:
+            yield path, text[: text.rfind("\n", 0, max_chars) + 1] + "[The rest of this file is not shown.]\n"
             return
-        if (size := len(text) + len(path) + 24) <= budget or place == 0:
-            budget -= size
+        if (size := len(text) + len(path) + 24) <= max_chars or place == 0:
+            max_chars -= size
             yield path, text
 
 

@@ -84,25 +84,25 @@ def test_patch(
         if not names:
             apply_diff(task.snapshot(), diff)
             return ProgramResult("PASS", code=diff)
-        trial = _run(task, sandbox, diff, visible_only)
+        session = _run(task, sandbox, diff, visible_only)
     except PatchError as error:
         return ProgramResult("FAIL", total=len(names), message=f"The diff does not apply. {error}", code=diff)
-    failures, message = trial.failures(names), trial.complaint(names)
+    failures, message = session.failures(names), session.complaint(names)
     if message:
         _prove_environment(task, sandbox, visible_only)
-    elif not visible_only and (failures := _dropped(task, sandbox, trial, names)):
+    elif not visible_only and (failures := _dropped(task, sandbox, session, names)):
         message = next(iter(failures.values()))
     notes = [message] if message else []
-    if trial.undone:
-        notes.append(f"Changes to tests and what runs them do not count: {', '.join(trial.undone[:10])}.")
+    if session.undone:
+        notes.append(f"Changes to tests and what runs them do not count: {', '.join(session.undone[:10])}.")
     return ProgramResult(
         "FAIL" if message else "PASS",
-        passed=0 if trial.outcomes.tampered else len(names) - len(failures),
+        passed=0 if session.outcomes.tampered else len(names) - len(failures),
         total=len(names),
         first_failure=next(iter(failures), None),
         message="\n\n".join(notes),
-        cpu_ms=trial.execution.cpu_ms,
-        memory_kb=trial.execution.memory_kb,
+        cpu_ms=session.execution.cpu_ms,
+        memory_kb=session.execution.memory_kb,
         code=diff,
         sandbox=sandbox.description,
     )
@@ -159,14 +159,14 @@ def _run(task: Task, sandbox: Sandbox, diff: str, visible_only: bool) -> TestSes
     return TestSession(ran, outcomes, overlay.undone + outcomes.names("removed"))
 
 
-def _dropped(task: Task, sandbox: Sandbox, trial: TestSession, names: tuple[str, ...]) -> dict[str, str]:
+def _dropped(task: Task, sandbox: Sandbox, session: TestSession, names: tuple[str, ...]) -> dict[str, str]:
     """The named files, classes and folders that passed only in part, since a test of theirs never ran."""
-    if task.reference_patch is None or not any(map(trial.outcomes.held_by, names)):
+    if task.reference_patch is None or not any(map(session.outcomes.held_by, names)):
         return {}
     key = (task.hash, task.reference_patch, sandbox.description)
     if key not in _members:
         _members[key] = _members_under_reference(task, sandbox, names)
-    return {name: why for name in names if (why := trial.complaint(_members[key].get(name, ())))}
+    return {name: why for name in names if (why := session.complaint(_members[key].get(name, ())))}
 
 
 def _members_under_reference(
@@ -187,10 +187,10 @@ def _members_under_reference(
 
 def _reference_failure(task: Task, sandbox: Sandbox, visible_only: bool) -> str | None:
     try:
-        trial = _run(task, sandbox, task.reference_patch or "", visible_only)
+        session = _run(task, sandbox, task.reference_patch or "", visible_only)
     except PatchError as error:
         return f"{REFERENCE} does not apply. Make it again with git diff. {error}"
-    why = trial.complaint(_names(task, visible_only))
+    why = session.complaint(_names(task, visible_only))
     which = "visible tests" if visible_only else "tests"
     return why and f"The {which} fail even with {REFERENCE}. Mend the task or its environment.\n{why}"
 
@@ -210,12 +210,12 @@ def _prove_environment(task: Task, sandbox: Sandbox, visible_only: bool) -> None
 
 
 def _untouched_failure(task: Task, sandbox: Sandbox) -> str | None:
-    trial = _run(task, sandbox, "", visible_only=False)
-    outcomes = trial.outcomes
+    session = _run(task, sandbox, "", visible_only=False)
+    outcomes = session.outcomes
     if not outcomes.names("ready"):
-        return f"Its test runner does not start. Add it to the requirements in task.toml.\n{trial.output}"
-    if trial.failures(task.tests.pass_to_pass):
-        return f"Tests that should pass with no patch do not.\n{trial.complaint(task.tests.pass_to_pass)}"
-    if not trial.upset and not any(map(outcomes.names, ("passed", "failed", "unloaded"))):
-        return f"None of its tests runs in this environment.\n{trial.output}"
+        return f"Its test runner does not start. Add it to the requirements in task.toml.\n{session.output}"
+    if session.failures(task.tests.pass_to_pass):
+        return f"Tests that should pass with no patch do not.\n{session.complaint(task.tests.pass_to_pass)}"
+    if not session.upset and not any(map(outcomes.names, ("passed", "failed", "unloaded"))):
+        return f"None of its tests runs in this environment.\n{session.output}"
     return None

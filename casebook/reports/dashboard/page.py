@@ -21,8 +21,8 @@ from casebook.settings import Settings
 from casebook.text import printable
 from casebook.version import __version__
 
-_SCRIPTS = ("base", "charts", "summary", "standings", "marking", "flips", "grid", "trace", "main")
-_STYLES = ("page", "parts", "media")
+_SCRIPTS = ("state_and_dom", "charts", "summary", "standings", "highlights", "flips", "grid", "trace", "main")
+_STYLES = ("page", "sections", "narrow_and_print")
 
 
 class PageData(Struct, kw_only=True):

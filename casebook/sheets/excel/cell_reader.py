@@ -8,12 +8,12 @@ from xml.etree.ElementTree import Element
 from casebook.sheets import limits
 from casebook.sheets.cells import NO_STORED_VALUE, first_signature, repeat_merged, without_trailing_blanks
 from casebook.sheets.excel.archive import Damaged
-from casebook.sheets.excel.markup import decode_text
 from casebook.sheets.excel.ranges import column_index, column_of, parse_span
 from casebook.sheets.excel.rows import PlainCell, RowStream
-from casebook.sheets.excel.strings import SharedStrings, rich_text
+from casebook.sheets.excel.shared_strings import SharedStrings, rich_text
 from casebook.sheets.excel.styles import number_format_codes
 from casebook.sheets.excel.workbook import Sheet, Workbook
+from casebook.sheets.excel.xml_editor import decode_text
 from casebook.sheets.number_formats import iso_text, shown
 from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, TabInfo
 

@@ -8,11 +8,11 @@ from casebook.sheets.cells import check_fill, units
 from casebook.sheets.excel.cell_reader import Reader
 from casebook.sheets.excel.expand_ranges import Growth, grow_ranges
 from casebook.sheets.excel.formulas import refresh_formulas
-from casebook.sheets.excel.markup import Element, quoted
 from casebook.sheets.excel.ranges import column_of, overlap, parse_span, row_of
 from casebook.sheets.excel.styles import wrapping_styles
 from casebook.sheets.excel.workbook import Workbook
 from casebook.sheets.excel.worksheet import TALLEST_ROW, text_cell
+from casebook.sheets.excel.xml_editor import Element, quoted
 from casebook.sheets.protocol import Grid, Position, Span, cell_name
 from casebook.text import storable
 

@@ -6,9 +6,9 @@ from itertools import cycle
 from msgspec.structs import replace
 
 from casebook.sheets.cells import fit
-from casebook.sheets.excel.markup import escape
 from casebook.sheets.excel.package import Package
 from casebook.sheets.excel.ranges import formula_reference
+from casebook.sheets.excel.xml_editor import escape
 from casebook.sheets.number_formats import general
 from casebook.sheets.protocol import Chart, Span, Tab
 from casebook.text import printable

@@ -6,9 +6,9 @@ from typing import Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.sheets.excel.markup import Element, decode_text, encode_text, quoted
 from casebook.sheets.excel.ranges import overlap, parse_span, span_name
 from casebook.sheets.excel.workbook import Sheet, Workbook
+from casebook.sheets.excel.xml_editor import Element, decode_text, encode_text, quoted
 from casebook.sheets.protocol import Grid, Position, Span
 
 _LONGEST_COLUMN_NAME = 255

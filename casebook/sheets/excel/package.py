@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from casebook.sheets import limits
 from casebook.sheets.excel.archive import Archive, Damaged
-from casebook.sheets.excel.markup import DECLARATION, Document, Element, check_well_formed, quoted
+from casebook.sheets.excel.xml_editor import DECLARATION, Document, Element, check_well_formed, quoted
 
 CONTENT_TYPES = "[Content_Types].xml"
 OFFICE_TYPE = "application/vnd.openxmlformats-officedocument"

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
 from casebook.sheets import limits
 from casebook.sheets.excel.archive import Damaged
-from casebook.sheets.excel.markup import OWN_ENTITIES, plain_text
 from casebook.sheets.excel.ranges import row_of
+from casebook.sheets.excel.xml_editor import OWN_ENTITIES, plain_text
 
 # A cell's column letters, style, type, value and inline text. The last is always blank.
 PlainCell = tuple[str, str, str, str, str, str]

@@ -7,8 +7,8 @@ from pathlib import Path
 from casebook.errors import Unwritable
 from casebook.sheets.atomic_save import changing
 from casebook.sheets.excel.cell_reader import Reader
-from casebook.sheets.excel.markup import check_well_formed
 from casebook.sheets.excel.workbook import Workbook, blank_workbook, opened
+from casebook.sheets.excel.xml_editor import check_well_formed
 from casebook.sheets.file_types import open_checked
 from casebook.sheets.protocol import Grid, Position, Tab, TabInfo
 from casebook.text import storable

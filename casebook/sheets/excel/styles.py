@@ -1,7 +1,7 @@
 """Cell styles. Each is looked for before it is added, since Excel allows only so many fonts and fills."""
 
-from casebook.sheets.excel.markup import Element, quoted
 from casebook.sheets.excel.workbook import Workbook
+from casebook.sheets.excel.xml_editor import Element, quoted
 from casebook.sheets.number_formats import BUILT_IN
 from casebook.sheets.protocol import Style
 

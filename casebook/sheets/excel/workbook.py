@@ -11,9 +11,9 @@ from msgspec import Struct
 from casebook.errors import CasebookError, Unwritable
 from casebook.sheets.cells import missing_tab
 from casebook.sheets.excel.archive import Archive, Damaged, reporting_damage
-from casebook.sheets.excel.markup import DECLARATION, Element, decode_text, encode_text, quoted
 from casebook.sheets.excel.package import CONTENT_TYPES, OFFICE_TYPE, PACKAGE_NAMESPACE, ROOT, Package
 from casebook.sheets.excel.ranges import formula_reference
+from casebook.sheets.excel.xml_editor import DECLARATION, Element, decode_text, encode_text, quoted
 from casebook.sheets.protocol import Span
 
 # The children that may follow the list of sheets, in the order that the schema fixes.

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from casebook.sheets import limits
 from casebook.sheets.cells import fit, units
-from casebook.sheets.excel.markup import DECLARATION, encode_text, escape, quoted
 from casebook.sheets.excel.package import Package
 from casebook.sheets.excel.ranges import span_name
 from casebook.sheets.excel.styles import Styles
+from casebook.sheets.excel.xml_editor import DECLARATION, encode_text, escape, quoted
 from casebook.sheets.protocol import Cell, Dropdown, Span, Tab, cell_name, column_name
 
 _LONGEST_LIST = 255

@@ -6,7 +6,7 @@ from gspread.utils import absolute_range_name
 
 from casebook.sheets.cells import first_signature, missing_tab, repeat_merged, without_trailing_blanks
 from casebook.sheets.google.connection import Connection, Json, OutOfDate
-from casebook.sheets.google.drafts import is_draft
+from casebook.sheets.google.staging_tabs import is_draft
 from casebook.sheets.limits import Allowance
 from casebook.sheets.number_formats import shown
 from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, Span

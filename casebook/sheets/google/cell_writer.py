@@ -16,7 +16,7 @@ from casebook.sheets.google.cell_reader import (
     size_of,
 )
 from casebook.sheets.google.connection import Connection, Json, OutOfDate
-from casebook.sheets.google.drafts import Drafts, delete_sheet, encoded, fits, new_id
+from casebook.sheets.google.staging_tabs import Drafts, delete_sheet, encoded, fits, new_id
 from casebook.sheets.protocol import Grid, Position, Span, cell_name
 
 _Size = tuple[int, int]

@@ -10,7 +10,7 @@ import msgspec
 
 from casebook.sheets.cells import fit
 from casebook.sheets.google.connection import Json
-from casebook.sheets.google.drafts import new_id
+from casebook.sheets.google.staging_tabs import new_id
 from casebook.sheets.protocol import Chart, Span, Style, Tab
 
 CELL_UNITS = 50_000

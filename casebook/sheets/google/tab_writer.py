@@ -10,7 +10,7 @@ from msgspec import Struct
 from casebook.sheets.google import layout
 from casebook.sheets.google.cell_reader import Survey, id_of, title_of
 from casebook.sheets.google.connection import Connection, Json, OutOfDate
-from casebook.sheets.google.drafts import (
+from casebook.sheets.google.staging_tabs import (
     REQUEST_BYTES,
     Drafts,
     add_sheet,

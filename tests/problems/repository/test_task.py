@@ -100,6 +100,6 @@ def test_what_a_model_is_told_holds_no_key(tmp_path, render):
 
 def test_a_large_repository_is_shown_by_relevance_within_the_budget(tmp_path):
     filler = {f"repo/aa/other{number}.py": "value = 1\n" * 40 for number in range(600)}
-    text = render_task(tmp_path, make_task(tmp_path, files=filler | {"repo/logo": b"\0"}), budget=1000)
+    text = render_task(tmp_path, make_task(tmp_path, files=filler | {"repo/logo": b"\0"}), max_chars=1000)
     assert text.index(f'<file path="calc.py">\n{BROKEN}') == text.index("<file")
     assert len(text) < 8000 and "\nlogo\n" in text

@@ -7,8 +7,8 @@ import resource
 import signal
 import time
 
-from casebook.sandbox.inside import frames, kernel, memory, processes
-from casebook.sandbox.inside.clock import FairClock
+from casebook.sandbox.supervisor import frames, kernel, out_of_memory, processes
+from casebook.sandbox.supervisor.clock import FairClock
 
 # Sampling takes about a twentieth of a CPU at most, within these bounds on its interval.
 _QUICKEST_SECONDS, _SLOWEST_SECONDS, _SAMPLING_SHARE = 0.01, 0.05, 0.05
@@ -110,7 +110,7 @@ class CommandRun:
         self._close_feed()
         self._check_limits()
         assert family.exit_code is not None
-        if not self._exceeded and memory.starved(
+        if not self._exceeded and out_of_memory.starved(
             family.exit_code, self._last_errors, self._program, self._largest_request, self._memory_bytes
         ):
             self._exceeded = "memory"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from casebook.sheets.excel.archive import Archive, Damaged
-from casebook.sheets.excel.markup import decode_text, escape, plain_text
+from casebook.sheets.excel.xml_editor import decode_text, escape, plain_text
 
 _ROOT_TAG = re.compile(rb"<((?:[\w.-]+:)?)sst\b[^>]*>")
 _PLAIN = re.compile(r'\s*<si><t(?: xml:space="preserve")?>([^<]*)</t>')

@@ -6,8 +6,8 @@ import marshal
 import os
 import signal
 
-from casebook.sandbox.inside import folders, frames, kernel, processes
-from casebook.sandbox.inside.command import CommandRun, Surroundings
+from casebook.sandbox.supervisor import folders, frames, kernel, processes
+from casebook.sandbox.supervisor.command import CommandRun, Surroundings
 
 
 def serve(
