@@ -87,7 +87,7 @@ class ModelServer:
     By default the model replies from `answers`, by question, or else repeats the question.
     """
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.requests = []
         self.answers = {}
         self.answer = lambda request: self.answers.get(request.question, request.question)
@@ -95,7 +95,7 @@ class ModelServer:
         self.in_flight = self.most_in_flight = 0
         self.closing = threading.Event()  # a reply that must hang waits for this
         self._lock = threading.Lock()
-        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
