@@ -7,7 +7,8 @@ from casebook.models.model import Price
 from casebook.prompts import Prompt
 
 # Chinese, Japanese and Korean script, with full-width punctuation.
-_WIDE = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]+")
+# Compiled on first use, as such wide ranges take milliseconds.
+_WIDE = "[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]+"
 _TOKENS_AROUND_A_MESSAGE = 4
 
 
@@ -42,7 +43,7 @@ def estimate_tokens(text: str) -> int:
     if text.isascii():
         return math.ceil(len(text) / 4)
     plain = len(text.encode("ascii", "ignore"))
-    wide = sum(map(len, _WIDE.findall(text)))
+    wide = 0 if text.isascii() else sum(map(len, re.findall(_WIDE, text)))
     return math.ceil(plain / 4 + wide + (len(text) - plain - wide) / 2)
 
 

@@ -14,7 +14,8 @@ _QUOTE_LENGTH = 200
 # Chinese and Japanese are written without spaces, and word processors count each character as a word.
 _UNSPACED = "\u3041-\u30fa\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _WIDE_PUNCTUATION = "—…、。，；：！？（）"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_][^\s{_UNSPACED}{_WIDE_PUNCTUATION}]*")
+# Compiled on first use, as such wide ranges take milliseconds.
+_WORD = rf"[{_UNSPACED}]|[^\W_][^\s{_UNSPACED}{_WIDE_PUNCTUATION}]*"
 
 
 def decide(rule: Rule, answer: str, wording: Wording) -> RuleOutcome:
@@ -34,7 +35,7 @@ def decide(rule: Rule, answer: str, wording: Wording) -> RuleOutcome:
 
 def count_words(text: str) -> int:
     """Bullets and other bare punctuation are not words."""
-    return len(_WORD.findall(text))
+    return len(re.findall(_WORD, text))
 
 
 def _literal(rule: Rule, wanted: str, answer: str, wording: Wording) -> RuleOutcome:

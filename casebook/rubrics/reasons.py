@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from casebook.cases.case import Case
 
-_HAN = re.compile("[\u4e00-\u9fff]")
+_HAN = "[\u4e00-\u9fff]"  # compiled on first use, as so wide a range takes milliseconds
 
 
 class Wording(Struct, frozen=True):
@@ -54,4 +54,5 @@ CHINESE = Wording(
 def wording_for(case: Case) -> Wording:
     """The rules' language, or the question's when no rule is in plain language."""
     texts = [rule.text for rule in case.must_include + case.must_not_include if not rule.mechanical]
-    return CHINESE if _HAN.search("".join(texts) or case.user_input) else ENGLISH
+    text = "".join(texts) or case.user_input
+    return CHINESE if not text.isascii() and re.search(_HAN, text) else ENGLISH
