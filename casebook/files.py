@@ -133,6 +133,32 @@ def parse_toml(text: str, place: str) -> dict[str, Any]:
         raise CasebookError(f"{place} has a number with too many digits. Shorten it.") from None
 
 
+def parse_yaml(text: str, loader: Any, place: str, kind: str = "valid") -> Any:
+    """Parse with a safe PyYAML `loader` class. Text that it refuses is said not to be `kind` YAML."""
+    import yaml
+
+    class Shallow(loader):  # type: ignore[misc]
+        def fetch_more_tokens(self) -> None:
+            if self.flow_level + len(self.indents) > MAX_DEPTH:
+                raise CasebookError(
+                    f"{place}, line {self.line + 1} is nested more than {MAX_DEPTH} levels deep. "
+                    "Remove some levels, or close a bracket that was left open."
+                )
+            super().fetch_more_tokens()
+
+    try:
+        return yaml.load(text, Shallow)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise CasebookError(f"{place}{line} is not {kind} YAML: {error.problem}. Mend it.") from error
+    except (yaml.YAMLError, ValueError) as error:
+        raise CasebookError(
+            f"{place} is not {kind} YAML: {' '.join(str(error).split())}. Mend it."
+        ) from error
+    except RecursionError:
+        raise CasebookError(f"{place} is nested too deeply. Remove some levels.") from None
+
+
 def _read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
     if size := os.fstat(stream.fileno()).st_size:
         if size > limit:

@@ -13,7 +13,9 @@ from casebook.bank.bank import Bank
 from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry
 from casebook.bank.headers import closest_column, column_of, looks_like_rules, squeezed
 from casebook.bank.imported_history import NEEDED, sort_entries
-from casebook.cases.case_json import HISTORY_KEYS, KNOWN_KEYS, from_json
+from casebook.cases.case import Case
+from casebook.cases.case_json import HISTORY_KEYS, from_json
+from casebook.cases.case_schema import CaseJson
 from casebook.errors import CasebookError
 from casebook.files import read_text
 from casebook.text import counted, digest, excerpt, storable
@@ -23,16 +25,27 @@ def read_json_bank(path: Path, gatherer: CaseCollector) -> None:
     bank = gatherer.bank
     entries, histories = [], []
     unknown: dict[str, str] = {}
+    known = set(CaseJson.model_fields)
+    ignored: dict[tuple[str, str], list[str]] = {}
     for number, data in enumerate(_items(path), 1):
         place = f"{bank.name}, case {number}"
+        strays: list[tuple[str, str]] = []
         try:
-            entries.append(_entry(data, place, gatherer))
+            entries.append(_entry(from_json(data, place, strays), data, place, gatherer))
         except CasebookError as error:
             bank.errors += error.problems
             continue
         histories.append(_history(data, entries[-1], bank))
-        for key in data.keys() - KNOWN_KEYS:
+        for key in data.keys() - known:
             unknown.setdefault(key, place)
+        for stray in dict.fromkeys(strays):
+            ignored.setdefault(stray, []).append(place)
+    for (within, key), places in ignored.items():
+        more = f" (and {counted(len(places) - 1, 'more case')})" if places[1:] else ""
+        bank.warnings.append(
+            f'{places[0]}{more}: "{excerpt(key, 40)}" means nothing in {within}, so it is ignored. '
+            "Check its spelling against cases/case.schema.json."
+        )
     _warn_of_unknown_keys(unknown, bank)
     gatherer.gather(entries)
     for entry, history in zip(entries, histories, strict=True):
@@ -57,8 +70,7 @@ def _history(data: dict[str, Any], entry: Entry, bank: Bank) -> dict[str, list[d
     return history
 
 
-def _entry(data: Any, place: str, gatherer: CaseCollector) -> Entry:
-    case = from_json(data, place)
+def _entry(case: Case, data: Any, place: str, gatherer: CaseCollector) -> Entry:
     if case.coding and not (case.coding.tests or case.coding.asserts or case.coding.problem):
         raise CasebookError(f'{place}: coding has nothing to test by. Add "tests", "asserts" or "problem".')
     case = gatherer.complete_coding(case, lambda key: f"{place}, coding.{key}")
@@ -130,10 +142,12 @@ def _decode(text: str, name: str) -> Any:
 
 def _warn_of_unknown_keys(unknown: dict[str, str], bank: Bank) -> None:
     for key, place in sorted(unknown.items()):
+        warning = (
+            f'{place}: "{excerpt(key, 40)}" means nothing at this level, so it is only kept as metadata. '
+        )
         if column_of(key) or closest_column(key) or looks_like_rules(key) or squeezed(key).startswith("eval"):
-            warning = (
-                f'{place}: "{excerpt(key, 40)}" means nothing at this level, so it is only kept as metadata. '
-                'Rules go inside "evaluation" and prompts inside "input"; see cases/case.schema.json.'
-            )
-            bank.warnings.append(warning)
-            bank.unread.setdefault(squeezed(key), []).append(warning)
+            warning += 'Rules go inside "evaluation" and prompts inside "input"; see cases/case.schema.json.'
+        else:
+            warning += 'If that is what you meant, move it inside "metadata".'
+        bank.warnings.append(warning)
+        bank.unread.setdefault(squeezed(key), []).append(warning)

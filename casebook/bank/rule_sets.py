@@ -1,6 +1,5 @@
 """Shared rule sets: rubrics/*.toml in the workspace, each applied to cases by domain or tag."""
 
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from casebook.cases.case import Case, Rule
 from casebook.cases.rule_text import check_rules, make_rule, split_weight
 from casebook.cases.values import plain
 from casebook.errors import CasebookError
-from casebook.files import read_text
+from casebook.files import parse_toml, read_text
 
 EVERY = "*"
 FORMAT = 1
@@ -57,8 +56,8 @@ def read_rule_sets(root: Path, errors: list[str]) -> list[RuleSet]:
 
 def _read(path: Path) -> RuleSet:
     try:
-        file = msgspec.convert(tomllib.loads(read_text(path, limit=2**20)), _File)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        file = msgspec.convert(parse_toml(read_text(path, limit=2**20), "It"), _File)
+    except msgspec.ValidationError as error:
         raise CasebookError(
             f"{error}. A rule set has domains, tags, must_include and must_not_include, "
             'each a list in straight quotes, such as tags = ["support"].'

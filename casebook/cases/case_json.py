@@ -1,10 +1,9 @@
 """A case as the JSON object that cases/case.schema.json describes, and back."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
 
 from casebook.cases import values
 from casebook.cases.case import Case, CodeTest, Coding, Rule
@@ -14,73 +13,13 @@ from casebook.errors import CasebookError
 from casebook.prompts import Message
 from casebook.text import excerpt, tidy_number
 
+if TYPE_CHECKING:
+    from casebook.cases.case_schema import CaseJson, CodingJson, EvaluationJson, SharedRuleJson
+
 FORMAT = 1
 HISTORY_KEYS = ("execution_history", "reviews")
 
 T = TypeVar("T")
-_Limit = Annotated[int, Meta(ge=1, le=10**9)]
-
-
-class _Turn(Struct):
-    role: Literal["system", "user", "assistant"]
-    content: str
-
-
-class _Input(Struct, forbid_unknown_fields=True):
-    user_input: str | None = None
-    system_prompt: str | None = None
-    conversation: list[_Turn] | None = None
-
-
-class _SharedRule(Struct, forbid_unknown_fields=True):
-    id: Annotated[str, Meta(pattern="^[IN][1-9][0-9]*$")]
-    text: str
-    source: Annotated[str, Meta(min_length=1)]
-    weight: float | None = None
-
-
-class _Evaluation(Struct, forbid_unknown_fields=True):
-    must_include: list[str] | None = None
-    must_not_include: list[str] | None = None
-    score_weights: dict[str, float] | list[float] | None = None
-    pass_score: float | str | None = None
-    shared_rules: list[_SharedRule] = []
-
-
-class _Coding(Struct, forbid_unknown_fields=True):
-    language: str = "python"
-    tests: tuple[CodeTest, ...] = ()
-    asserts: str = ""
-    problem: str | None = None
-    problem_hash: str | None = None
-    repository: bool = False
-    time_limit_ms: _Limit | None = None
-    memory_limit_mb: _Limit | None = None
-    tolerance: Annotated[float, Meta(ge=0, le=1e9)] | None = None
-
-
-class _Form(Struct):
-    input: _Input
-    format: Annotated[int, Meta(ge=1, le=FORMAT)] = FORMAT
-    id: str | int | None = None
-    expected: str | None = None
-    evaluation: _Evaluation | None = None
-    coding: _Coding | None = None
-    failure_category: str | None = None
-    domain: str | None = None
-    tags: tuple[str, ...] | None = None
-    difficulty: str | int | None = None
-    enabled: bool | None = None
-    private: bool | None = None
-    published_at: str | None = None
-    bad_answer: str | None = None
-    parent: str | None = None
-    metadata: dict[str, Any] | None = None
-    execution_history: list[dict[str, Any]] | None = None
-    reviews: list[dict[str, Any]] | None = None
-
-
-KNOWN_KEYS = frozenset(_Form.__struct_fields__)
 
 
 def to_json(case: Case) -> dict[str, Any]:
@@ -136,8 +75,10 @@ def _evaluation_json(case: Case) -> dict[str, Any]:
     return evaluation
 
 
-def from_json(data: object, place: str) -> Case:
-    """Read one case. A key that casebook does not know is kept as metadata."""
+def from_json(data: object, place: str, ignored: list[tuple[str, str]] | None = None) -> Case:
+    """Read one case. Its unknown keys become metadata, and those of a turn or a test go into `ignored`."""
+    from casebook.cases.case_schema import validate_case
+
     if not isinstance(data, dict):
         raise CasebookError(f'{place} is not a case. Write {{"input": {{"user_input": "…"}}, …}}.')
     version = data.get("format")
@@ -145,35 +86,42 @@ def from_json(data: object, place: str) -> Case:
         raise CasebookError(
             f"{place} is in format {version}, and this casebook reads up to {FORMAT}. Upgrade casebook."
         )
-    try:
-        form = msgspec.convert(data, _Form, strict=False)
-    except msgspec.ValidationError as error:
-        cause = str(error).replace("`$.", "`").replace(" - at ", " at ")
-        raise CasebookError(
-            f"{place}: {cause}. cases/case.schema.json shows how a case is written."
-        ) from None
-    others = {key: value for key, value in data.items() if key not in KNOWN_KEYS}
-    return _Reading(form, place).case(others)
+    form = validate_case(data, place)
+    if ignored is not None:
+        for path, parts in (
+            ("input.conversation", form.input.conversation),
+            ("coding.tests", form.coding and form.coding.tests),
+        ):
+            ignored += ((path, key) for part in parts or () for key in part.model_extra or ())
+    return _CaseBuilder(form, place).case()
 
 
-class _Reading:
+def _coding(form: "CodingJson") -> Coding:
+    tests = tuple(CodeTest(test.input, test.output, test.visible) for test in form.tests)
+    fields: dict[str, Any] = vars(form) | {"tests": tests}
+    return Coding(**fields)
+
+
+class _CaseBuilder:
     """Gathers all of one case's problems before it gives up."""
 
-    def __init__(self, form: _Form, place: str) -> None:
+    def __init__(self, form: "CaseJson", place: str) -> None:
         self.form = form
         self.place = place
         self.problems: list[str] = []
 
-    def case(self, others: dict[str, Any]) -> Case:
+    def case(self) -> Case:
         form = self.form
-        evaluation = form.evaluation or _Evaluation()
+        evaluation = form.evaluation
         question = form.input.user_input or ""
         problem = form.coding.problem if form.coding else None
         if not question.strip() and not problem:
             self.problems.append(f"{self.place}: input.user_input is blank. Write the question there.")
         conversation = tuple(Message(turn.role, turn.content) for turn in form.input.conversation or ())
-        must_include, must_not_include = self.rules(evaluation)
-        pass_score = self.parse("evaluation.pass_score", evaluation.pass_score, values.parse_pass_score)
+        must_include, must_not_include = self.rules(evaluation) if evaluation else ((), ())
+        pass_score = self.parse(
+            "evaluation.pass_score", evaluation.pass_score if evaluation else None, values.parse_pass_score
+        )
         case = Case(
             id=self.parse("id", form.id, parse_id) or derived_id(question or problem or "", conversation),
             user_input=question,
@@ -183,7 +131,7 @@ class _Reading:
             must_include=must_include,
             must_not_include=must_not_include,
             pass_score=100 if pass_score is None else pass_score,
-            coding=Coding(**msgspec.structs.asdict(form.coding)) if form.coding else None,
+            coding=_coding(form.coding) if form.coding else None,
             failure_category=self.parse(
                 "failure_category", form.failure_category, values.parse_failure_category
             ),
@@ -197,7 +145,7 @@ class _Reading:
             parent=form.parent or None,
             metadata={
                 key: value if isinstance(value, str) else msgspec.json.encode(value).decode()
-                for key, value in (others | (form.metadata or {})).items()
+                for key, value in ((form.model_extra or {}) | (form.metadata or {})).items()
                 if value is not None
             },
         )
@@ -214,7 +162,7 @@ class _Reading:
             self.problems.append(f'{self.place}: {key} is "{excerpt(str(value))}". {error}')
             return None
 
-    def rules(self, evaluation: _Evaluation) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
+    def rules(self, evaluation: "EvaluationJson") -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
         given = evaluation.score_weights or {}
         weights = dict(given) if isinstance(given, dict) else {f"I{n}": w for n, w in enumerate(given, 1)}
         shared = evaluation.shared_rules
@@ -230,7 +178,12 @@ class _Reading:
         return must_include, must_not
 
     def side(
-        self, key: str, letter: str, texts: list[str], weights: dict[str, float], shared: list[_SharedRule]
+        self,
+        key: str,
+        letter: str,
+        texts: list[str],
+        weights: dict[str, float],
+        shared: tuple["SharedRuleJson", ...],
     ) -> tuple[Rule, ...]:
         """One side's rules, whose weights are taken out of `weights`."""
         ids = [f"{letter}{number}" for number in range(1, len(texts) + 1)]

@@ -1,7 +1,6 @@
 """The language table: how programs in each language are named, built and run."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -10,7 +9,7 @@ from typing import Any
 import msgspec
 
 from casebook.errors import CasebookError
-from casebook.files import read_text
+from casebook.files import parse_toml, read_text
 from casebook.package_data import shipped
 
 TABLE = "sandbox/languages.toml"
@@ -74,10 +73,7 @@ def _parse(files: tuple[tuple[Path, str], ...]) -> Mapping[str, Language]:
     tables: dict[str, dict[str, Any]] = {}
     languages = {}
     for path, text in files:
-        try:
-            document = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
-            raise CasebookError(f"{path} is not valid TOML: {error}. Mend that line.") from error
+        document = parse_toml(text, str(path))
         if document.pop("version", 1) != 1:
             raise CasebookError(f"{path} is for another version of casebook. Write version = 1 in it.")
         for name, table in document.items():

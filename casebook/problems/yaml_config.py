@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from casebook.errors import CasebookError
+from casebook.files import parse_yaml
 from casebook.problems.problem_files import Contents
 from casebook.text import excerpt, storable
 
@@ -102,11 +103,5 @@ def read_settings(contents: Contents, name: str) -> ProblemConfig:
     import yaml
 
     place = contents.place(name)
-    try:
-        # The base loader builds only text, lists and mappings.
-        return ProblemConfig(yaml.load(contents.text(name), yaml.BaseLoader), place)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = f", line {mark.line + 1}" if mark else ""
-        cause = getattr(error, "problem", None) or "it cannot be read"
-        raise CasebookError(f"{place}{line} is not valid YAML: {cause}. Mend it.") from error
+    # The base loader builds only text, lists and mappings.
+    return ProblemConfig(parse_yaml(contents.text(name), yaml.BaseLoader, place), place)

@@ -73,8 +73,8 @@ def test_every_broken_case_is_listed(tmp_path):
 
 def test_rules_in_the_wrong_place_draw_a_warning(tmp_path):
     bank = read_json(tmp_path, [CASE | {"must_not_include": ["Lies"], "GPT4": "So."}])
-    assert len(bank.warnings) == 1 and '"must_not_include"' in bank.warnings[0]
     assert bank.column("gpt4") == {"A": "So."}
+    assert len(bank.warnings) == 1 and '"must_not_include"' in bank.warnings[0]
 
 
 def test_json_from_a_chat_window_is_read(tmp_path):

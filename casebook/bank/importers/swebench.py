@@ -5,7 +5,6 @@ import json
 import posixpath
 import re
 import subprocess
-import tomllib
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -15,6 +14,7 @@ from casebook.bank.importers.records import read_records
 from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
+from casebook.files import parse_toml
 from casebook.problems.repository.diffs import PatchError
 from casebook.problems.repository.manifest import VERSION, Environment, TaskManifest, Tests, is_requirement
 from casebook.problems.repository.patches import apply_diff, changed_paths
@@ -208,8 +208,9 @@ def _in_package(path: str, folder: str) -> bool:
 
 def _declared_requirements(snapshot: Tree) -> list[str]:
     """What the project's files say. `setup.py` is code, so it is searched and never run."""
-    with suppress(KeyError, ValueError, TypeError):
-        return list(map(str, tomllib.loads(snapshot["pyproject.toml"].decode())["project"]["dependencies"]))
+    with suppress(KeyError, ValueError, TypeError, CasebookError):
+        project = parse_toml(snapshot["pyproject.toml"].decode(), "pyproject.toml")["project"]
+        return list(map(str, project["dependencies"]))
     with suppress(KeyError, ValueError, configparser.Error):
         settings = configparser.ConfigParser(interpolation=None)
         settings.read_string(snapshot["setup.cfg"].decode())

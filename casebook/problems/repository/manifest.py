@@ -1,7 +1,6 @@
 """`task.toml`: how a repository task is tested, and in what environment."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from casebook.errors import CasebookError
-from casebook.files import read_text
+from casebook.files import read_toml
 from casebook.problems.repository.snapshots import is_tree_path
 
 MANIFEST = "task.toml"
@@ -85,7 +84,7 @@ class TaskManifest(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
 def read_manifest(path: Path) -> TaskManifest:
     try:
-        table = tomllib.loads(read_text(path, limit=16 * 2**20))
+        table = read_toml(path, limit=16 * 2**20)
         version = table.get("version")
         if isinstance(version, int) and version != VERSION:
             raise CasebookError(
@@ -93,7 +92,7 @@ def read_manifest(path: Path) -> TaskManifest:
                 "Upgrade casebook."
             )
         return msgspec.convert(table, TaskManifest)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except msgspec.ValidationError as error:
         cause = str(error).replace("`$.", "`")
         raise CasebookError(f"{path}: {cause}. docs/repositories.md lists what it may hold.") from error
 

@@ -1,5 +1,6 @@
 """A promptfoo file and the files that it refers to, as plain data."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from casebook.bank.importers.datasets import Unusable
 from casebook.bank.importers.detect import YAML_SUFFIXES
 from casebook.bank.importers.records import opened, read_values
 from casebook.errors import CasebookError
-from casebook.files import inside, read_text
+from casebook.files import MAX_DEPTH, inside, parse_yaml, read_text
 from casebook.text import storable
 
 FILE = "file://"
@@ -44,31 +45,35 @@ def referred(folder: Path, reference: str) -> list[Path]:
 def _load_yaml(path: Path) -> Any:
     import yaml
 
+    extents: dict[yaml.Node, tuple[int, int]] = {}  # the values in a node, and its depth
+
     class TextLoader(yaml.SafeLoader):
         """Keeps `007`, `1.10` and `no` as the text that was written."""
+
+        def compose_node(self, parent: Any, index: Any) -> Any:
+            """Measure each node with its aliases written out, which can come to billions of values."""
+            is_alias = self.check_event(yaml.AliasEvent)
+            node: Any = super().compose_node(parent, index)
+            if not is_alias:
+                inner = [] if node.id == "scalar" else node.value
+                parts = [extents[each] for each in (chain(*inner) if node.id == "mapping" else inner)]
+                extents[node] = 1 + sum(size for size, _ in parts), 1 + max((d for _, d in parts), default=0)
+            if node not in extents or extents[node][0] > _MOST_VALUES:
+                raise CasebookError(f"{path.name} has aliases that repeat without end. Write them out.")
+            if extents[node][1] > 2 * MAX_DEPTH:
+                raise CasebookError(f"{path.name} has aliases that nest too deeply. Remove some levels.")
+            return node
 
     TextLoader.yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
-    try:
-        return _expanded(yaml.load(read_text(path), TextLoader), [_MOST_VALUES])
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise CasebookError(f"{path.name}{line} is not plain YAML: {error.problem}. Mend it.") from error
-    except (yaml.YAMLError, ValueError) as error:
-        raise CasebookError(f"{path.name} is not plain YAML: {' '.join(str(error).split())}.") from error
-    except (RecursionError, OverflowError) as error:
-        raise CasebookError(f"{path.name} has aliases that repeat without end. Write them out.") from error
+    return _as_text(parse_yaml(read_text(path), TextLoader, path.name, "plain"))
 
 
-def _expanded(value: Any, allowance: list[int]) -> Any:
-    """Write out aliases. A few lines of them can stand for billions of values, hence the allowance."""
-    allowance[0] -= 1
-    if allowance[0] < 0:
-        raise OverflowError
+def _as_text(value: Any) -> Any:
     if isinstance(value, list):
-        return [_expanded(item, allowance) for item in value]
+        return list(map(_as_text, value))
     if isinstance(value, dict):
-        return {storable(str(key)): _expanded(item, allowance) for key, item in value.items()}
+        return {storable(str(key)): _as_text(item) for key, item in value.items()}
     return value if value is None else storable(str(value))
