@@ -50,7 +50,8 @@ class Bank(Struct):
     warnings: list[str] = []
     places: dict[str, str] = {}
     tables: list[CaseTable] = []
-    brought: dict[str, dict[str, list[dict[str, Any]]]] = {}  # id, then `execution_history` or `reviews`
+    # id, then `execution_history` or `reviews`
+    imported_history: dict[str, dict[str, list[dict[str, Any]]]] = {}
     unread: dict[str, list[str]] = {}  # the warnings about each squeezed header that casebook does not know
 
     def at(self, case: Case) -> str:

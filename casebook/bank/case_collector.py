@@ -113,7 +113,7 @@ class CaseCollector:
             language=coding.language or found.language or "",
         )
 
-    def gather(self, entries: list[Entry]) -> None:
+    def collect(self, entries: list[Entry]) -> None:
         """Sort the entries into the bank's cases and drafts, each under an id of its own."""
         bank = self.bank
         rule_sets = read_rule_sets(self.root, bank.errors)

@@ -48,8 +48,8 @@ class Coverage(Struct, frozen=True):
     advice: tuple[str, ...]
 
 
-def spread(cases: Iterable[Case], targets: CoverageGoals) -> Coverage:
-    """The spread of the enabled cases. Domains that differ only in capitals count as one."""
+def coverage_of(cases: Iterable[Case], targets: CoverageGoals) -> Coverage:
+    """The coverage of the enabled cases. Domains that differ only in capitals count as one."""
     enabled = [case for case in cases if case.enabled]
     total = len(enabled)
     spellings: dict[str, str] = {}

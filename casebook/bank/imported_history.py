@@ -53,7 +53,7 @@ NEEDED = ("run", "model", "score", "passed", "tested_at")
 _NULL_IF_ABSENT = ("prompt_version", "failure_reason")
 
 
-def sort_entries(key: str, entries: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
+def mend_entries(key: str, entries: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
     """Those that fit the schema or could be made to, and those, untouched, that lack what it needs."""
     fitting, unfit = [], []
     for entry in entries:

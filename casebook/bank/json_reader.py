@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from casebook.bank.bank import Bank
 from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry
 from casebook.bank.headers import closest_column, column_of, looks_like_rules, squeezed
-from casebook.bank.imported_history import NEEDED, sort_entries
+from casebook.bank.imported_history import NEEDED, mend_entries
 from casebook.cases.case import Case
 from casebook.cases.case_json import HISTORY_KEYS, from_json
 from casebook.cases.case_schema import CaseJson
@@ -21,8 +21,8 @@ from casebook.files import read_text
 from casebook.text import counted, digest, excerpt, storable
 
 
-def read_json_bank(path: Path, gatherer: CaseCollector) -> None:
-    bank = gatherer.bank
+def read_json_bank(path: Path, collector: CaseCollector) -> None:
+    bank = collector.bank
     entries, histories = [], []
     unknown: dict[str, str] = {}
     known = set(CaseJson.model_fields)
@@ -31,7 +31,7 @@ def read_json_bank(path: Path, gatherer: CaseCollector) -> None:
         place = f"{bank.name}, case {number}"
         strays: list[tuple[str, str]] = []
         try:
-            entries.append(_entry(from_json(data, place, strays), data, place, gatherer))
+            entries.append(_entry(from_json(data, place, strays), data, place, collector))
         except CasebookError as error:
             bank.errors += error.problems
             continue
@@ -47,17 +47,17 @@ def read_json_bank(path: Path, gatherer: CaseCollector) -> None:
             "Check its spelling against cases/case.schema.json."
         )
     _warn_of_unknown_keys(unknown, bank)
-    gatherer.gather(entries)
+    collector.collect(entries)
     for entry, history in zip(entries, histories, strict=True):
         if any(history.values()):
-            bank.brought[entry.case.id] = history
+            bank.imported_history[entry.case.id] = history
 
 
 def _history(data: dict[str, Any], entry: Entry, bank: Bank) -> dict[str, list[dict[str, Any]]]:
     """The case's history. Entries that cannot be made to fit the schema go into its metadata."""
     history = {}
     for key in HISTORY_KEYS:
-        history[key], unfit = sort_entries(key, data.get(key) or [])
+        history[key], unfit = mend_entries(key, data.get(key) or [])
         if unfit:
             text = msgspec.json.encode(unfit).decode()
             name = f"{key} {digest(text)[:6]}"  # so that it replaces none that was set aside before
@@ -70,10 +70,10 @@ def _history(data: dict[str, Any], entry: Entry, bank: Bank) -> dict[str, list[d
     return history
 
 
-def _entry(case: Case, data: Any, place: str, gatherer: CaseCollector) -> Entry:
+def _entry(case: Case, data: Any, place: str, collector: CaseCollector) -> Entry:
     if case.coding and not (case.coding.tests or case.coding.asserts or case.coding.problem):
         raise CasebookError(f'{place}: coding has nothing to test by. Add "tests", "asserts" or "problem".')
-    case = gatherer.complete_coding(case, lambda key: f"{place}, coding.{key}")
+    case = collector.complete_coding(case, lambda key: f"{place}, coding.{key}")
     return Entry(case, place, None if data.get("id") in (None, "") else place)
 
 

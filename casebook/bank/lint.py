@@ -36,7 +36,7 @@ _FOREIGN_PREFIX = re.compile(
 _SEVERAL = re.compile(r"[;；。.]\s*[(（]?2[.、)）]\s*\D")
 
 
-def inspect_bank(bank: Bank, root: Path) -> list[str]:
+def lint_bank(bank: Bank, root: Path) -> list[str]:
     """The warnings for the enabled cases. No model is called."""
     cases = [case for case in bank.cases if case.enabled]
     questions = [comparable("\n".join([*(t.content for t in c.conversation), c.user_input])) for c in cases]

@@ -39,13 +39,13 @@ def _read(
     languages: Languages | None,
 ) -> Bank:
     bank = Bank(source.name)
-    gatherer = CaseCollector(bank, root, languages)
+    collector = CaseCollector(bank, root, languages)
     if isinstance(source, Path):
         from casebook.bank.json_reader import read_json_bank
 
-        read_json_bank(source, gatherer)
+        read_json_bank(source, collector)
     else:
-        SheetReader(source, gatherer, mapping).read(tabs)
+        SheetReader(source, collector, mapping).read(tabs)
     if not bank.errors and not any(case.enabled for case in bank.cases):
         bank.errors.append(f"{bank.name} has nothing to run. {_how_to_start(bank)}")
     return bank

@@ -15,10 +15,10 @@ from casebook.text import excerpt
 
 
 class SheetReader:
-    def __init__(self, source: Spreadsheet, gatherer: CaseCollector, mapping: Mapping[str, str]) -> None:
+    def __init__(self, source: Spreadsheet, collector: CaseCollector, mapping: Mapping[str, str]) -> None:
         self._source = source
-        self._gatherer = gatherer
-        self._bank = gatherer.bank
+        self._collector = collector
+        self._bank = collector.bank
         self._meanings = layout.HeaderMap(mapping)
         self._tests: dict[str, list[CodeTest]] = {}
         self._test_places: dict[str, str] = {}
@@ -34,7 +34,7 @@ class SheetReader:
             layout.warn_of_unread_columns(table, self._meanings, bank)
             layout.warn_of_earlier_table(table, self._meanings, bank)
             bank.warnings += suspected_formula_errors(table)
-        self._gatherer.gather([entry for table in bank.tables for entry in self._entries(table)])
+        self._collector.collect([entry for table in bank.tables for entry in self._entries(table)])
         if bank.tables:
             self._check_references(whole=not wanted)
             self._check_for_keys()
@@ -107,7 +107,7 @@ class SheetReader:
     def _names_problems(self, table: CaseTable) -> bool:
         """Tells a tab of coding problems from someone's own list with a column headed Problem."""
         paths = (
-            inside(self._gatherer.root, text.strip()) for text in table.below(table.columns["problem"][0])
+            inside(self._collector.root, text.strip()) for text in table.below(table.columns["problem"][0])
         )
         return any(path is not None and is_present(path) for path in paths)
 
@@ -131,7 +131,7 @@ class SheetReader:
             # Headers come again where exports were pasted one under another.
             case = None if table.grid.rows[row] == header_cells else reader.read(row)
             if case is not None:
-                case = self._gatherer.complete_coding(case, reader.place)
+                case = self._collector.complete_coding(case, reader.place)
                 id_place = reader.place("id") if reader.filled("id") else None
                 place = f"{table.place}, row {row + 1}"
                 entries.append(Entry(case, place, id_place, table, row, len(errors) > known_problems))

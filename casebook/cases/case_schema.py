@@ -48,12 +48,15 @@ _FIXES = {
 }
 
 
-def _spelled(kind: Any, *, strict: bool = False) -> Any:
-    """Read `"2"` as 2 and `"true"` as true. pydantic's own leniency would also read true as 1."""
+def _spelled(kind: Any, *ready: type) -> Any:
+    """Read `"2"` as 2 and `"true"` as true. pydantic's own leniency would also read true as 1.
+
+    A value of a `ready` type skips the conversion, which is slow.
+    """
 
     def convert(value: Any) -> Any:
         try:
-            return msgspec.convert(value, kind, strict=strict)
+            return value if type(value) in ready else msgspec.convert(value, kind, strict=False)
         except msgspec.ValidationError as error:
             raise ValueError(str(error)) from None
 
@@ -65,12 +68,14 @@ def _null(value: Any) -> Any:
 
 
 Nullable = Annotated[T | None, BeforeValidator(_null)]
-Flag = Annotated[bool, BeforeValidator(_spelled(bool))]
-Limit = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_spelled(int))]
-Label = Annotated[str | int | None, BeforeValidator(_spelled(str | int | None))]
+Flag = Annotated[bool, BeforeValidator(_spelled(bool, bool))]
+Limit = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_spelled(int, int))]
+Label = Annotated[str | int | None, BeforeValidator(_spelled(str | int | None, str, int))]
 # What is only in `json_schema_extra` is enforced by the parsers that also read a spreadsheet's cells.
 Weight = Annotated[
-    float, Field(json_schema_extra={"minimum": 0, "maximum": 10**6}), BeforeValidator(_spelled(float))
+    float,
+    Field(json_schema_extra={"minimum": 0, "maximum": 10**6}),
+    BeforeValidator(_spelled(float, float, int)),
 ]
 Rules = Annotated[list[str], Field(json_schema_extra={"maxItems": 200})]
 Percent = Annotated[float, Field(json_schema_extra={"minimum": 0, "maximum": 100})]
@@ -117,9 +122,11 @@ class EvaluationJson(_Closed):
         description="By rule id. A must-include rule weighs 1 by default. "
         "A must-not rule with a weight is a deduction, and without one a veto.",
     )
-    pass_score: Annotated[Percent | str | None, BeforeValidator(_spelled(float | str | None))] = Field(
-        default=None,
-        description='From 0 to 100, the default. A number up to 1 is a fraction, so one percent is "1%".',
+    pass_score: Annotated[Percent | str | None, BeforeValidator(_spelled(float | str | None, float, int))] = (
+        Field(
+            default=None,
+            description='From 0 to 100, the default. A number up to 1 is a fraction, so one percent is "1%".',
+        )
     )
     shared_rules: tuple[SharedRuleJson, ...] = Field(
         default=(), description="What shared rule sets added, numbered after the case's own rules."
@@ -175,13 +182,20 @@ class ReviewJson(_Open):
 
 def _history(entries: Any) -> PlainValidator:
     """An entry that does not fit its model is no reason to refuse a case: the bank's reader mends it."""
-    return PlainValidator(_spelled(list[dict[str, Any]] | None, strict=True), json_schema_input_type=entries)
+
+    def check(value: Any) -> None:
+        if value is not None and not (
+            isinstance(value, list) and all(isinstance(each, dict) for each in value)
+        ):
+            raise ValueError("Write a list of entries")
+
+    return PlainValidator(check, json_schema_input_type=entries)
 
 
 class CaseJson(_Open):
     """A key that is not listed here is kept as metadata."""
 
-    format: Annotated[Literal[1], BeforeValidator(_spelled(int))] = Field(
+    format: Annotated[Literal[1], BeforeValidator(_spelled(int, int))] = Field(
         1, description="This format's version."
     )
     id: Label = Field(None, description="Unique in the bank. Without one, it comes from the question.")

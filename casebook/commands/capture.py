@@ -99,9 +99,8 @@ def import_cases(
     dry_run: bool = False,
 ) -> Added:
     """Add the cases of another format, and make the bank if there is none."""
-    from casebook.bank.importers.formats import importer_for
+    from casebook.bank.importers.detect import importer_for
     from casebook.bank.importers.source import ImportRequest
-    from casebook.bank.importers.taking import take
 
     if since and until and since > until:
         raise CasebookError(f"--since {since} is after --until {until}. Swap them.")
@@ -120,7 +119,7 @@ def import_cases(
         bank_headers=tuple(header for table in destination.bank.tables for header in table.headers),
     )
     try:
-        imported = take(importer, request)
+        imported = request.select(importer.read(request))
         plan = destination.plan(imported.cases)
         refused = set(plan.refused)
         kept = [case for case in imported.cases if case.id not in refused]

@@ -9,8 +9,8 @@ from casebook.analysis.marked_verdicts import apply_marks
 from casebook.audit.case_health import CaseHealth, health_of
 from casebook.audit.deep_check.result import DeepCheck
 from casebook.bank.bank import Bank
-from casebook.bank.coverage import Coverage, spread
-from casebook.bank.lint import inspect_bank
+from casebook.bank.coverage import Coverage, coverage_of
+from casebook.bank.lint import lint_bank
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.settings import Names, RunOptions, check_options, names
@@ -59,8 +59,8 @@ def check(
         disabled=len(bank.cases) - len(enabled),
         drafts=len(bank.drafts),
         errors=list(bank.errors),
-        warnings=bank.warnings + inspect_bank(bank, context.root),
-        spread=spread(bank.cases, context.settings.targets),
+        warnings=bank.warnings + lint_bank(bank, context.root),
+        spread=coverage_of(bank.cases, context.settings.targets),
         health=CaseHealth(),
     )
     try:

@@ -54,7 +54,9 @@ def write_cases(context: Context, bank: Bank, path: Path | None = None) -> None:
     summaries, marks = context.history.summaries(), context.history.marks()
     try:
         stored = {} if is_bank else read_stored(own)  # a bank brings its entries itself
-        write_casefile(path, cases, stored=stored, brought=bank.brought, summaries=summaries, marks=marks)
+        write_casefile(
+            path, cases, stored=stored, imported=bank.imported_history, summaries=summaries, marks=marks
+        )
     except (msgspec.DecodeError, UnicodeDecodeError):
         if path == own:
             aside = own.with_name(f"{own.name}.{os.urandom(3).hex()}.unreadable")
@@ -62,7 +64,9 @@ def write_cases(context: Context, bank: Bank, path: Path | None = None) -> None:
             context.notify(
                 f"{own} could not be read, so it was written again from history. The old one is {aside.name}."
             )
-        write_casefile(path, cases, stored={}, brought=bank.brought, summaries=summaries, marks=marks)
+        write_casefile(
+            path, cases, stored={}, imported=bank.imported_history, summaries=summaries, marks=marks
+        )
 
 
 def bank_if_sound(context: Context) -> Bank | None:

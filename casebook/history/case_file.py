@@ -53,11 +53,11 @@ def write_casefile(
     cases: Iterable[Case],
     *,
     stored: Mapping[str, StoredCase],
-    brought: Mapping[str, Mapping[str, Sequence[Any]]],
+    imported: Mapping[str, Mapping[str, Sequence[Any]]],
     summaries: Sequence[RunSummary],
     marks: Sequence[Mark],
 ) -> None:
-    """Keep every entry that is `stored` or that a JSON bank `brought`, and add those that are new."""
+    """Keep every entry that is `stored` or `imported` from a JSON bank, and add those that are new."""
     graded: dict[str, list[tuple[RunHeader, Outcome]]] = {}
     for header, outcome in graded_outcomes(summaries):
         graded.setdefault(outcome.id, []).append((header, outcome))
@@ -67,7 +67,7 @@ def write_casefile(
     with replacing(path) as stream:
         stream.write(b"[")
         for index, case in enumerate(cases):
-            before, given = stored.get(case.id) or StoredCase(case.id), brought.get(case.id, {})
+            before, given = stored.get(case.id) or StoredCase(case.id), imported.get(case.id, {})
             history = _with_unseen(bytes(before.execution_history), given.get("execution_history", ()))
             history = _extended(history, _new_entries(history, graded.get(case.id, ())))
             marked = _with_unseen(

@@ -26,11 +26,11 @@ _VISIBLE = re.compile(r"(^|/)(samples?|examples?|public|visible)([/_\d-]|$)", re
 _HIDDEN = re.compile(r"(^|/)(private|secret|hidden)[^/]*/", re.IGNORECASE)
 
 
-def is_plain(settings: ProblemConfig) -> bool:
+def is_casebook_problem(settings: ProblemConfig) -> bool:
     return any(key in settings for key in _JUDGING_KEYS)
 
 
-def read_plain(contents: Contents, settings: ProblemConfig) -> Problem:
+def read_casebook_problem(contents: Contents, settings: ProblemConfig) -> Problem:
     settings.choice("format_version", "1")
     _refuse_slips(settings)
     statement = _file(contents, settings, "prompt") or contents.first("problem.md", "statement.md")

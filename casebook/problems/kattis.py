@@ -17,15 +17,13 @@ from casebook.problems.problem import (
     find_submissions,
 )
 from casebook.problems.problem_files import Contents
-from casebook.problems.yaml_config import ProblemConfig, read_settings
+from casebook.problems.yaml_config import ProblemConfig, read_config
 
 _TYPICAL_MEMORY_MB = 2048  # the format's own suggestion for a package that states none
 
 
-def read_package(contents: Contents) -> Problem:
-    settings = (
-        read_settings(contents, "problem.yaml") if "problem.yaml" in contents else ProblemConfig({}, "")
-    )
+def read_kattis_package(contents: Contents) -> Problem:
+    settings = read_config(contents, "problem.yaml") if "problem.yaml" in contents else ProblemConfig({}, "")
     kinds = settings.words("type") + settings.words("validation")
     legacy = (settings.text("problem_format_version") or "legacy").startswith("legacy")
     if unsupported := {"multi-pass", "submit-answer"}.intersection(kinds):
@@ -137,7 +135,7 @@ def _tests(
 ) -> tuple[Test, ...]:
     @cache
     def read(name: str) -> ProblemConfig:
-        return read_settings(contents, name)
+        return read_config(contents, name)
 
     def inherited(stem: str, *keys: str) -> tuple[str, ...]:
         groups = [

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from casebook.errors import CasebookError
 from casebook.problems.problem import Checker, Problem, Test, find_submissions, single_file_checker
 from casebook.problems.problem_files import Contents
-from casebook.problems.yaml_config import ProblemConfig, read_settings
+from casebook.problems.yaml_config import ProblemConfig, read_config
 
 
-def read_pro(contents: Contents) -> Problem:
-    settings = read_settings(contents, "config.yaml")
+def read_livecodebench_pro(contents: Contents) -> Problem:
+    settings = read_config(contents, "config.yaml")
     interactive = settings.choice("type", "default", "interactive") == "interactive"
     statement = contents.first("statement.txt", "statement.md", "problem.md")
     return Problem(

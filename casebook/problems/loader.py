@@ -7,25 +7,25 @@ from msgspec.structs import replace
 from casebook.cases.case import Coding
 from casebook.errors import CasebookError
 from casebook.files import inside
-from casebook.problems.casebook_format import is_plain, read_plain
-from casebook.problems.kattis import read_package
-from casebook.problems.livecodebench_pro import read_pro
+from casebook.problems.casebook_format import is_casebook_problem, read_casebook_problem
+from casebook.problems.kattis import read_kattis_package
+from casebook.problems.livecodebench_pro import read_livecodebench_pro
 from casebook.problems.problem import Example, Problem, Test
 from casebook.problems.problem_files import open_contents
-from casebook.problems.yaml_config import read_settings
+from casebook.problems.yaml_config import read_config
 
 
 def load_problem(path: Path) -> Problem:
     """Read a folder or zip in any of the three formats. Test data stays on disk until it is asked for."""
     contents = open_contents(path)
-    settings = read_settings(contents, "problem.yaml") if "problem.yaml" in contents else None
+    settings = read_config(contents, "problem.yaml") if "problem.yaml" in contents else None
     packaged = bool(contents.under("data/secret") or contents.under("data/sample"))
-    if settings and (is_plain(settings) or not packaged):
-        problem = read_plain(contents, settings)
+    if settings and (is_casebook_problem(settings) or not packaged):
+        problem = read_casebook_problem(contents, settings)
     elif packaged:
-        problem = read_package(contents)
+        problem = read_kattis_package(contents)
     elif "config.yaml" in contents:
-        problem = read_pro(contents)
+        problem = read_livecodebench_pro(contents)
     else:
         raise CasebookError(f"{path} has no problem.yaml or config.yaml. Name the folder that holds one.")
     if not problem.tests and not problem.asserts:

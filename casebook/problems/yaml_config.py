@@ -99,7 +99,7 @@ class ProblemConfig:
         raise self.wrong(key, f"Write {wanted}.")
 
 
-def read_settings(contents: Contents, name: str) -> ProblemConfig:
+def read_config(contents: Contents, name: str) -> ProblemConfig:
     import yaml
 
     place = contents.place(name)

@@ -56,7 +56,7 @@ def test_history_that_a_bank_brings_is_kept(tmp_path):
     entry = {"run": 1, "model": "x", "prompt_version": None, "score": 100, "passed": True}
     entry |= {"failure_reason": None, "tested_at": "2026-12-25T09:30:00Z"}
     bank = read_json(tmp_path, [CASE | {"execution_history": [entry]}, CASE | {"id": "B"}])
-    assert bank.brought == {"A": {"execution_history": [entry], "reviews": []}}
+    assert bank.imported_history == {"A": {"execution_history": [entry], "reviews": []}}
 
 
 def test_every_broken_case_is_listed(tmp_path):

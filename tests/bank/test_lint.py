@@ -2,8 +2,8 @@ import msgspec
 import pytest
 
 from casebook.bank import similarity
-from casebook.bank.coverage import CoverageGoals, Share, spread
-from casebook.bank.lint import inspect_bank
+from casebook.bank.coverage import CoverageGoals, Share, coverage_of
+from casebook.bank.lint import lint_bank
 from casebook.cases.case import Case
 from tests.support.bank_loader import read_csv, read_tabs
 
@@ -17,7 +17,7 @@ def inspect(tmp_path):
         headers = list(dict.fromkeys(header for row in rows for header in row))
         bank = read_csv(tmp_path, headers, *([row.get(header, "") for header in headers] for row in rows))
         assert bank.errors == []
-        return inspect_bank(bank, tmp_path)
+        return lint_bank(bank, tmp_path)
 
     return warnings_for
 
@@ -93,7 +93,7 @@ def test_a_key_in_a_prompt_version_draws_a_warning(tmp_path):
         "Cases": [["question", "expected"], ["Who?", answer]],
         "Prompts": [["version", "system"], ["v2", answer]],
     }
-    [warning] = inspect_bank(read_tabs(tmp_path, tabs), tmp_path)
+    [warning] = lint_bank(read_tabs(tmp_path, tabs), tmp_path)
     assert "prompt version v2" in warning
 
 
@@ -154,11 +154,11 @@ def test_the_spread_against_targets():
     labels = [("Maths", "Relations/logical")] * 2 + [("maths", "Facts"), (None, None)]
     cases = [Case("A", "Q", domain=domain, failure_category=category) for domain, category in labels]
     targets = CoverageGoals(domains={"MATHS": 75, "law": 25}, categories={"概念": 0.5})
-    found = spread([*cases, Case("B", "Q", domain="law", enabled=False)], targets)
+    found = coverage_of([*cases, Case("B", "Q", domain="law", enabled=False)], targets)
     assert found.domains == (Share("Maths", 3, 0.75, 0.75), Share("law", 0, 0, 0.25), Share(None, 1, 0.25))
     assert [share.cases for share in found.categories] == [1, 2, 0, 0, 1]
     assert found.advice == ("law is 0% of the bank, against a target of 25%: about 1 case too few.",)
-    assert spread([], targets).advice == ()
+    assert coverage_of([], targets).advice == ()
 
 
 @pytest.mark.parametrize(

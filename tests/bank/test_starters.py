@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from casebook.bank.coverage import CoverageGoals, spread
-from casebook.bank.lint import inspect_bank
+from casebook.bank.coverage import CoverageGoals, coverage_of
+from casebook.bank.lint import lint_bank
 from casebook.bank.loader import read_bank
 from casebook.package_data import shipped
 from casebook.sheets.locations import open_spreadsheet
@@ -21,10 +21,10 @@ def read(path):
 
 def test_a_starter_is_sound_and_broad(name, language):
     bank = read(ROOT / f"sheets/{name}.xlsx")
-    assert bank.errors + bank.warnings + inspect_bank(bank, ROOT) == []
+    assert bank.errors + bank.warnings + lint_bank(bank, ROOT) == []
     assert (bank.language, list(bank.prompts), len(bank.tables)) == (language, ["v1", "v2"], 1)
     assert 20 <= len(bank.cases) <= 30
-    assert min(share.cases for share in spread(bank.cases, CoverageGoals()).categories) >= 3
+    assert min(share.cases for share in coverage_of(bank.cases, CoverageGoals()).categories) >= 3
     assert all(bool(case.coding) == ("code" in case.tags) for case in bank.cases)
     assert {rule.source for case in bank.cases for rule in case.rules} == {None, "safety", "house-style"}
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.bank.importers.fields import asking
+from casebook.bank.importers.fields import case_from_messages
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.prompts import Message
@@ -68,7 +68,7 @@ def losses_in(chat: Chat) -> Iterator[str]:
 
 
 def _case(messages: list[Message], end: int, wanted: str) -> Case:
-    case = asking(_joined(messages[:end]))
+    case = case_from_messages(_joined(messages[:end]))
     assert case, "the messages end with a question"
     later = _joined([message for message in messages[end:] if message.role != "system"])
     answer = later.pop(0).content if later and later[0].role == "assistant" else ""

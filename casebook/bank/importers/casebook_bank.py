@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from casebook.bank.headers import column_of, squeezed
 from casebook.bank.importers.records import read_records
-from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import PROBLEMS, Imported, ImportRequest, Preview
 from casebook.bank.loader import read_bank
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
@@ -23,13 +23,13 @@ _SPREADSHEETS = WORKBOOK_SUFFIXES + READ_ONLY_SUFFIXES
 _NOTHING_TO_RUN = "nothing to run"
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    suffix = glimpse.path.suffix.lower()
+def recognises(preview: Preview) -> bool:
+    suffix = preview.path.suffix.lower()
     if suffix in DELIMITED_SUFFIXES:
-        return "user_input" in map(column_of, glimpse.keys)
-    if suffix == ".json" and "input" in glimpse.keys:
-        return isinstance(next(read_records(glimpse.path)).fields["input"], dict)
-    return suffix in _SPREADSHEETS or (suffix == ".json" and "cases" in glimpse.keys)
+        return "user_input" in map(column_of, preview.keys)
+    if suffix == ".json" and "input" in preview.keys:
+        return isinstance(next(read_records(preview.path)).fields["input"], dict)
+    return suffix in _SPREADSHEETS or (suffix == ".json" and "cases" in preview.keys)
 
 
 def read(request: ImportRequest) -> Imported:
@@ -46,7 +46,7 @@ def read(request: ImportRequest) -> Imported:
     cases = sorted(bank.cases + bank.drafts, key=lambda case: order[case.id])
     cases = [replace(case, id="") if case.id in derived else case for case in cases]
     imported = Imported([_moved(case, root, request) for case in cases])
-    if bank.brought:
+    if bank.imported_history:
         imported.left_out.append(
             f"{bank.name}: execution_history and reviews stay with the bank that ran them."
         )

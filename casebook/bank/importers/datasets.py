@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from casebook.bank.importers.fields import Losses, asking, decoded, records_of, text_of
+from casebook.bank.importers.fields import Losses, case_from_messages, decoded, text_of
 from casebook.bank.importers.messages import read_messages
+from casebook.bank.importers.records import records_of
 from casebook.bank.importers.source import Imported, ImportRequest
 from casebook.cases.case import Case
 from casebook.prompts import Message
@@ -44,7 +45,7 @@ def convert_records(
     return Imported(cases, losses.lines())
 
 
-def case_asking(question: object, case_id: object, lose: Lose) -> Case:
+def case_from_prompt(question: object, case_id: object, lose: Lose) -> Case:
     """The case whose prompt is a text, or a list of messages."""
     found = read_messages(decoded(question))
     if found is None and isinstance(question, list | dict):
@@ -52,7 +53,7 @@ def case_asking(question: object, case_id: object, lose: Lose) -> Case:
     messages, dropped = found or ([Message("user", text_of(question))], [])
     for kind in dropped:
         lose(f"the question holds {kind}, and only its text was kept.")
-    case = asking(messages, text_of(case_id).strip())
+    case = case_from_messages(messages, text_of(case_id).strip())
     if case is None:
         raise Unusable("it has no question, or its messages do not end with the user's")
     return case

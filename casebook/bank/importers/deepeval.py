@@ -5,17 +5,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casebook.bank.importers.datasets import Lose, Unusable, case_asking, read_dataset
+from casebook.bank.importers.datasets import Lose, Unusable, case_from_prompt, read_dataset
 from casebook.bank.importers.fields import decoded, described, is_filled, text_of
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
 
 _NOT_SENT = ("context", "retrieval_context")
 _TOOLS = ("tools_called", "expected_tools")
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    keys = set(map(_snake_case, glimpse.keys))
+def recognises(preview: Preview) -> bool:
+    keys = set(map(_snake_case, preview.keys))
     single = "input" in keys and not keys.isdisjoint(
         {"expected_output", "actual_output", "retrieval_context"}
     )
@@ -32,7 +32,7 @@ def _case(record: dict[str, Any], lose: Lose) -> Case:
         question = _up_to_last_question(decoded(fields.pop("turns", None)))
     else:
         question = fields.pop("input", None)
-    case = case_asking(question, fields.pop("id", None), lose)
+    case = case_from_prompt(question, fields.pop("id", None), lose)
     expected = fields.pop("expected_output", fields.pop("expected_outcome", None))
     for name in _NOT_SENT:
         if name in fields:

@@ -1,19 +1,14 @@
 """Loosely typed fields of other formats as the parts of a case."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from casebook.bank.importers.detect import TABLE_SUFFIXES, header_position
-from casebook.bank.importers.records import Record, read_records
 from casebook.cases.case import Case, Rule
 from casebook.cases.categories import parse_category
-from casebook.errors import CasebookError
 from casebook.prompts import Message
-from casebook.sheets.csv_file import read_rows
 from casebook.text import counted
 
 _PLACES_SHOWN = 3
@@ -37,24 +32,6 @@ def _listed(places: list[str]) -> str:
     shown = ", ".join([places[0], *(place.removeprefix(file) for place in places[1:_PLACES_SHOWN])])
     more = len(places) - _PLACES_SHOWN
     return f"{shown} and {counted(more, 'other')}" if more > 0 else shown
-
-
-def records_of(path: Path) -> Iterator[Record]:
-    """The rows of a CSV file by their headers, or the records of a JSON file."""
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        yield from read_records(path)
-        return
-    rows = [(number, row) for number, row in enumerate(read_rows(path), 1) if "".join(row).strip()]
-    start = header_position([row for _, row in rows])
-    for number, row in rows[start + 1 :]:
-        place, headers = f"{path.name}, row {number}", rows[start][1]
-        if "".join(row[len(headers) :]).strip():
-            raise CasebookError(f"{place} has more cells than headers. Put quotes around text with commas.")
-        fields: dict[str, Any] = {}
-        for column, (header, text) in enumerate(zip(headers, row, strict=False)):
-            if header := header.strip():
-                fields[f"{header}_{column + 1}" if header in fields else header] = text
-        yield Record(place, fields)
 
 
 def text_of(value: object) -> str:
@@ -89,7 +66,7 @@ def numbered(letter: str, rules: Iterable[tuple[str, float | None]]) -> tuple[Ru
     return tuple(Rule(f"{letter}{number}", *rule) for number, rule in enumerate(kept, 1))
 
 
-def asking(messages: Sequence[Message], case_id: str = "") -> Case | None:
+def case_from_messages(messages: Sequence[Message], case_id: str = "") -> Case | None:
     """The case that asks these messages. None unless the user speaks last."""
     turns = [message for message in messages if message.role != "system"]
     if not turns or turns[-1].role != "user" or not turns[-1].content.strip():

@@ -5,14 +5,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casebook.bank.importers.datasets import Lose, Unusable, case_asking, read_dataset
+from casebook.bank.importers.datasets import Lose, Unusable, case_from_prompt, read_dataset
 from casebook.bank.importers.fields import as_list, decoded, numbered, text_of
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return {"prompt", "rubrics"} <= glimpse.keys
+def recognises(preview: Preview) -> bool:
+    return {"prompt", "rubrics"} <= preview.keys
 
 
 def read(request: ImportRequest) -> Imported:
@@ -26,7 +26,7 @@ def read(request: ImportRequest) -> Imported:
 
 
 def _case(fields: dict[str, Any], lose: Lose) -> Case:
-    case = case_asking(fields.get("prompt"), fields.get("prompt_id"), lose)
+    case = case_from_prompt(fields.get("prompt"), fields.get("prompt_id"), lose)
     rubrics = as_list(decoded(fields.get("rubrics")))
     criteria = [_criterion(rubric) for rubric in rubrics]
     if any(points == 0 for _, points in criteria):

@@ -7,13 +7,13 @@ from typing import Any
 from casebook.bank.importers.datasets import Lose, Unusable, read_dataset
 from casebook.bank.importers.fields import text_of
 from casebook.bank.importers.problem_folders import stage_problem
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
 from casebook.problems.asserts import parse_quietly
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return {"task_id", "prompt", "test", "entry_point"} <= glimpse.keys
+def recognises(preview: Preview) -> bool:
+    return {"task_id", "prompt", "test", "entry_point"} <= preview.keys
 
 
 def read(request: ImportRequest) -> Imported:

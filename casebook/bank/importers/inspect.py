@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from casebook.bank.exporters.inspect import KEY_FIELD, Key
-from casebook.bank.importers.datasets import Lose, Unusable, case_asking, read_dataset
+from casebook.bank.importers.datasets import Lose, Unusable, case_from_prompt, read_dataset
 from casebook.bank.importers.fields import as_list, decoded, described, is_filled, text_of
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
 
 # Inspect's own names come first. A task may map any others, and these are the usual ones.
@@ -18,8 +18,8 @@ _TARGET_FIELDS = ("target", "expected", "ideal", "answer", "reference", "ground_
 _ENVIRONMENT = ("sandbox", "files", "setup")
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return "input" in glimpse.keys and not glimpse.keys.isdisjoint({"target", "choices"})
+def recognises(preview: Preview) -> bool:
+    return "input" in preview.keys and not preview.keys.isdisjoint({"target", "choices"})
 
 
 def read(request: ImportRequest) -> Imported:
@@ -27,7 +27,7 @@ def read(request: ImportRequest) -> Imported:
 
 
 def _case(fields: dict[str, Any], lose: Lose) -> Case:
-    case = case_asking(_popped(fields, QUESTION_FIELDS), fields.pop("id", None), lose)
+    case = case_from_prompt(_popped(fields, QUESTION_FIELDS), fields.pop("id", None), lose)
     targets = [text_of(target) for target in as_list(_popped(fields, _TARGET_FIELDS))]
     if choices := _choices(decoded(fields.pop("choices", None))):
         case = replace(case, user_input="\n".join([case.user_input, "", *choices.values()]))

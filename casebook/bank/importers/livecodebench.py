@@ -12,7 +12,7 @@ from casebook.bank.importers.datasets import Unusable
 from casebook.bank.importers.fields import Losses, decoded, text_of
 from casebook.bank.importers.problem_folders import stage_problem
 from casebook.bank.importers.records import read_records
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
 from casebook.text import counted
 
@@ -36,8 +36,8 @@ _ERRATA = {
 }
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return {"question_id", "question_content", "public_test_cases"} <= glimpse.keys
+def recognises(preview: Preview) -> bool:
+    return {"question_id", "question_content", "public_test_cases"} <= preview.keys
 
 
 def read(request: ImportRequest) -> Imported:

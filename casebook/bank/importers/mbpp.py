@@ -5,7 +5,7 @@ from typing import Any
 
 from casebook.bank.importers.datasets import Lose, Unusable, read_dataset
 from casebook.bank.importers.fields import as_list, decoded, text_of
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
 from casebook.problems.asserts import parse_quietly, plan_asserts
@@ -15,8 +15,8 @@ _TIME_MS = 20_000
 _MEMORY_MB = 1024
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return {"task_id", "test_list"} <= glimpse.keys and bool({"text", "prompt"} & glimpse.keys)
+def recognises(preview: Preview) -> bool:
+    return {"task_id", "test_list"} <= preview.keys and bool({"text", "prompt"} & preview.keys)
 
 
 def read(request: ImportRequest) -> Imported:

@@ -4,14 +4,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casebook.bank.importers.datasets import Lose, case_asking, read_dataset
+from casebook.bank.importers.datasets import Lose, case_from_prompt, read_dataset
 from casebook.bank.importers.fields import as_list, decoded, described, text_of
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return {"question_id", "turns"} <= glimpse.keys
+def recognises(preview: Preview) -> bool:
+    return {"question_id", "turns"} <= preview.keys
 
 
 def read(request: ImportRequest) -> Imported:
@@ -24,7 +24,7 @@ def _case(fields: dict[str, Any], lose: Lose) -> Case:
         for turn in as_list(decoded(fields.pop("turns", None)))
     ]
     references = [text_of(text) for text in as_list(decoded(fields.pop("reference", None)))]
-    case = case_asking("".join(turns[:1]), fields.pop("question_id", None), lose)
+    case = case_from_prompt("".join(turns[:1]), fields.pop("question_id", None), lose)
     if len(turns) > 1:
         lose(
             "the second turn depends on a model's own first answer, so it is not asked. "

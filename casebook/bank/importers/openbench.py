@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import PROBLEMS, Imported, ImportRequest, Preview
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
 from casebook.files import decode
@@ -19,13 +19,13 @@ _TESTS = "_eval_tests"  # where open-bench lays them, and so where they look for
 _PLACES = ("", "*/", "tasks/*/", "bench/tasks/*/")
 
 
-class _Settings(Struct):
+class _TaskConfig(Struct):
     task_kind: str = "code"
     test_runner: str = "pytest"
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return glimpse.path.is_dir() and bool(_task_folders(glimpse.path))
+def recognises(preview: Preview) -> bool:
+    return preview.path.is_dir() and bool(_task_folders(preview.path))
 
 
 def read(request: ImportRequest) -> Imported:
@@ -37,7 +37,7 @@ def read(request: ImportRequest) -> Imported:
         files = read_folder(folder)
         hidden = {_TESTS + path[5:]: data for path, data in files.items() if path.startswith("tests/")}
         names = tuple(path for path in hidden if re.search(r"/(test_[^/]*|[^/]*_test)\.py$", path))
-        if _settings(folder, files) != _Settings() or not names or _PROMPT not in files:
+        if _settings(folder, files) != _TaskConfig() or not names or _PROMPT not in files:
             imported.left_out.append(f"{folder}: only tasks with a {_PROMPT} and tests for pytest are read.")
             continue
         imported.cases.append(_convert(request, folder, files, hidden, names))
@@ -53,10 +53,10 @@ def _task_folders(source: Path) -> list[Path]:
     return [path.parent for path in prompts if path.with_name(_SPEC).is_file()]
 
 
-def _settings(folder: Path, files: Tree) -> _Settings:
+def _settings(folder: Path, files: Tree) -> _TaskConfig:
     path = folder / "task.json"
     try:
-        return msgspec.json.decode(decode(files.get(path.name, b"{}"), str(path)), type=_Settings)
+        return msgspec.json.decode(decode(files.get(path.name, b"{}"), str(path)), type=_TaskConfig)
     except msgspec.DecodeError as error:
         raise CasebookError(f"{path} cannot be read: {error}. Mend it, or remove it.") from error
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from casebook.bank.importers.problem_folders import folder_name
-from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import PROBLEMS, Imported, ImportRequest, Preview
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
 from casebook.problems.description import Description, describe
@@ -18,11 +18,11 @@ _MARKS = ("problem.yaml", "config.yaml", MANIFEST)
 _DEPTH = 3
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    if any(PurePosixPath(name).name in _MARKS for name in glimpse.names):
+def recognises(preview: Preview) -> bool:
+    if any(PurePosixPath(name).name in _MARKS for name in preview.names):
         return True
-    zips = [glimpse.path / name for name in glimpse.names if name.lower().endswith(".zip")]
-    return glimpse.path.is_dir() and any(map(_holds_problem, zips[:5]))
+    zips = [preview.path / name for name in preview.names if name.lower().endswith(".zip")]
+    return preview.path.is_dir() and any(map(_holds_problem, zips[:5]))
 
 
 def read(request: ImportRequest) -> Imported:

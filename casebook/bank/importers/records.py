@@ -1,4 +1,4 @@
-"""Records from JSON and JSON Lines files, plain or gzipped, one at a time and in little memory."""
+"""Records from CSV, JSON and JSON Lines files. JSON, plain or gzipped, is read in little memory."""
 
 import codecs
 import gzip
@@ -12,9 +12,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from casebook.bank.headers import column_of
 from casebook.errors import CasebookError
+from casebook.sheets.csv_file import read_rows
 from casebook.text import storable
 
+TABLE_SUFFIXES = (".csv", ".tsv")
+YAML_SUFFIXES = (".yaml", ".yml")
+_TITLE_ROWS = 10
 _CHUNK = 2**20
 _VISIBLE = re.compile(r"[^\s\ufeff]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -27,6 +32,24 @@ class Record(NamedTuple):
 
     place: str
     fields: dict[str, Any]
+
+
+def records_of(path: Path) -> Iterator[Record]:
+    """The rows of a CSV file by their headers, or the records of a JSON file."""
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        yield from read_records(path)
+        return
+    rows = [(number, row) for number, row in enumerate(read_rows(path), 1) if "".join(row).strip()]
+    start = header_position([row for _, row in rows])
+    for number, row in rows[start + 1 :]:
+        place, headers = f"{path.name}, row {number}", rows[start][1]
+        if "".join(row[len(headers) :]).strip():
+            raise CasebookError(f"{place} has more cells than headers. Put quotes around text with commas.")
+        fields: dict[str, Any] = {}
+        for column, (header, text) in enumerate(zip(headers, row, strict=False)):
+            if header := header.strip():
+                fields[f"{header}_{column + 1}" if header in fields else header] = text
+        yield Record(place, fields)
 
 
 def read_records(path: Path) -> Iterator[Record]:
@@ -154,3 +177,15 @@ def _storable(value: Any) -> Any:
     if isinstance(value, dict):
         return {storable(key): _storable(item) for key, item in value.items()}
     return value
+
+
+def header_position(rows: list[list[str]]) -> int:
+    """The first row that names a question or an assertion, else the first with more than a title."""
+    top = [[text.strip() for text in row if text.strip()] for row in rows[:_TITLE_ROWS]]
+    named = [position for position, row in enumerate(top) if any(map(_is_header, row))]
+    wide = [position for position, row in enumerate(top) if len(row) > 1]
+    return next(iter([position for position in named if position in wide] or named or wide), 0)
+
+
+def _is_header(text: str) -> bool:
+    return text.startswith("__") or column_of(text) == "user_input"

@@ -14,12 +14,13 @@ from msgspec import Struct, field
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.files import inside
+from casebook.text import counted
 
 PROBLEMS = "problems"
 
 
-class Glimpse(Struct, frozen=True):
-    """Enough of a source to tell its format. `glimpsing.glimpse` makes one.
+class Preview(Struct, frozen=True):
+    """Enough of a source to tell its format. `detect.preview` makes one.
 
     `keys` are those of the first record or the header row. A folder or a zip has `names` instead:
     the paths of its first few hundred entries, such as `hello/problem.yaml`.
@@ -126,6 +127,34 @@ class ImportRequest(Struct, frozen=True):
 
     def is_full(self, cases: list[Case]) -> bool:
         return self.limit is not None and len(cases) >= self.limit
+
+    def select(self, imported: "Imported") -> "Imported":
+        """The cases within the dates and the limit. An import with none is an error."""
+        if self.since or self.until:
+            # A problem's date may be in its folder alone, where its importer has looked already.
+            dated = [
+                case for case in imported.cases if case.published_at or (case.coding and case.coding.problem)
+            ]
+            if undated := len(imported.cases) - len(dated):
+                imported.left_out.append(
+                    f"{counted(undated, 'case')}: left out, for lack of a date for --since or --until."
+                )
+            imported.cases = [
+                case for case in dated if not case.published_at or self.in_window(case.published_at)
+            ]
+        cases, imported.cases = imported.cases[: self.limit], []
+        for case in cases:
+            if folder := self.staging.clash(self.root, case):
+                imported.left_out.append(
+                    f"{case.id}: left out, because {folder} is there already with other files. "
+                    "To import it afresh, remove that folder."
+                )
+            else:
+                imported.cases.append(case)
+        if not imported.cases:
+            within = " within those dates" if self.since or self.until else ""
+            raise CasebookError(f"{self.source} has no case to import{within}.", *imported.left_out)
+        return imported
 
 
 class Imported(Struct):

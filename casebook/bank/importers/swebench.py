@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from casebook.bank.importers.records import read_records
-from casebook.bank.importers.source import PROBLEMS, Glimpse, Imported, ImportRequest
+from casebook.bank.importers.source import PROBLEMS, Imported, ImportRequest, Preview
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
 from casebook.files import parse_toml
@@ -32,8 +32,8 @@ class _Unfit(Exception):
     """Why one instance is left out."""
 
 
-def recognises(glimpse: Glimpse) -> bool:
-    return {"instance_id", "base_commit"} <= glimpse.keys
+def recognises(preview: Preview) -> bool:
+    return {"instance_id", "base_commit"} <= preview.keys
 
 
 def read(request: ImportRequest) -> Imported:

@@ -49,7 +49,7 @@ def _question(case: Case) -> object:
     return tuple(" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
 
 
-class Namer:
+class IdAllocator:
     """Gives out ids that are free, in the bank's own numbering where it has one."""
 
     def __init__(self, bank: Bank, table: CaseTable | None, coming: Sequence[Case]) -> None:

@@ -10,7 +10,7 @@ from casebook.bank.headers import COLUMNS, METADATA_PREFIX, header_for, is_chine
 from casebook.bank.layout import HeaderMap, lay_out
 from casebook.bank.row_reader import RowReader
 from casebook.bank.row_writer import to_cells
-from casebook.bank.writer.new_cases import Namer, split_new
+from casebook.bank.writer.new_cases import IdAllocator, split_new
 from casebook.cases.case import Case
 from casebook.cases.case_json import from_json, to_json
 from casebook.cases.categories import CHINESE_NAMES, main_category
@@ -53,7 +53,7 @@ def plan_rows(bank: Bank, table: CaseTable | None, cases: Sequence[Case], cell_l
     ]
     if copies := len(cases) - len(new) - len(known):
         plan.left_out.append(f"{copies:,} of the cases only repeated an earlier one.")
-    namer = Namer(bank, table, new)
+    allocator = IdAllocator(bank, table, new)
     renamed: dict[str | None, str] = {}
     for case in new:
         try:
@@ -63,7 +63,7 @@ def plan_rows(bank: Bank, table: CaseTable | None, cases: Sequence[Case], cell_l
             plan.left_out.append(f"{_name(case)}: left out. {error}")
             plan.refused.append(case.id)
             continue
-        named = namer.named(replace(case, parent=renamed.get(case.parent, case.parent)))
+        named = allocator.named(replace(case, parent=renamed.get(case.parent, case.parent)))
         if case.id and named.id != case.id:
             renamed[case.id] = named.id
             plan.left_out.append(f"{case.id}: that id is taken by another question, so it is {named.id}.")
@@ -72,7 +72,7 @@ def plan_rows(bank: Bank, table: CaseTable | None, cases: Sequence[Case], cell_l
             for column in cut
         ]
         row = to_cells(named) | cut
-        if namer.goes_unwritten(named.id):
+        if allocator.goes_unwritten(named.id):
             del row["id"]
         plan.cases.append(named)
         plan.rows.append(row)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from casebook.bank.importers import humaneval, livecodebench, mbpp, packages
-from casebook.bank.importers.detect import glimpse
+from casebook.bank.importers.detect import preview
 from casebook.bank.importers.source import ImportRequest
 from casebook.problems.description import describe, known_solutions
 from casebook.programs.instructions import load_template, render_task
@@ -60,7 +60,7 @@ def lines(path, *records):
 
 
 def run_import(importer, source, root, **options):
-    assert importer.recognises(glimpse(source))
+    assert importer.recognises(preview(source))
     request = ImportRequest(source, root, **options)
     imported = importer.read(request)
     with request.staging.placed(root, imported.cases):

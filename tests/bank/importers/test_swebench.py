@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from casebook.bank.importers import openbench, swebench
-from casebook.bank.importers.detect import glimpse
+from casebook.bank.importers.detect import preview
 from casebook.bank.importers.source import ImportRequest
 from casebook.errors import CasebookError
 from casebook.problems.repository.task import load_task
@@ -47,7 +47,7 @@ def instance(tmp_path):
 
 
 def imported(importer, source, root, **options):
-    assert importer.recognises(glimpse(source))
+    assert importer.recognises(preview(source))
     request = ImportRequest(source, root, **options)
     found = importer.read(request)
     with request.staging.placed(root, found.cases):

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from casebook.bank.importers.datasets import Unusable
-from casebook.bank.importers.detect import YAML_SUFFIXES
-from casebook.bank.importers.records import opened, read_values
+from casebook.bank.importers.records import YAML_SUFFIXES, opened, read_values
 from casebook.errors import CasebookError
 from casebook.files import MAX_DEPTH, inside, parse_yaml, read_text
 from casebook.text import storable

@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casebook.bank.importers.datasets import Lose, Unusable, case_asking, convert_records
-from casebook.bank.importers.detect import YAML_SUFFIXES
+from casebook.bank.importers.datasets import Lose, Unusable, case_from_prompt, convert_records
 from casebook.bank.importers.fields import Losses, as_list, described, text_of
 from casebook.bank.importers.promptfoo.assertions import number, with_assertions
 from casebook.bank.importers.promptfoo.suite import PromptfooSuite, Test
 from casebook.bank.importers.promptfoo.templates import render, render_within
-from casebook.bank.importers.source import Glimpse, Imported, ImportRequest
+from casebook.bank.importers.records import YAML_SUFFIXES
+from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
 
 _QUESTIONS = ("prompt", "question", "user_input", "input", "query", "inquiry", "message", "messages", "问题")
@@ -21,12 +21,12 @@ _MOST_COMBINATIONS = 10_000
 _NOT_CARRIED = ("provider", "providerOutput", "assertScoringFunction", "metric", "config")
 
 
-def recognises(glimpse: Glimpse) -> bool:
+def recognises(preview: Preview) -> bool:
     return (
-        (glimpse.path.suffix.lower() in YAML_SUFFIXES and not glimpse.names)
-        or any(key.lower().startswith(("__expected", "__metadata", "__description")) for key in glimpse.keys)
-        or "vars" in glimpse.keys
-        or {"prompts", "tests"} <= glimpse.keys
+        (preview.path.suffix.lower() in YAML_SUFFIXES and not preview.names)
+        or any(key.lower().startswith(("__expected", "__metadata", "__description")) for key in preview.keys)
+        or "vars" in preview.keys
+        or {"prompts", "tests"} <= preview.keys
     )
 
 
@@ -71,7 +71,7 @@ def _case(suite: PromptfooSuite, prompt: Any, test: Test, variables: dict[str, A
     else:
         question = render_within(prompt, variables)
         question = text_of(question) if isinstance(question, dict) else question
-    case = case_asking(question, metadata.pop("id", None), lose)
+    case = case_from_prompt(question, metadata.pop("id", None), lose)
     case = replace(
         case, user_input=text_of(options.get("prefix")) + case.user_input + text_of(options.get("suffix"))
     )

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from casebook.bank.importers.datasets import Unusable
-from casebook.bank.importers.detect import TABLE_SUFFIXES, YAML_SUFFIXES
-from casebook.bank.importers.fields import Losses, as_list, decoded, records_of, text_of
+from casebook.bank.importers.fields import Losses, as_list, decoded, text_of
 from casebook.bank.importers.promptfoo.assertions import from_cell
 from casebook.bank.importers.promptfoo.documents import FILE, load, referred
+from casebook.bank.importers.records import TABLE_SUFFIXES, YAML_SUFFIXES, records_of
 from casebook.errors import CasebookError
 from casebook.files import read_text
 
