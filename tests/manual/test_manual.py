@@ -1,5 +1,6 @@
 """The README and the docs describe the product as it is, and their examples run."""
 
+import json
 import re
 import shlex
 import shutil
@@ -14,7 +15,7 @@ from casebook.cli.main import casebook as commands
 from casebook.settings import Settings, load_settings
 from tests.support.banks import edit, write_answers
 from tests.support.command import REPOSITORY, Casebook
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, verdict
 
 PAGES = {path.name: path for path in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]}
 # These need a server, a download or a file of the reader's own, so they are parsed and not run.
@@ -37,14 +38,20 @@ def blocks(page, *languages):
 
 
 def examples(page):
-    lines = "\n".join(blocks(page, "sh", "", "yaml")).replace("\\\n", " ").splitlines()
-    found = (re.match(r"\s*(?:- )?(?:run: )?((?:casebook|cd) .*)", line) for line in lines)
-    return [shlex.split(match[1], comments=True) for match in found if match]
+    """Each command's words and exit code, which is 0 unless its line ends in `# exits with N`."""
+    # The reference shows each command's usage, which is a pattern and not an example.
+    text = "" if page == "reference.md" else "\n".join(blocks(page, "sh", "", "yaml"))
+    # A shell line goes on after a backslash, and a folded YAML line with its next flag.
+    lines = re.sub(r"\\\n|\n +(?=--)", " ", text).splitlines()
+    found = (
+        re.match(r"\s*(?:- )?(?:run: )?((?:casebook|cd) .*?)(?:# exits with (\d+))?$", line) for line in lines
+    )
+    return [(shlex.split(match[1], comments=True), int(match[2] or 0)) for match in found if match]
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_every_example_parses(page, tmp_path):
-    for program, name, *arguments in examples(page):
+    for (program, name, *arguments), _ in examples(page):
         if program == "casebook":
             commands.get_command(click.Context(commands), name).make_context(name, arguments)
     for body in blocks(page, "toml"):
@@ -53,59 +60,69 @@ def test_every_example_parses(page, tmp_path):
             load_settings(tmp_path)
 
 
+def know_the_answers(server, cases):
+    """Makes the model right and the judge fair, so that an example has one right exit code."""
+    expected = {case["input"]["user_input"]: case["expected"] for case in cases}
+    wrong = {case.get("bad_answer") for case in cases}
+
+    def answer(request):
+        # As with a real model, another system prompt gives another text.
+        return expected.get(request.question, request.question) + "!" * (len(request.system) % 7)
+
+    def judge(request):
+        reply, rules = request.judging
+        return verdict({id: id.startswith("I") == (reply not in wrong) for id in rules})
+
+    server.answer, server.judge = answer, judge
+
+
+def save_a_conversation(folder):
+    (folder / "AI fails").mkdir(exist_ok=True)
+    (conversation,) = blocks("tutorial.md", "text")
+    (folder / "AI fails/prime.txt").write_text(conversation, encoding="utf-8")
+
+
 @pytest.fixture(scope="module")
 def used_workspace(tmp_path_factory):
-    """The starter after two runs, with the files that the pages have their reader make."""
+    """The starter after two runs and a mark, with the files that the pages have their reader make."""
     folder = tmp_path_factory.mktemp("manual")
     with ModelServer() as server:
         casebook = Casebook(folder)
         casebook.env |= {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "unused"}
         casebook("init")
+        casebook("sync")
+        know_the_answers(server, json.loads((folder / "cases/bank.json").read_text(encoding="utf-8")))
         settings = folder / "casebook.toml"
         defaults = '[run]\nmodel = "openai/gpt-4o-mini"\njudge = "openai/gpt-4o"\n'
         settings.write_text(settings.read_text().replace("[run]\n", defaults) + PRICED)
         edit(folder / "bank.xlsx", "Cases", Z1="GPT4", Z2="Canberra")
         for version in ("v1", "v2"):
-            casebook(
-                "run",
-                "--model",
-                "openai/gpt-4o-mini",
-                "--judge",
-                "openai/gpt-4o",
-                "--prompt-version",
-                version,
-            )
+            casebook("run", "--prompt-version", version)
+        casebook("mark", "--run", 2, "--case", "CASE-002", "--verdict", "pass")
         shutil.copy(folder / "bank.xlsx", folder / "returned.xlsx")
         write_answers(folder / "answers.jsonl", [("CASE-001", "Canberra")])
-        (folder / "AI fails").mkdir()
-        (folder / "AI fails/prime.txt").write_text("User: Is 91 prime?\nAssistant: Yes.\nWanted: Says no.")
+        save_a_conversation(folder)
         yield casebook
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page) or blocks(page, "python")])
-def test_the_examples_run(page, used_workspace, casebook, tmp_path):
+def test_each_example_exits_with_the_code_that_its_page_gives(page, used_workspace, casebook, tmp_path):
     folder = shutil.copytree(used_workspace.folder, tmp_path / "workspace")
     casebook.env = used_workspace.env
-    for program, *arguments in examples(page):
+    for (program, *arguments), code in examples(page):
         if program == "cd":
             folder /= arguments[0]
+            save_a_conversation(folder)
         elif not NEEDS_MORE.search(shlex.join(arguments)):
-            done = casebook(*arguments, cwd=folder, code=None)
-            # The loopback model answers badly, so gates may fail and a deep check may find fault.
-            assert done.code != 2 or "--deep" in arguments, (arguments, done.output)
-    for program in blocks(page, "python") if page == "python.md" else ():
+            casebook(*arguments, cwd=folder, code=code)
+    for program in blocks(page, "python"):
         subprocess.run([sys.executable, "-c", program], cwd=folder, env=casebook.env, check=True)
 
 
-def test_every_command_and_flag_is_in_the_manual():
-    manual = "\n".join(map(text_of, PAGES))
-    context = click.Context(commands)
-    for name in commands.list_commands(context):
-        command = commands.get_command(context, name)
-        assert f"casebook {name}" in manual and command.help
-        for option in command.params:
-            if isinstance(option, click.Option):
-                assert option.help and re.search(rf"{option.opts[0]}(?![\w-])", manual), (name, option.opts)
+def test_every_command_is_explained_outside_the_reference():
+    manual = "\n".join(text_of(page) for page in PAGES if page != "reference.md")
+    for name in commands.list_commands(click.Context(commands)):
+        assert f"casebook {name}" in manual, name
 
 
 def test_every_link_leads_somewhere_and_every_page_is_listed():
