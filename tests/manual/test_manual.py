@@ -61,13 +61,15 @@ def test_every_example_parses(page, tmp_path):
 
 
 def know_the_answers(server, cases):
-    """Makes the model right and the judge fair, so that an example has one right exit code."""
+    """Makes the model right on prose and the judge fair, so that an example has one right exit code."""
     expected = {case["input"]["user_input"]: case["expected"] for case in cases}
     wrong = {case.get("bad_answer") for case in cases}
 
     def answer(request):
-        # As with a real model, another system prompt gives another text.
-        return expected.get(request.question, request.question) + "!" * (len(request.system) % 7)
+        if request.question == cases[0]["input"]["user_input"]:
+            # The tutorial marks this answer in one run alone, so each prompt version must get its own.
+            return f"{cases[0]['expected']} I was told: {request.system}"
+        return expected.get(request.question, request.question)
 
     def judge(request):
         reply, rules = request.judging
