@@ -24,7 +24,8 @@ NEEDS_MORE = re.compile(
     r"|export\.zip|--model house|swebench|livecodebench|\$"
 )
 PRICED = "".join(
-    f'[models."openai/{name}"]\nprice = {{input = 1, output = 1}}\n' for name in ("gpt-4o", "gpt-4o-mini")
+    f'[models."openai/{name}"]\nprice = {{input = 1, output = 1}}\n'
+    for name in ("gpt-4o", "gpt-4o-mini", "a", "b", "c")
 )
 
 
@@ -69,7 +70,8 @@ def know_the_answers(server, cases):
         if request.question == cases[0]["input"]["user_input"]:
             # The tutorial marks this answer in one run alone, so each prompt version must get its own.
             return f"{cases[0]['expected']} I was told: {request.system}"
-        return expected.get(request.question, request.question)
+        # The starter's two cases with no expected answer have mechanical rules, which this meets.
+        return expected.get(request.question) or "The sea, on 2024-03-05."
 
     def judge(request):
         reply, rules = request.judging
