@@ -24,8 +24,8 @@ NEEDS_MORE = re.compile(
     r"|export\.zip|--model house|swebench|livecodebench|\$"
 )
 PRICED = "".join(
-    f'[models."openai/{name}"]\nprice = {{input = 1, output = 1}}\n'
-    for name in ("gpt-4o", "gpt-4o-mini", "a", "b", "c")
+    f'[models."{name}"]\nprice = {{input = 1, output = 1}}\n'
+    for name in ("openai/gpt-4o", "openai/gpt-4o-mini", "a", "b", "c")
 )
 
 
