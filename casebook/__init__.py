@@ -7,12 +7,26 @@ from casebook.version import __version__
 
 if TYPE_CHECKING:
     from casebook.errors import CasebookError
+    from casebook.progress import Progress
     from casebook.reports.results import CaseResult, Comparison, Report, RunReport
     from casebook.workspace import Workspace
 
-__all__ = ["CaseResult", "CasebookError", "Comparison", "Report", "RunReport", "Workspace", "__version__"]
+__all__ = [
+    "CaseResult",
+    "CasebookError",
+    "Comparison",
+    "Progress",
+    "Report",
+    "RunReport",
+    "Workspace",
+    "__version__",
+]
 
-_HOMES = {"CasebookError": "casebook.errors", "Workspace": "casebook.workspace"}
+_HOMES = {
+    "Progress": "casebook.progress",
+    "CasebookError": "casebook.errors",
+    "Workspace": "casebook.workspace",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -2,21 +2,22 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from casebook.bank.bank import Bank
 from casebook.errors import CasebookError
 from casebook.history.ledger import TabAdded
-from casebook.history.records import RunControls
 from casebook.history.score_tab_format import score_tabs
 from casebook.history.store import LEDGER, History
 from casebook.models.model import ModelSpec
-from casebook.settings import FILE_NAME, Alias, find_root, load_settings, names
+from casebook.options import LayoutOptions, names
+from casebook.progress import Progress
+from casebook.settings import FILE_NAME, Alias, find_root, load_settings
 from casebook.sheets.google.access import spreadsheet_id
 from casebook.sheets.locations import is_url, open_spreadsheet, takes_tabs
 from casebook.sheets.protocol import Spreadsheet
@@ -24,34 +25,62 @@ from casebook.text import storable
 
 if TYPE_CHECKING:
     from casebook.problems.languages import Language
-    from casebook.runner.services import Progress
 
 Location = str | os.PathLike[str]
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_OTHER_KINDS = (
+    dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "a workbook")
+    | dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx"), "a document")
+    | dict.fromkeys((".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"), "a picture")
+)
+
+
+def user_path(location: Location) -> Path:
+    return Path(os.path.expanduser(location))
+
+
+def absolute(location: Location) -> str:
+    """A link as it is, or a path that no longer depends on the current folder."""
+    text = os.fspath(location)
+    return text if is_url(text) else os.path.abspath(os.path.expanduser(text))
 
 
 class Context:
-    """`bank` is a file, a URL, a workspace's folder, or None for the workspace round the current folder."""
+    """`bank` is a file, a URL, a workspace's folder, or None. The last two start from `folder`."""
 
     def __init__(
         self,
         bank: Location | None = None,
         *,
+        folder: Path | None = None,
         notify: Callable[[str], None] | None = None,
-        watch: "Callable[[Progress], None] | None" = None,
+        on_progress: Callable[[Progress], None] | None = None,
+        cancel: threading.Event | None = None,
     ) -> None:
-        given = None if bank is None else os.fspath(bank)
-        start = Path.cwd()
+        given = None if bank is None else absolute(bank)
+        start = folder or Path.cwd()
         if given is not None and not is_url(given):
-            path = Path(os.path.abspath(os.path.expanduser(given)))
-            start, given = (path, None) if path.is_dir() else (path.parent, str(path))
+            start, given = (Path(given), None) if os.path.isdir(given) else (Path(given).parent, given)
         self.root = find_root(start) or start
         self.settings = load_settings(self.root)
-        self.watch = watch or (lambda progress: None)
+        self.cancel = cancel
+        self._on_progress = on_progress
         self._given = given
         self._notify = notify or logging.getLogger("casebook").warning
         self._notified: set[str] = set()
         self._opened: dict[str, Spreadsheet] = {}
+
+    @property
+    def cancelled(self) -> bool:
+        return bool(self.cancel and self.cancel.is_set())
+
+    def show(self, progress: Progress) -> None:
+        """A mistake in the caller's function must not cost a run that is being paid for."""
+        if self._on_progress:
+            try:
+                self._on_progress(copy(progress))
+            except Exception as error:
+                self._on_progress = None
+                self.notify(f"on_progress raised {error!r}, so it is not called again. The work goes on.")
 
     def notify(self, message: str) -> None:
         """Tell the user something that does not stop the command, once."""
@@ -103,26 +132,24 @@ class Context:
             self._opened[location] = open_spreadsheet(location, backups=backups, google=self.settings.google)
         return self._opened[location]
 
-    def read_bank(self, tabs: Sequence[str] = (), mapping: Mapping[str, str] | None = None) -> Bank:
+    def read_bank(self, layout: LayoutOptions | None = None) -> Bank:
         """The bank as it is now, with its problems listed and not raised."""
         from casebook.bank.loader import read_bank
 
         self.require_bank()
-        source = Path(self.location) if self.is_json else self.spreadsheet()
-        linked = getattr(source, "linked_tab", None)
+        tabs, mapping = self.layout(layout or {})
         return read_bank(
-            source,
-            root=self.root,
-            tabs=tabs or names(self.settings.run.get("tab")) or names(linked),
-            mapping={**self.settings.run.get("map", {}), **(mapping or {})},
-            languages=self._language_named,
+            self.source(), root=self.root, tabs=tabs, mapping=mapping, languages=self._language_named
         )
 
-    def read_like(self, controls: RunControls) -> None:
-        """From now on, read the bank with the `--tab` and `--map` that a run was given."""
-        run = self.settings.run | controls.reading
-        run["map"] = self.settings.run.get("map", {}) | controls.map
-        self.settings = replace(self.settings, run=run)
+    def source(self) -> Path | Spreadsheet:
+        return Path(self.location) if self.is_json else self.spreadsheet()
+
+    def layout(self, given: LayoutOptions) -> tuple[list[str], dict[str, str]]:
+        """The tabs to read and what headers mean. The map of casebook.toml holds for the other headers."""
+        linked = None if self.is_json else self.spreadsheet().linked_tab
+        tabs = names(given.get("tab") or self.settings.run.get("tab") or linked)
+        return tabs, self.settings.run.get("map", {}) | given.get("map", {})
 
     def accept(self, bank: Bank) -> Bank:
         """Raise all of a bank's errors at once, and pass on its warnings."""
@@ -162,7 +189,7 @@ class Context:
         """The workbook that gets score tabs. `stored` is one that was named, as `relative` gave it."""
         if stored:
             return stored if is_url(stored) else os.path.normpath(self.root / stored)
-        if takes_tabs(self.location) and getattr(self.spreadsheet(), "writable", True):
+        if takes_tabs(self.location) and self.spreadsheet().writable:
             return self.location
         folder = self.root if is_url(self.location) else Path(self.location).parent
         return str(folder / f"{self.name}.scores.xlsx")
@@ -177,22 +204,27 @@ class Context:
         """A location as history stores it, so that the workspace can move."""
         if is_url(location):
             return location
-        path = Path(os.path.abspath(os.path.expanduser(location)))
+        path = Path(absolute(location))
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
 
-    def output_path(self, location: Location) -> Path:
+    def output_path(self, location: Location, *, workbook: bool = False) -> Path:
         """Where a command may write a file of its own: never over a bank, a workbook or history."""
-        path = Path(os.path.expanduser(location))
+        path = user_path(location)
         real, root = path.resolve(), self.root.resolve()
         is_bank = (
             self.has_bank and path.exists() and os.path.isfile(self.location) and path.samefile(self.location)
         )
         if is_bank or real == root / FILE_NAME or real.is_relative_to(root / "runs"):
             raise CasebookError(f"{path} is the bank, or a part of its workspace. Name another file.")
-        if {path.suffix.lower(), real.suffix.lower()} & set(_WORKBOOK_SUFFIXES):
+        if workbook and path.suffix.lower() != ".xlsx":
+            raise CasebookError(f"{path} is to be an Excel workbook. End its name in .xlsx.")
+        if workbook and os.path.lexists(path):
             raise CasebookError(
-                f"{path} is named as a workbook, and this output is not one. Name another file."
+                f"{path} is there already, and casebook replaces no workbook. Name a new file."
             )
+        kind = _OTHER_KINDS.get(path.suffix.lower()) or _OTHER_KINDS.get(real.suffix.lower())
+        if kind and not workbook:
+            raise CasebookError(f"{path} is named as {kind}, and this output is not one. Name another file.")
         if path.is_dir():
             raise CasebookError(f"{path} is a folder. Name a file in it.")
         return path

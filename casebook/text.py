@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 
 import msgspec
 
@@ -38,3 +39,11 @@ def digest(*parts: object) -> str:
 def tidy_number(number: float | None) -> float | None:
     """100 rather than 100.0, in JSON and in messages."""
     return int(number) if number is not None and number == int(number) else number
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """` Did you mean "x"?`, or nothing."""
+    import difflib
+
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f' Did you mean "{close[0]}"?' if close else ""

@@ -1,73 +1,472 @@
-"""The Python API: one method for each command, with the command's flags as keyword arguments."""
+"""`Workspace`: the one front door, for the command line and for Python."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+import threading
+from collections.abc import Callable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal, Unpack
 
-from casebook.commands import calibrate as calibrating
-from casebook.commands import capture as growing
-from casebook.commands import check as checking
-from casebook.commands import compare as comparing
-from casebook.commands import doctor, royale
-from casebook.commands import export as exporting
-from casebook.commands import freeze as freezing
-from casebook.commands import history as reading
-from casebook.commands import init as starting
-from casebook.commands import leaderboard as ranking
-from casebook.commands import report_html as dashboard
-from casebook.commands import run as running
-from casebook.commands import sync as syncing
-from casebook.commands import triage as triaging
-from casebook.context import Context, Location
+from casebook.bank.writer.destination import Added
+from casebook.commands.calibrate import Calibration, calibrate
+from casebook.commands.capture import capture
+from casebook.commands.check import CheckResult, check
+from casebook.commands.compare import Uncompared, compare
+from casebook.commands.doctor import Diagnosis, doctor
+from casebook.commands.export import ExportResult, export
+from casebook.commands.freeze import FreezeResult, Versions, freeze, frozen_versions
+from casebook.commands.generate import generate
+from casebook.commands.history import Timeline, history
+from casebook.commands.import_cases import import_cases
+from casebook.commands.init import InitResult, init
+from casebook.commands.leaderboard import leaderboard
+from casebook.commands.mark import MarkResult, mark
+from casebook.commands.regrade import regrade
+from casebook.commands.report import Dashboard, dashboard, report
+from casebook.commands.resume import resume
+from casebook.commands.royale import royale
+from casebook.commands.run import DryRun, dry_run, run
+from casebook.commands.sync import IdsToWrite, SyncResult, ids_to_write, sync
+from casebook.commands.triage import TriageResult, triage
+from casebook.commands.verify import VerifyResult, verify
+from casebook.context import Context, Location, absolute
+from casebook.options import (
+    CalibrateOptions,
+    CheckOptions,
+    CompareOptions,
+    DraftOptions,
+    ExportOptions,
+    GenerateOptions,
+    LayoutOptions,
+    LimitOptions,
+    Names,
+    RegradeOptions,
+    RoyaleOptions,
+    RunOptions,
+    check_options,
+    options_of,
+)
+from casebook.progress import Progress
+from casebook.reports.leaderboard import Leaderboard
+from casebook.reports.results import Comparison, Report
+from casebook.reports.rounds import RoyaleResult
+from casebook.settings import find_root
+from casebook.signatures import spelled_out
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
-
-def _method(
-    function: Callable[Concatenate[Context, Arguments], Result],
-) -> Callable[Concatenate["Workspace", Arguments], Result]:
-    @wraps(function)
-    def method(self: "Workspace", /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        # A fresh start each time, as the command has: the bank and the settings may have been edited.
-        return function(Context(self._bank, notify=self._on_warning), *arguments, **keywords)
-
-    return method
+RunName = int | str | None
+OnProgress = Callable[[Progress], None] | None
 
 
 class Workspace:
-    """A bank and its history. `bank` is a file, a Google Sheets link or a workspace's folder.
+    """A bank and its history, with a method for each command.
 
-    Bad input raises `CasebookError`. Warnings go to `on_warning`, or else to the logger `casebook`.
+    Each call reads the bank and casebook.toml afresh. Bad input raises `CasebookError`. A fault or a failed
+    gate raises nothing: every result has the `exit_code` that its command would have. A run is named by its
+    number, or by a model's name for that model's latest.
+
+    Args:
+        bank: A file, a Google Sheets link or a workspace's folder. Default: the current workspace.
+        on_warning: Gets each warning. Default: the logger `casebook`.
     """
 
     def __init__(
         self, bank: Location | None = None, *, on_warning: Callable[[str], None] | None = None
     ) -> None:
-        self._bank = bank
+        self._bank = None if bank is None else absolute(bank)
+        self._folder = find_root(Path.cwd()) or (None if bank is None else Path.cwd())
         self._on_warning = on_warning
 
-    init = staticmethod(starting.init)
-    doctor = _method(doctor.doctor)
-    check = _method(checking.check)
-    sync = _method(syncing.sync)
-    ids_to_write = _method(growing.ids_to_write)
-    freeze = _method(freezing.freeze)
-    frozen_versions = _method(freezing.frozen_versions)
-    capture = _method(growing.capture)
-    import_cases = _method(growing.import_cases)
-    generate = _method(growing.generate)
-    run = _method(running.run)
-    dry_run = _method(running.dry_run)
-    resume = _method(running.resume)
-    regrade = _method(running.regrade)
-    royale = _method(royale.royale)
-    report = _method(reading.report)
-    dashboard = _method(dashboard.dashboard)
-    compare = _method(comparing.compare)
-    history = _method(reading.history)
-    leaderboard = _method(ranking.leaderboard)
-    triage = _method(triaging.triage)
-    calibrate = _method(calibrating.calibrate)
-    export = _method(exporting.export)
-    verify = _method(reading.verify)
+    @staticmethod
+    def init(folder: Location = ".", lang: Literal["en", "zh"] = "en") -> InitResult:
+        """Make a starter workspace. A file that is there already is never overwritten.
+
+        Args:
+            folder: Where to make it.
+            lang: The starter bank's language.
+        """
+        return init(folder, lang)
+
+    def doctor(self) -> Diagnosis:
+        """Check the workspace, API keys, sandboxes, extras and Google access."""
+        return doctor(self._context())
+
+    @spelled_out
+    def check(
+        self, *, deep: bool = False, on_progress: OnProgress = None, **options: Unpack[CheckOptions]
+    ) -> CheckResult:
+        """List the bank's errors and warnings, its coverage, and what history says of its cases.
+
+        Args:
+            deep: Also grade each case's known answers. Every option but `tab` and `map` needs this.
+        """
+        context = self._context(on_progress)
+        return check(context, _flags(context, options, CheckOptions), deep=deep)
+
+    @spelled_out
+    def sync(
+        self, out: Location | None = None, *, write_ids: bool = False, **options: Unpack[LayoutOptions]
+    ) -> SyncResult:
+        """Write the bank as JSON, with each case's history.
+
+        Args:
+            out: The file to write. Default: cases/<bank>.json in the workspace.
+            write_ids: First write ids into the rows of the sheet that have none.
+        """
+        context = self._context()
+        return sync(context, out, _flags(context, options, LayoutOptions), write_ids=write_ids)
+
+    @spelled_out
+    def ids_to_write(self, **options: Unpack[LayoutOptions]) -> IdsToWrite:
+        """The ids that `sync(write_ids=True)` would write. Nothing is changed."""
+        context = self._context()
+        return ids_to_write(context, _flags(context, options, LayoutOptions))
+
+    @spelled_out
+    def freeze(self, name: str, **options: Unpack[LayoutOptions]) -> FreezeResult:
+        """Pin the cases, their tests, the rule sets and the instructions as a version.
+
+        Args:
+            name: The version's name, such as 2026-q1. It is never overwritten.
+        """
+        context = self._context()
+        return freeze(context, name, _flags(context, options, LayoutOptions))
+
+    def frozen_versions(self) -> Versions:
+        """The bank's frozen versions, oldest first."""
+        return frozen_versions(self._context())
+
+    @spelled_out
+    def capture(
+        self,
+        source: Location | bytes,
+        *,
+        wanted: str = "",
+        title: Names | None = None,
+        turn: int | None = None,
+        domain: str | None = None,
+        tag: Names | None = None,
+        model: str | None = None,
+        tab: str | None = None,
+        map: Mapping[str, str] | None = None,
+        dry_run: bool = False,
+        **options: Unpack[DraftOptions],
+    ) -> Added:
+        """Add a row for each saved conversation.
+
+        Args:
+            source: A file, a folder or a data export, or the text itself as bytes.
+            wanted: How it should have answered.
+            title: The conversations to take from an export.
+            turn: Which question went wrong. Default: the last answered.
+            domain: The domain of the new rows.
+            tag: Tags for the new rows.
+            model: Have this model draft rules, domain and category.
+            tab: The tab that gets the rows. Default: the first tab of cases.
+            map: Say what a header means.
+            dry_run: Give the rows, and write nothing.
+        """
+        context = self._context()
+        flags = _flags(context, options, DraftOptions)
+        return capture(
+            context,
+            source,
+            flags,
+            wanted=wanted,
+            title=title,
+            turn=turn,
+            domain=domain,
+            tag=tag,
+            model=model,
+            tab=tab,
+            map=map,
+            dry_run=dry_run,
+        )
+
+    def import_cases(
+        self,
+        source: Location,
+        *,
+        format: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        clone: Location | None = None,
+        limit: int | None = None,
+        tab: str | None = None,
+        map: Mapping[str, str] | None = None,
+        dry_run: bool = False,
+    ) -> Added:
+        """Add the cases of another format, and make the bank if there is none.
+
+        Args:
+            source: A file or a folder. No code in it is run.
+            format: The source's format, where casebook tells it wrong.
+            since: Only cases published on or after this day.
+            until: Only cases published on or before this day.
+            clone: For SWE-bench: a git clone, or a folder of clones.
+            limit: Only so many cases.
+            tab: The tab that gets the rows. Default: the first tab of cases.
+            map: Say what a header means.
+            dry_run: Give the rows, and write nothing.
+        """
+        return import_cases(
+            self._context(),
+            source,
+            format=format,
+            since=since,
+            until=until,
+            clone=clone,
+            limit=limit,
+            tab=tab,
+            map=map,
+            dry_run=dry_run,
+        )
+
+    @spelled_out
+    def generate(
+        self,
+        *,
+        model: str,
+        count: int = 3,
+        tab: str | None = None,
+        map: Mapping[str, str] | None = None,
+        dry_run: bool = False,
+        **options: Unpack[GenerateOptions],
+    ) -> Added:
+        """Have a model draft variants of cases, as disabled rows.
+
+        Args:
+            model: The writer: a stronger model than those under test.
+            count: How many variants each case should have in all.
+            tab: The tab that gets the rows. Default: their parent's.
+            map: Say what a header means.
+            dry_run: Give the rows, and write nothing.
+        """
+        context = self._context()
+        flags = _flags(context, options, GenerateOptions)
+        return generate(context, flags, model=model, count=count, tab=tab, map=map, dry_run=dry_run)
+
+    @spelled_out
+    def run(
+        self,
+        *,
+        on_progress: OnProgress = None,
+        cancel: threading.Event | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Report:
+        """Ask each model blind, grade its answers, record them and add a score tab."""
+        context = self._context(on_progress, cancel)
+        return run(context, _flags(context, options, RunOptions))
+
+    @spelled_out
+    def dry_run(self, **options: Unpack[RunOptions]) -> DryRun:
+        """The calls that `run` would make and their likely cost. Nothing is asked or written."""
+        context = self._context()
+        return dry_run(context, _flags(context, options, RunOptions))
+
+    @spelled_out
+    def resume(
+        self,
+        run: RunName = None,
+        *,
+        on_progress: OnProgress = None,
+        cancel: threading.Event | None = None,
+        **options: Unpack[LimitOptions],
+    ) -> Report:
+        """Finish a run from its own cases and settings. Nothing is paid for twice.
+
+        Args:
+            run: Default: all the runs of the latest command.
+        """
+        context = self._context(on_progress, cancel)
+        return resume(context, run, _flags(context, options, LimitOptions))
+
+    @spelled_out
+    def regrade(
+        self,
+        run: RunName = None,
+        *,
+        on_progress: OnProgress = None,
+        cancel: threading.Event | None = None,
+        **options: Unpack[RegradeOptions],
+    ) -> Report:
+        """Grade a run's stored answers by today's rules or another judge, as a new run.
+
+        Args:
+            run: Default: the latest.
+        """
+        context = self._context(on_progress, cancel)
+        return regrade(context, run, _flags(context, options, RegradeOptions))
+
+    @spelled_out
+    def royale(
+        self,
+        name: str | None = None,
+        *,
+        restart: bool = False,
+        on_progress: OnProgress = None,
+        **options: Unpack[RoyaleOptions],
+    ) -> RoyaleResult:
+        """Play a tournament's next round, or finish the open one. After a winner, only give the standings.
+
+        Args:
+            name: Start or go on with this tournament. Default: the latest.
+            restart: Start again from round 1. Earlier rounds stay in history.
+        """
+        context = self._context(on_progress)
+        return royale(context, name, _flags(context, options, RoyaleOptions), restart=restart)
+
+    def report(self, run: RunName = None) -> Report:
+        """One run, with colleagues' marks applied.
+
+        Args:
+            run: Default: the latest.
+        """
+        return report(self._context(), run)
+
+    def dashboard(
+        self, out: Location, *, redact: bool = False, lang: str | None = None, run: RunName = None
+    ) -> Dashboard:
+        """Write the dashboard of all runs, as one web page.
+
+        Args:
+            out: The file to write.
+            redact: Leave out questions, answers and rules.
+            lang: en or zh. Default: the bank's language.
+            run: The run that it opens on. Default: the latest.
+        """
+        return dashboard(self._context(), out, redact=redact, lang=lang, run=run)
+
+    @spelled_out
+    def compare(
+        self,
+        baseline: RunName = None,
+        run: RunName = None,
+        *,
+        confirm: int | None = None,
+        markdown: Location | None = None,
+        junit: Location | None = None,
+        on_progress: OnProgress = None,
+        **options: Unpack[CompareOptions],
+    ) -> Comparison | Uncompared:
+        """What flipped between two runs.
+
+        Args:
+            baseline: Default: the run's own baseline.
+            run: Default: the latest.
+            confirm: Ask each flipped case so many more times, under both runs' settings.
+            markdown: Write a summary for a pull request to this file.
+            junit: Write the run's results as JUnit XML to this file.
+        """
+        context = self._context(on_progress)
+        flags = _flags(context, options, CompareOptions)
+        return compare(context, baseline, run, flags, confirm=confirm, markdown=markdown, junit=junit)
+
+    def history(self, case: str | None = None) -> Timeline:
+        """All runs, oldest first.
+
+        Args:
+            case: Follow the case of this id through the runs that had it.
+        """
+        return history(self._context(), case)
+
+    def leaderboard(self, suite: str | None = None) -> Leaderboard:
+        """Each model's latest run, ranked among those on the same cases and settings.
+
+        Args:
+            suite: Rank on a freshness view, such as fresh-90d, or a suite of casebook.toml.
+        """
+        return leaderboard(self._context(), suite)
+
+    def triage(self, source: Location | None = None) -> TriageResult:
+        """Read colleagues' marks from the score tabs into history.
+
+        Args:
+            source: A copy of the workbook that a colleague sent back.
+        """
+        return triage(self._context(), source)
+
+    def mark(
+        self,
+        *,
+        case: str,
+        run: RunName = None,
+        verdict: str | None = None,
+        sample: int | None = None,
+        category: str | None = None,
+        note: str | None = None,
+        reviewer: str | None = None,
+    ) -> MarkResult:
+        """Record one mark, as a row of the score tab would.
+
+        Args:
+            case: The case's id.
+            run: Default: the latest.
+            verdict: Pass, Fail or Bad case.
+            sample: Which answer, where the run has repeats.
+            category: The cause of the failure.
+            note: Why, in your own words.
+            reviewer: Who says so.
+        """
+        return mark(
+            self._context(),
+            run=run,
+            case=case,
+            verdict=verdict,
+            sample=sample,
+            category=category,
+            note=note,
+            reviewer=reviewer,
+        )
+
+    @spelled_out
+    def calibrate(
+        self,
+        judge: Names | None = None,
+        labels: Location | None = None,
+        *,
+        limit: int | None = None,
+        on_progress: OnProgress = None,
+        **options: Unpack[CalibrateOptions],
+    ) -> Calibration:
+        """Measure how well each judge agrees with people.
+
+        Args:
+            judge: The judges to measure. Default: the recorded verdicts, for which no call is made.
+            labels: JSON Lines of people's labels, in place of the bank's marks.
+            limit: Only so many marks or labels.
+        """
+        context = self._context(on_progress)
+        flags = _flags(context, options, CalibrateOptions) | check_options({"judge": judge, "limit": limit})
+        return calibrate(context, labels, flags)
+
+    @spelled_out
+    def export(
+        self, format: str, out: Location, run: RunName = None, **options: Unpack[ExportOptions]
+    ) -> ExportResult:
+        """Write cases, or one run's results, in another format.
+
+        Args:
+            format: For cases: prompts, promptfoo, inspect or worktrees. For results: csv, jsonl, xlsx,
+                livecodebench, livecodebench-pro or swebench.
+            out: The file to write, or the folder for worktrees.
+            run: Whose results. Default: the latest run's.
+        """
+        context = self._context()
+        return export(context, format, out, run, _flags(context, options, ExportOptions))
+
+    def verify(self) -> VerifyResult:
+        """Check every log against its own digests, the ledger and the score tabs."""
+        return verify(self._context())
+
+    def _context(self, on_progress: OnProgress = None, cancel: threading.Event | None = None) -> Context:
+        return Context(
+            self._bank, folder=self._folder, notify=self._on_warning, on_progress=on_progress, cancel=cancel
+        )
+
+
+def _flags(context: Context, options: Mapping[str, object], group: Any) -> RunOptions:
+    """An option of `run` is accepted everywhere, with a warning where it is not of `group`."""
+    flags = check_options(options)
+    for name in flags:
+        if name not in options_of(group):
+            context.notify(f"The option {name} does nothing here.")
+    return flags

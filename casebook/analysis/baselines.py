@@ -18,7 +18,9 @@ def find_run(summaries: Sequence[RunSummary], reference: int | str | None) -> Ru
     matches = (
         [each for each in summaries if number == str(each.number) or wanted == each.header.id]
         or [each for each in summaries if wanted == each.header.model]
-        or [each for each in summaries if wanted in (each.header.asking.model.model, short_name(each.header))]
+        or [
+            each for each in summaries if wanted in (each.header.asking.target.model, short_name(each.header))
+        ]
     )
     if not matches:
         models = ", ".join(dict.fromkeys(each.header.model for each in summaries))

@@ -81,7 +81,7 @@ def known_flaky(summaries: Iterable[RunSummary], among: Collection[str] | None =
     for summary in summaries:
         header = summary.header
         # Handed-in answers differ from run to run for reasons that casebook cannot see.
-        settings = digest(header.id if header.asking.ready else header.asking, header.grading.identity)
+        settings = digest(header.id if header.asking.supplied else header.asking, header.grading.identity)
         for each in summary.outcomes:
             if (among is None or each.id in among) and each.graded_status in ("pass", "fail"):
                 version = latest[each.id] = (each.id, each.question_hash, each.key_hash)
@@ -154,7 +154,8 @@ def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Out
     )
     judged = bool(first.grading.judges and second.grading.judges)
     differences = {
-        "model": (old.model.name, old.model.model, old.agent) != (new.model.name, new.model.model, new.agent),
+        "model": (old.target.name, old.target.model, old.agent)
+        != (new.target.name, new.target.model, new.agent),
         "prompt_version": not same_version,
         "system_prompt": same_version and text_changed,
         "environment": old.environment != new.environment,
@@ -168,4 +169,4 @@ def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Out
 def _sampling(asking: AnswerConfig) -> tuple[object, ...]:
     """With the tries and the budget that a repair loop or an agent was given."""
     tries = asking.attempts if asking.mode == "repair" else None
-    return asking.sampling, asking.model.parameters, tries, asking.budget
+    return asking.sampling, asking.parameters, tries, asking.budget

@@ -22,9 +22,9 @@ from casebook.history.records import (
 from casebook.history.run import Run
 from casebook.history.store import RunPlan
 from casebook.history.summary import RunSummary
-from casebook.models.model import ModelSpec
 from casebook.prompts import Attempt, total_usage
 from casebook.rubrics.judge import Assessment
+from casebook.targets.spec import SuppliedSpec
 from casebook.text import digest
 from casebook.version import __version__
 
@@ -65,7 +65,7 @@ class Verdicts(Struct):
         }
 
 
-def judging_plan(rows: Sequence[Labelled], grading: GradingConfig, controls: RunControls) -> RunPlan:
+def judging_plan(rows: Sequence[Labelled], grading: GradingConfig) -> RunPlan:
     """A run of ready answers, so that they are judged exactly as any run's are. It holds no label."""
     cases = [_for_the_judge(row) for row in rows]
     header = RunHeader(
@@ -79,9 +79,9 @@ def judging_plan(rows: Sequence[Labelled], grading: GradingConfig, controls: Run
         bank_version="",
         language="en",
         cases=len(cases),
-        asking=AnswerConfig(model=ModelSpec("answers", "answers"), ready=True),
+        asking=AnswerConfig.of(SuppliedSpec("answers", "answers")),
         grading=grading,
-        controls=controls,
+        controls=RunControls(),
     )
     snapshots = [CaseSnapshot(case, case.question_hash, case.key_hash) for case in cases]
     return RunPlan(header, snapshots, [Answer(row.name, 1, now(), Attempt(row.answer)) for row in rows])
@@ -135,7 +135,7 @@ def figures_of(verdicts: Verdicts, rows: Sequence[Labelled]) -> JudgeMetrics:
         judge=" + ".join(judge.name for judge in grading.judges),
         judge_calls=grading.judge_calls,
         runs=verdicts.runs,
-        screening_only=any(judge.model == "local" for judge in grading.judges),
+        screening_only=grading.screening_only,
         ungraded=len(verdicts.places) - len(assessments),
         undecided=len(judged) - len(decided),
         cost_usd=usage.cost_usd,

@@ -62,8 +62,9 @@ def same_requests(first: AnswerConfig, second: AnswerConfig) -> bool:
     """Whether two runs differ only in their labels, as far as the model can tell."""
 
     def sent(asking: AnswerConfig) -> AnswerConfig:
-        model = replace(asking.model, name="", price=None, cutoff=None, api_key_env=None)
-        return replace(asking, model=model, prompt_version=None, environment=None)
+        labels = ("name", "price", "cutoff", "api_key_env")
+        target = {key: value for key, value in asking.stored_target.items() if key not in labels}
+        return replace(asking, stored_target=target, prompt_version=None, environment=None)
 
     return sent(first) == sent(second)
 

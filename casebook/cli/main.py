@@ -1,52 +1,41 @@
 """The `casebook` command: find the subcommand, and turn whatever stops it into a message and an exit code."""
 
 import gc
-import io
 import os
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import click
 
-from casebook.cli.common import print_json, say
+from casebook.cli.render.terminal import print_json, say
+from casebook.cli.streams import guard_streams, lost_output
+from casebook.errors import CasebookError, Fault, Unwritable
+from casebook.exit_codes import BAD_INPUT, DONE, INTERRUPTED
+from casebook.text import storable
 from casebook.version import __version__
 
-# Each is loaded only when it is used.
 SECTIONS = {
-    "Set up": {"init": "starting", "doctor": "starting"},
-    "Keep the bank": {
-        "check": "checking",
-        "sync": "checking",
-        "capture": "growing",
-        "import": "growing",
-        "generate": "growing",
-        "freeze": "freezing",
-    },
-    "Run": {"run": "running", "resume": "running", "regrade": "running", "royale": "royale"},
-    "Read the results": {
-        "report": "reading",
-        "compare": "comparing",
-        "history": "reading",
-        "leaderboard": "ranking",
-        "triage": "triaging",
-        "calibrate": "calibrating",
-        "export": "exporting",
-        "verify": "reading",
-    },
+    "Set up": ["init", "doctor"],
+    "Keep the bank": ["check", "sync", "capture", "import", "generate", "freeze"],
+    "Run": ["run", "resume", "regrade", "royale"],
+    "Read the results": ["report", "compare", "history", "leaderboard", "export", "verify"],
+    "Review": ["triage", "mark", "calibrate"],
 }
-_MODULES = {command: module for section in SECTIONS.values() for command, module in section.items()}
+_ONLY_PRINT = ("doctor", "check", "report", "compare", "history", "leaderboard", "verify", "calibrate")
 
 
 class _Commands(click.Group):
+    """Each is `command` in the module of its name, which is loaded only when it is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [name for section in SECTIONS.values() for name in section]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        members = vars(import_module(f"casebook.cli.{_MODULES[cmd_name]}")).values()
-        return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
+        module = "import_cases" if cmd_name == "import" else cmd_name
+        return cast(click.Command, import_module(f"casebook.cli.{module}").command)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
@@ -74,9 +63,7 @@ def casebook() -> None:
 def main() -> NoReturn:
     # A run makes millions of small objects and next to no cycles.
     gc.set_threshold(50_000, 50, 100)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    guard_streams()
     try:
         code = casebook.main(prog_name="casebook", standalone_mode=False)
     except click.ClickException as error:
@@ -84,15 +71,16 @@ def main() -> NoReturn:
         _stop([error.format_message()], error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted. What was recorded is safe, and `casebook resume` finishes a run.", err=True)
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
     except Exception as error:
         _refuse(error)
-    sys.exit(code if isinstance(code, int) else 0)
+    if lost := lost_output():
+        say(f"The output could not be written: {lost.strerror}.", err=True, fg="yellow")
+        code = code or (BAD_INPUT if sys.argv[1] in _ONLY_PRINT else DONE)
+    sys.exit(code or DONE)
 
 
 def _refuse(error: Exception) -> NoReturn:
-    from casebook.errors import CasebookError, Fault, Unwritable
-
     if isinstance(error, CasebookError):
         problems = list(error.problems)
     elif isinstance(error, Fault | Unwritable):
@@ -110,12 +98,10 @@ def _refuse(error: Exception) -> NoReturn:
         problems = [f"casebook itself failed: {error!r}. Set CASEBOOK_DEBUG=1 to see where, and report it."]
     for problem in problems:
         say(f"Error: {problem}", err=True, fg="red")
-    _stop(problems, 2)
+    _stop(problems, BAD_INPUT)
 
 
 def _stop(problems: list[str], code: int) -> NoReturn:
     if "--json" in sys.argv:
-        from casebook.text import storable
-
         print_json({"errors": [storable(problem) for problem in problems]})
     sys.exit(code)

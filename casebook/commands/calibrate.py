@@ -1,12 +1,9 @@
 """`calibrate`: how well a judge agrees with people."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
-
-from msgspec import Struct
 
 from casebook.audit.calibration import (
     JudgeMetrics,
@@ -20,22 +17,23 @@ from casebook.audit.calibration import (
 from casebook.audit.confirmation import faults_in
 from casebook.audit.labels import Labelled, marked_rows, read_labels
 from casebook.commands.triage import triage
-from casebook.context import Context, Location
+from casebook.context import Context, Location, user_path
 from casebook.errors import CasebookError
+from casebook.exit_codes import DONE, INCOMPLETE, CommandResult
 from casebook.history.run import Run
 from casebook.history.store import History
+from casebook.options import CheckOptions, JudgeOptions, RunOptions, names, only
 from casebook.planning.judges import grading_for
+from casebook.planning.resolver import resolve
 from casebook.reports.reporter import Reporter
-from casebook.reports.results import DONE, INCOMPLETE
 from casebook.rubrics.scoring import unanswered
-from casebook.runner.journals import limits_for, perform, plain_controls
-from casebook.settings import JudgeCalls, Names, RunOptions, check_options, names
+from casebook.runner.executor import execute
 from casebook.text import counted
 
 _FEW = 30
 
 
-class Calibration(Struct, kw_only=True):
+class Calibration(CommandResult, kw_only=True):
     source: Literal["marks", "labels"]
     fresh: bool  # the verdicts were asked for now, and not taken from history
     rows: int
@@ -47,37 +45,18 @@ class Calibration(Struct, kw_only=True):
         return INCOMPLETE if self.fresh and any(judge.ungraded for judge in self.judges) else DONE
 
 
-def calibrate(
-    context: Context,
-    judge: Names | None = None,
-    labels: Location | None = None,
-    *,
-    limit: int | None = None,
-    judge_api_base: str | None = None,
-    judge_api_key_env: str | None = None,
-    judge_calls: JudgeCalls | None = None,
-    concurrency: int | None = None,
-    timeout: float | None = None,
-    max_cost: float | None = None,
-) -> Calibration:
-    """Measure each judge against colleagues' marks, or against a file of `labels`.
-
-    With marks and no `judge`, the recorded verdicts are measured, and no call is made.
-    """
-    judging = {"judge_api_base": judge_api_base, "judge_api_key_env": judge_api_key_env}
-    bounds = {"limit": limit, "concurrency": concurrency, "timeout": timeout, "max_cost": max_cost}
-    flags = check_options({"judge": judge, "judge_calls": judge_calls, **judging, **bounds})
-    fresh = labels is not None or bool(flags.get("judge"))
-    if not fresh and (judge_api_base or judge_api_key_env or judge_calls):
+def calibrate(context: Context, labels: Location | None, flags: RunOptions) -> Calibration:
+    limit, fresh = flags.get("limit"), labels is not None or bool(flags.get("judge"))
+    if not fresh and only(flags, JudgeOptions).keys() - {"judge"}:
         raise CasebookError("Those flags set up a judge, and none was named. Add --judge, or leave them out.")
 
     if labels is None:
         reporter = _with_marks(context)
         rows = _judgeable(context, marked_rows(reporter.summaries, reporter.load), "mark")[:limit]
     else:
-        rows = _judgeable(context, read_labels(Path(os.path.expanduser(labels))), "label")[:limit]
+        rows = _judgeable(context, read_labels(user_path(labels)), "label")[:limit]
     if fresh:
-        runs = _judge_afresh(context, rows, context.settings.run | flags)
+        runs = _judge_afresh(context, rows, resolve(context.settings, flags, group=CheckOptions))
         verdicts = [fresh_verdicts(run) for run in runs]
         chosen = common_rows(verdicts)
         faults = [
@@ -138,16 +117,9 @@ def _judge_afresh(context: Context, rows: Sequence[Labelled], options: RunOption
     judges, cases = names(options.get("judge")), [row.case for row in rows]
     if not judges or "peers" in judges:
         raise CasebookError("Name each judge to measure with --judge: a model's name, or local.")
-    controls = plain_controls(options)
-    plans = [
-        judging_plan(rows, grading_for(context, cases, options | {"judge": name}), controls)
-        for name in judges
-    ]
-    options.pop("cluster", None)
+    plans = [judging_plan(rows, grading_for(context, cases, options | {"judge": name})) for name in judges]
     with TemporaryDirectory(prefix="casebook-") as folder:
-        return perform(
-            context, History(Path(folder), "calibration"), plans, limits_for(context, controls, options)
-        )
+        return execute(context, History(Path(folder), "calibration"), plans, options)
 
 
 def _cautions(

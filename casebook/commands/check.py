@@ -1,10 +1,5 @@
 """`check`: every problem in the bank, by tab and cell."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from msgspec import Struct
-
 from casebook.analysis.marked_verdicts import apply_marks
 from casebook.audit.case_health import CaseHealth, health_of
 from casebook.audit.deep_check.result import DeepCheck
@@ -13,10 +8,11 @@ from casebook.bank.coverage import Coverage, coverage_of
 from casebook.bank.lint import lint_bank
 from casebook.context import Context
 from casebook.errors import CasebookError
-from casebook.settings import Names, RunOptions, check_options, names
+from casebook.exit_codes import BAD_INPUT, DONE, INCOMPLETE, CommandResult
+from casebook.options import LayoutOptions, RunOptions, flag, options_of
 
 
-class CheckResult(Struct):
+class CheckResult(CommandResult):
     bank: str
     cases: int
     disabled: int
@@ -30,28 +26,16 @@ class CheckResult(Struct):
     @property
     def exit_code(self) -> int:
         if self.errors:
-            return 2
-        return 3 if self.deep and any(each.cause == "fault" for each in self.deep.not_tried) else 0
+            return BAD_INPUT
+        return (
+            INCOMPLETE if self.deep and any(each.cause == "fault" for each in self.deep.not_tried) else DONE
+        )
 
 
-def check(
-    context: Context,
-    /,
-    *,
-    tab: Names | None = None,
-    map: Mapping[str, str] | None = None,
-    deep: bool = False,
-    **options: Any,
-) -> CheckResult:
-    """List the bank's errors and warnings, its spread, and what history says of its cases.
-
-    `deep` also tries each case's known answers, with `run`'s options for judges, the sandbox, bounds and
-    selection. No model is called, except a judge that `deep` is given.
-    """
-    flags = check_options(options)
-    if flags and not deep:
-        raise CasebookError(f"--{min(flags).replace('_', '-')} serves only a deep check. Add --deep.")
-    bank = context.read_bank(names(tab), map)
+def check(context: Context, flags: RunOptions, *, deep: bool) -> CheckResult:
+    if not deep and (astray := flags.keys() - options_of(LayoutOptions).keys()):
+        raise CasebookError(f"{flag(min(astray))} serves only a deep check. Add --deep.")
+    bank = context.read_bank(flags)
     enabled = [case for case in bank.cases if case.enabled]
     checked = CheckResult(
         bank=bank.name,

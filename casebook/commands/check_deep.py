@@ -12,16 +12,17 @@ from casebook.bank.bank import Bank
 from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
-from casebook.history.records import AnswerConfig, GradingConfig
+from casebook.history.records import AnswerConfig, GradingConfig, RunControls
 from casebook.history.run import Run
 from casebook.history.store import History, RunPlan
 from casebook.history.summary import summary_of
-from casebook.models.model import ModelSpec
+from casebook.options import CheckOptions, ModelOptions, RunOptions, names, only
 from casebook.planning.judges import PEERS, grading_for
-from casebook.planning.run_plan import answer_records, new_header, new_id, snapshots_of
-from casebook.planning.selection import select_cases
-from casebook.runner.journals import limits_for, perform, plain_controls
-from casebook.settings import RunOptions, names
+from casebook.planning.resolver import resolve
+from casebook.planning.run_plan import answer_records, chosen_cases, new_header, new_id, snapshots_of
+from casebook.runner.executor import execute
+from casebook.targets.spec import SuppliedSpec
+from casebook.targets.supplied import SuppliedAnswers
 
 _LABEL = "known answers"
 
@@ -29,8 +30,7 @@ _LABEL = "known answers"
 def check_deeply(context: Context, bank: Bank, flags: RunOptions) -> tuple[DeepCheck, dict[str, list[Note]]]:
     """The outcome, and what was found in each case. Only flags choose cases, never casebook.toml."""
     options = _with_judges(context, flags)
-    models = [context.described(name) for name in names(options.get("model"))]
-    cases = select_cases(bank.cases, flags, context.settings.suites, models)
+    cases = chosen_cases(context, bank.cases, only(context.settings.run, ModelOptions) | flags)
     trials = [trial for case in cases for trial in trials_of(context.root, case)]
     grading = grading_for(context, [trial.case for trial in trials] if options["judge"] else [], options)
     run = _graded(context, bank, trials, grading, options)
@@ -49,9 +49,8 @@ def check_deeply(context: Context, bank: Bank, flags: RunOptions) -> tuple[DeepC
 def _with_judges(context: Context, flags: RunOptions) -> RunOptions:
     if PEERS in names(flags.get("judge")):
         raise CasebookError("A deep check asks no models, so it has no peers. Give --judge a model's name.")
-    options = context.settings.run | flags
-    options["judge"] = [name for name in names(options.get("judge")) if name != PEERS]
-    return options
+    options = resolve(context.settings, flags, group=CheckOptions)
+    return options | RunOptions(judge=[name for name in names(options.get("judge")) if name != PEERS])
 
 
 def _graded(
@@ -65,12 +64,10 @@ def _graded(
             ready[case.id] = [trial.attempt]
     if not cases:
         return None
-    controls = plain_controls(options)
-    snapshots = snapshots_of(cases, 1, ready)
-    asking = AnswerConfig(model=ModelSpec(_LABEL, _LABEL), ready=True)
-    header = new_header(bank, snapshots, new_id(), asking, grading, controls)
-    plan = RunPlan(header, snapshots, answer_records(snapshots, ready))
+    supplied = SuppliedAnswers(ready)
+    snapshots = snapshots_of(cases, 1, supplied)
+    asking = AnswerConfig.of(SuppliedSpec(_LABEL, _LABEL))
+    header = new_header(bank, snapshots, new_id(), asking, grading, RunControls())
+    plan = RunPlan(header, snapshots, answer_records(snapshots, supplied))
     with tempfile.TemporaryDirectory(prefix="casebook-check-") as folder:
-        return perform(
-            context, History(Path(folder), "check"), [plan], limits_for(context, controls, options)
-        )[0]
+        return execute(context, History(Path(folder), "check"), [plan], options)[0]

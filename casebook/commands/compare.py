@@ -1,9 +1,6 @@
 """`compare`: the flips between two runs, whether they hold, and the files that a build shows."""
 
 from pathlib import Path
-from typing import TypedDict, Unpack
-
-from msgspec import Struct
 
 from casebook.analysis.baselines import baseline_of
 from casebook.analysis.pass_rates import headline, tally
@@ -14,56 +11,34 @@ from casebook.errors import CasebookError
 from casebook.files import replacing
 from casebook.history.records import RunControls
 from casebook.history.summary import RunSummary
+from casebook.options import RunOptions
 from casebook.reports.gates import gate_failures
 from casebook.reports.reporter import Reporter
-from casebook.reports.results import DONE, GATE_FAILED, INCOMPLETE, Comparison, RunReport
+from casebook.reports.results import Comparison, GatedResult, RunReport
 from casebook.reports.sentences import Sentences
-from casebook.settings import RunOptions, check_options
 from casebook.text import counted
 
 
-class CompareOptions(TypedDict, total=False):
-    """The flags of `compare`, with underscores for hyphens."""
-
-    min_pass_rate: float
-    fail_on_regression: bool
-    confirm: int
-    markdown: Location
-    junit: Location
-    concurrency: int
-    timeout: float
-    max_cost: float
-    cluster: str
-
-
-class Uncompared(Struct, kw_only=True):
+class Uncompared(GatedResult, kw_only=True):
     """Stands in for a comparison when a run with no baseline has gates to pass or files to write."""
 
     baseline: None = None
     run: int
     pass_rate: float | None
-    gate_failures: list[str] = []
 
 
 def compare(
     context: Context,
-    baseline: int | str | None = None,
-    run: int | str | None = None,
-    **options: Unpack[CompareOptions],
+    baseline: int | str | None,
+    run: int | str | None,
+    flags: RunOptions,
+    *,
+    confirm: int | None,
+    markdown: Location | None,
+    junit: Location | None,
 ) -> Comparison | Uncompared:
-    """What flipped between `baseline` and `run`. The defaults are the latest run and its own baseline."""
-    return compare_with_exit_code(context, baseline, run, **options)[0]
-
-
-def compare_with_exit_code(
-    context: Context,
-    baseline: int | str | None = None,
-    run: int | str | None = None,
-    **options: Unpack[CompareOptions],
-) -> tuple[Comparison | Uncompared, int]:
-    confirm = _checked_count(options.pop("confirm", None))
-    markdown, junit = _outputs(context, options.pop("markdown", None), options.pop("junit", None))
-    flags = check_options(options)
+    confirm = _checked_count(confirm)
+    markdown, junit = _outputs(context, markdown, junit)
     reporter = Reporter(context.history)
     if not reporter.summaries:
         context.require_bank()
@@ -90,9 +65,8 @@ def compare_with_exit_code(
             f"Run {later.number} has {counted(ungraded, 'ungraded answer')}, which could hide a regression. "
             f"Finish it with `casebook resume --run {later.number}`."
         )
-    if (gated and ungraded) or (confirm and comparison and _unsettled(comparison)):
-        return result, INCOMPLETE
-    return result, GATE_FAILED if result.gate_failures else DONE
+    result.incomplete = bool((gated and ungraded) or (confirm and comparison and _unsettled(comparison)))
+    return result
 
 
 def _checked_count(confirm: object) -> int | None:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from casebook.analysis.marked_verdicts import apply_marks
 from casebook.audit.confirmation import (
     faults_in,
@@ -18,9 +16,12 @@ from casebook.errors import CasebookError
 from casebook.history.journal import RESTORE
 from casebook.history.store import RunPlan
 from casebook.history.summary import Outcome, RunSummary, by_case
+from casebook.options import LimitOptions, RunOptions, only
+from casebook.planning.resolver import resolve
+from casebook.planning.run_plan import new_id
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Confirmation, Flip
-from casebook.settings import RunOptions
+from casebook.runner.executor import execute, execute_missing
 from casebook.text import excerpt
 
 _ByCase = dict[str, list[Outcome]]
@@ -30,23 +31,16 @@ class Confirmations:
     """The new samples for the flips between two runs."""
 
     def __init__(self, context: Context, reporter: Reporter, baseline: RunSummary, run: RunSummary) -> None:
-        self._home, self._reporter = context, reporter
+        self._context, self._reporter = context, reporter
         self._sources = (baseline, run)
         self._pair = pair_name(baseline.header, run.header)
         self._history = context.history.side("confirmations")
 
-    def ask(self, flips: Sequence[Flip], count: int, options: RunOptions) -> None:
+    def ask(self, flips: Sequence[Flip], count: int, flags: RunOptions) -> None:
         """Bring each flip up to `count` new samples under each run's settings. None is paid for twice."""
-        from casebook.runner.journals import finish, limits_for, perform
-
         self._refuse_unrepeatable()
-        controls = self._sources[1].header.controls
-        controls = replace(
-            controls,
-            concurrency=options.get("concurrency", controls.concurrency),
-            timeout=options.get("timeout", controls.timeout),
-        )
-        bounds = limits_for(self._home, controls, self._home.settings.run | options)
+        stored = self._sources[1].header.controls.options(LimitOptions)
+        limits = resolve(self._context.settings, only(flags, LimitOptions), stored, group=LimitOptions)
         ids = dict.fromkeys(flip.id for flip in flips)
         # Held throughout, so that a second command waits and then finds the samples recorded.
         with self._history.lock():
@@ -59,15 +53,17 @@ class Confirmations:
             ]
             if unfinished:
                 # Old and new work go together, under one cost cap.
-                runs = finish(self._home, self._history, [*unfinished, *map(self._record, plans)], bounds)
+                runs = execute_missing(
+                    self._context, self._history, [*unfinished, *map(self._record, plans)], limits
+                )
             else:
-                runs = perform(self._home, self._history, plans, bounds) if plans else []
+                runs = execute(self._context, self._history, plans, limits) if plans else []
         for fault in faults_in(runs):
-            self._home.notify(f"Of the new samples, {fault} Give the same command again to ask for those.")
+            self._context.notify(f"Of the new samples, {fault} Give the same command again to ask for those.")
 
     def show(self, flips: Sequence[Flip]) -> None:
         """Give each flip that was asked again its confirmation, with colleagues' marks applied."""
-        recorded = apply_marks(self._recorded(), self._home.history.marks())
+        recorded = apply_marks(self._recorded(), self._context.history.marks())
         if not recorded:
             return
         new_samples = [_samples_for(source, recorded) for source in self._sources]
@@ -80,7 +76,7 @@ class Confirmations:
             same_request = alike and old[flip.id][0].system_hash == new[flip.id][0].system_hash
             verdict = verdict_on(before, after, broke=flip.change == "broke", same_request=same_request)
             if verdict == "noise" and flip.cause == "mark" and _unseen(flip.id, (old, new), new_samples):
-                self._home.notify(
+                self._context.notify(
                     f"The flip of {excerpt(flip.id)} rests on a colleague's mark, and its new answers have "
                     "only the verdicts of the judge that was overruled. It stands, unconfirmed."
                 )
@@ -89,7 +85,7 @@ class Confirmations:
                 verdict, before.passed, before.graded, after.passed, after.graded
             )
             if same_request and flip.cause not in ("judge", "rules"):
-                self._home.notify(
+                self._context.notify(
                     "Both runs send the same request for a flipped case. If something changed behind the "
                     "endpoint, the earlier state cannot be asked again: a case that broke and keeps failing "
                     "counts as confirmed, and a fix cannot be told from noise."
@@ -105,8 +101,6 @@ class Confirmations:
     def _plan(
         self, source: RunSummary, recorded: Sequence[RunSummary], ids: list[str], count: int
     ) -> list[RunPlan]:
-        from casebook.planning.run_plan import new_id
-
         planned = _samples_for(source, recorded)
         wanted = {case_id: more for case_id in ids if (more := count - len(planned.get(case_id, ()))) > 0}
         return [repeat_plan(self._reporter.load(source), self._pair, new_id(), wanted)] if wanted else []
@@ -118,14 +112,14 @@ class Confirmations:
 
     def _refuse_unrepeatable(self) -> None:
         for source in self._sources:
-            if source.header.asking.ready:
+            if source.header.asking.supplied:
                 raise CasebookError(
                     f"Run {source.number} graded ready answers, which cannot be asked again. Leave out "
                     "--confirm. To see how steady a case is, hand in several answers with its id."
                 )
             if source.damage:
                 raise CasebookError(
-                    f"{self._home.history.path_of(source.number)}: {source.damage}. {RESTORE}"
+                    f"{self._context.history.path_of(source.number)}: {source.damage}. {RESTORE}"
                 )
 
 

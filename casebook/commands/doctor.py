@@ -8,9 +8,11 @@ from msgspec import Struct
 
 from casebook.context import Context
 from casebook.errors import CasebookError
+from casebook.exit_codes import CommandResult
 from casebook.models.routes import key_status
+from casebook.options import names
 from casebook.sandbox.backends import probe
-from casebook.settings import FILE_NAME, names
+from casebook.settings import FILE_NAME
 from casebook.sheets.google.access import check_access
 from casebook.text import counted
 
@@ -26,7 +28,7 @@ class Check(Struct):
     detail: str
 
 
-class Diagnosis(Struct):
+class Diagnosis(CommandResult):
     checks: list[Check]
 
 

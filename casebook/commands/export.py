@@ -2,60 +2,64 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Unpack
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from casebook.bank.bank import Bank
 from casebook.cases.case import Case
 from casebook.context import Context, Location
 from casebook.errors import CasebookError
+from casebook.exit_codes import CommandResult
 from casebook.files import replacing
-from casebook.planning.run_plan import merged_options, prompt_text_for, template_for
+from casebook.options import ExportOptions, RunOptions, flag, only
+from casebook.planning.resolver import resolve
+from casebook.planning.run_plan import bank_for, chosen_cases
 from casebook.planning.selection import select_cases
+from casebook.planning.targets import prompt_text_for, template_for
 from casebook.reports.exports import predictions
+from casebook.reports.exports.tables import write_table
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Report
 from casebook.runner.prompt_builder import prompt_for
-from casebook.settings import RunOptions, check_options, names, suggestion
-from casebook.sheets.csv_file import write_rows
+from casebook.targets.spec import TargetSpec
+from casebook.text import suggestion
 
 CASE_FORMATS = ("prompts", "promptfoo", "inspect", "worktrees")
-RESULT_FORMATS = ("csv", "jsonl", *predictions.FORMATS)
+RESULT_FORMATS = ("csv", "jsonl", "xlsx", *predictions.FORMATS)
 
 
-class ExportResult(Struct):
+class ExportResult(CommandResult):
     format: str
     path: str
     records: int
-    left_out: list[str] = []
+    left_out: list[str] = msgspec.field(default_factory=list)
 
 
 def export(
-    context: Context, format: str, out: Location, run: int | str | None = None, **options: Unpack[RunOptions]
+    context: Context, format: str, out: Location, run: int | str | None, flags: RunOptions
 ) -> ExportResult:
-    """Write cases or one run's results, chosen as for `run`."""
     if format not in (known := (*CASE_FORMATS, *RESULT_FORMATS)):
         raise CasebookError(
             f'There is no format "{format}".{suggestion(format, known)} Use {", ".join(known)}.'
         )
+    _warn_of_unused(context, format, {"run": run, **flags})
+    if format in RESULT_FORMATS:
+        return _export_results(
+            context, format, context.output_path(out, workbook=format == "xlsx"), run, flags
+        )
+    options = resolve(context.settings, only(flags, ExportOptions), group=ExportOptions)
     if format == "worktrees":
         from casebook.commands.export_work_trees import write_work_trees
 
-        return ExportResult(format, os.path.expanduser(out), write_work_trees(context, out, **options))
+        return ExportResult(format, os.path.expanduser(out), write_work_trees(context, out, options))
     path = context.output_path(out)
-    if format in RESULT_FORMATS:
-        return _export_results(context, format, path, run, check_options(options))
-    merged = merged_options(context, options)
-    bank = context.accept(context.read_bank(names(merged.get("tab")), merged.get("map")))
-    models = [context.described(name) for name in names(merged.get("model"))]
-    cases = select_cases(bank.cases, merged, context.settings.suites, models)
+    bank, files = bank_for(context, options)
+    cases = chosen_cases(context, context.accept(bank).cases, options)
     if format == "prompts":
-        _write_lines(path, _prompts(context, bank, cases, merged.get("prompt_version")))
+        _write_lines(path, _prompts(context.root / files, bank, cases, options.get("prompt_version")))
         return ExportResult(format, str(path), len(cases))
     from casebook.bank.exporters.inspect import write_inspect
     from casebook.bank.exporters.promptfoo import write_promptfoo
@@ -64,10 +68,17 @@ def export(
     return ExportResult(format, str(path), len(cases), left_out)
 
 
-def _prompts(context: Context, bank: Bank, cases: Sequence[Case], version: str | None) -> Iterable[object]:
-    text, template = prompt_text_for(bank, version), template_for(context.root, cases)
+def _warn_of_unused(context: Context, format: str, given: Mapping[str, object]) -> None:
+    unused = ["prompt_version", "frozen"] if format in RESULT_FORMATS else ["run"]
+    for name in unused + ["prompt_version"] * (format in ("promptfoo", "inspect")):
+        if given.get(name) is not None:
+            context.notify(f"{flag(name)} does nothing for the format {format}.")
+
+
+def _prompts(files: Path, bank: Bank, cases: Sequence[Case], version: str | None) -> Iterable[object]:
+    text, template = prompt_text_for(bank, version), template_for(files, cases)
     for case in cases:
-        prompt = prompt_for(case, prompt_text=text, template=template, files=context.root)
+        prompt = prompt_for(case, prompt_text=text, template=template, files=files)
         yield {"id": case.id, "messages": prompt.messages}
 
 
@@ -79,11 +90,11 @@ def _export_results(
     recorded = reporter.load(summary)
     cases = [snapshot.case for snapshot in recorded.cases.values()]
     model = context.described(summary.header.model)
-    models = [model if model.cutoff else summary.header.asking.model]
+    models: list[TargetSpec] = [model if model.cutoff else summary.header.asking.target]
     chosen = {case.id for case in select_cases(cases, options, context.settings.suites, models)}
     if format not in predictions.FORMATS:
         rows = [row for row in Report([reporter.report(summary)]).rows() if row["id"] in chosen]
-        return ExportResult(format, str(path), _write_results(format, path, rows))
+        return ExportResult(format, str(path), write_table(format, path, rows))
     summary = replace(summary, outcomes=[each for each in summary.outcomes if each.id in chosen])
     found = predictions.predictions(format, recorded, summary, context.root)
     _write_predictions(path, found.records, lines=format == "swebench" and path.suffix != ".json")
@@ -95,18 +106,6 @@ def _write_predictions(path: Path, records: Sequence[object], *, lines: bool) ->
     texts = map(json.dumps, records) if lines else [json.dumps(records, indent=2)]
     with replacing(path) as stream:
         stream.writelines(f"{text}\n".encode() for text in texts)
-
-
-def _write_results(format: str, path: Path, rows: Sequence[dict[str, object]]) -> int:
-    if format == "jsonl":
-        _write_lines(path, rows)
-    else:
-        cells = (
-            [value if isinstance(value, str | int | float | None) else str(value) for value in row.values()]
-            for row in rows
-        )
-        write_rows(path, [list(rows[0]), *cells])
-    return len(rows)
 
 
 def _write_lines(path: Path, records: Iterable[object]) -> None:

@@ -1,22 +1,20 @@
 """Writing out a folder for each case, to be filled by a person or any tool and graded by `--work-trees`."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
 
 import msgspec
 
 from casebook.cases.case import Case
-from casebook.context import Context, Location
+from casebook.context import Context, Location, absolute
 from casebook.errors import CasebookError
-from casebook.planning.run_plan import bank_for, merged_options, prompt_text_for, template_for
-from casebook.planning.selection import select_cases
+from casebook.options import RunOptions
+from casebook.planning.run_plan import bank_for, chosen_cases
+from casebook.planning.targets import prompt_text_for, template_for
 from casebook.runner.assignments import assignment_for
 from casebook.runner.prompt_builder import prompt_for
 from casebook.runner.work_trees import FORMAT, INDEX, Index, Tree, start_hash
-from casebook.settings import RunOptions, names
 from casebook.targets.agents.work_tree import TASK_FILE, refuse_if_used, write_out
 from casebook.text import digest
 
@@ -31,17 +29,15 @@ A folder that is left as it is fails. Remove a folder to leave its case out. Kee
 """
 
 
-def write_work_trees(context: Context, out: Location, **options: Unpack[RunOptions]) -> int:
+def write_work_trees(context: Context, out: Location, options: RunOptions) -> int:
     """Write a work tree for each case, chosen as for `run`, into a new or empty folder. Gives their count."""
-    folder = Path(os.path.abspath(os.path.expanduser(out)))
+    folder = Path(absolute(out))
     if folder.resolve().is_relative_to(context.root.resolve() / "runs"):
         raise CasebookError(f"{folder} is a part of the workspace's history. Name another folder.")
     refuse_if_used(folder)
-    merged = merged_options(context, options)
-    bank, files = bank_for(context, merged)
-    models = [context.described(name) for name in names(merged.get("model"))]
-    cases = select_cases(context.accept(bank).cases, merged, context.settings.suites, models)
-    root, version = context.root / files, merged.get("prompt_version")
+    bank, files = bank_for(context, options)
+    cases = chosen_cases(context, context.accept(bank).cases, options)
+    root, version = context.root / files, options.get("prompt_version")
     text, template = prompt_text_for(bank, version), template_for(root, cases)
     trees = {}
     for case, name in zip(cases, _folder_names(cases), strict=True):

@@ -1,26 +1,24 @@
-"""`freeze`: pin a bank and all that grades it as a named version, and read one back for a run."""
+"""`freeze`: pin a bank and all that grades it as a named version."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.bank.bank import Bank
 from casebook.bank.rule_sets import rule_set_paths
 from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
+from casebook.exit_codes import CommandResult
 from casebook.history import frozen
 from casebook.history.store import History
+from casebook.options import LayoutOptions
 from casebook.package_data import editable
-from casebook.settings import Names, names, suggestion
-from casebook.sheets.locations import is_url
+from casebook.planning.frozen_versions import version_folders
 from casebook.text import excerpt
 
 _NAME = re.compile(r"\w(?:[\w.-]{0,58}\w)?")
@@ -29,7 +27,7 @@ _INSTRUCTIONS = ("rubrics/judge.md", "rubrics/peers.md", "sandbox/prompt.md")
 _TESTLIB = ("sandbox/testlib.h", "testlib.h")
 
 
-class Version(Struct):
+class Version(CommandResult):
     name: str
     path: str  # from the workspace
     frozen_at: str
@@ -42,20 +40,18 @@ class FreezeResult(Version):
     created: bool  # False when the name already held the same content
 
 
-class Versions(Struct):
+class Versions(CommandResult):
     versions: list[Version]
 
 
-def freeze(
-    context: Context, name: str, *, tab: Names | None = None, map: Mapping[str, str] | None = None
-) -> FreezeResult:
+def freeze(context: Context, name: str, layout: LayoutOptions) -> FreezeResult:
     """Pin the cases, their tests, the rule sets and the instructions under a name that never changes."""
     if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
         raise CasebookError(
             f'"{excerpt(name)}" cannot name a version, as it must suit a folder on any system. Use up to 60 '
             "letters and digits, with dots or hyphens between them, such as 2026-q1."
         )
-    bank = context.accept(context.read_bank(names(tab), map))
+    bank = context.accept(context.read_bank(layout))
     history = context.history
     with history.lock():
         draft = history.scratch("freezing")
@@ -74,50 +70,12 @@ def freeze(
 def frozen_versions(context: Context) -> Versions:
     """The bank's frozen versions, oldest first."""
     versions = []
-    for folder in _folders(context):
+    for folder in version_folders(context):
         try:
             versions.append(_version(context.root, folder, frozen.read_manifest(folder)))
         except CasebookError as error:
             context.notify(str(error))
     return Versions(sorted(versions, key=lambda version: version.frozen_at))
-
-
-def thaw(context: Context, name: str) -> tuple[Bank, str]:
-    """A version's bank, and its folder from the workspace. Every hash is checked."""
-    folders = _folders(context)
-    folder = next((folder for folder in folders if folder.name == name), None)
-    if folder is None:
-        known = list(dict.fromkeys(folder.name for folder in folders))
-        fix = f"Use one of: {', '.join(known)}." if known else "Make one with `casebook freeze --name NAME`."
-        raise CasebookError(
-            f'{context.name} has no frozen version "{excerpt(name)}".{suggestion(name, known)} {fix}'
-        )
-    manifest, pinned = frozen.read_version(folder)
-    if folder.parent.name != context.history.name:
-        context.notify(f"{name} was frozen from {manifest.bank}, which is no longer in the workspace.")
-    bank = Bank(manifest.bank, pinned.cases, pinned.drafts, pinned.prompts, pinned.language)
-    return bank, folder.relative_to(context.root).as_posix()
-
-
-def _folders(context: Context) -> list[Path]:
-    """The bank's own versions, then those whose bank is gone, since this may be that bank renamed."""
-    try:
-        own_name = context.history.name
-    except CasebookError:
-        # An earlier name is looked for in the bank's score tabs, and a broken bank shows none.
-        own_name = context.name
-        context.history = History(context.root, own_name, context.notify)
-    others = (folder for folder in frozen.version_folders(context.root) if folder.parent.name != own_name)
-    return frozen.version_folders(context.root, own_name) + [
-        each for each in others if _is_orphan(context, each)
-    ]
-
-
-def _is_orphan(context: Context, folder: Path) -> bool:
-    with suppress(CasebookError):
-        location = frozen.read_manifest(folder).location
-        return not is_url(location) and not os.path.exists(context.root / location)
-    return False
 
 
 def _version(root: Path, folder: Path, manifest: frozen.FrozenManifest) -> Version:

@@ -1,18 +1,20 @@
-"""`report`, `history` and `verify`: looking at what is recorded. None of them changes it."""
+"""`history`: all runs, or one case through them."""
+
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from casebook.analysis.pass_rates import headline, tally
 from casebook.context import Context
 from casebook.errors import CasebookError
-from casebook.history.frozen import changes_in_frozen
-from casebook.history.score_tab_format import TabSignature, score_tabs
+from casebook.exit_codes import CommandResult
 from casebook.history.summary import Outcome, RunSummary, Status
-from casebook.history.verification import find_changes
 from casebook.reports.reporter import Reporter
-from casebook.reports.results import Report
-from casebook.settings import suggestion
-from casebook.text import tidy_number
+from casebook.text import suggestion, tidy_number
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class CaseSample(Struct):
@@ -46,21 +48,19 @@ class RunLine(Struct):
     results: list[CaseSample]  # of the one case that was asked for
 
 
-class Timeline(Struct):
+class Timeline(CommandResult):
     case: str | None
     runs: list[RunLine]
 
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """A row for each run, or for each sample of the one case."""
+        from casebook.reports.exports.tables import to_dataframe
 
-class VerifyResult(Struct):
-    ok: bool
-    runs: int
-    changes: list[str]
-
-
-def report(context: Context, run: int | str | None = None) -> Report:
-    """One run, with colleagues' marks applied. The default is the latest."""
-    reporter = Reporter(context.history)
-    return Report([reporter.report(reporter.find(run))])
+        rows: list[dict[str, object]] = []
+        for line in self.runs:
+            run = {name: value for name, value in asdict(line).items() if name != "results"}
+            rows += [run | {"case": self.case} | asdict(sample) for sample in line.results] or [run]
+        return to_dataframe(rows)
 
 
 def history(context: Context, case: str | None = None) -> Timeline:
@@ -81,27 +81,6 @@ def history(context: Context, case: str | None = None) -> Timeline:
         known = {outcome.id for summary in summaries[-1:] for outcome in summary.outcomes}
         raise CasebookError(f'No run has had a case "{case}".{suggestion(case, known)} Check its id.')
     return Timeline(case, lines)
-
-
-def verify(context: Context) -> VerifyResult:
-    """Check every log against its own digests, the ledger and the score tabs."""
-    if not context.history.numbers():
-        context.require_bank()
-    tabs: list[tuple[str, TabSignature]] = []
-    for location in context.score_workbooks():
-        workbook = context.spreadsheet(location)
-        try:
-            tabs += [(f"{workbook.name}, tab {tab.name},", mark) for tab, mark in score_tabs(workbook.tabs())]
-        except CasebookError as error:
-            context.notify(f"Its score tabs were not checked: {error}")
-    changes = find_changes(context.history, tabs, context.casefile) + changes_in_frozen(context.history)
-    numbers = context.history.numbers()
-    for place, mark in tabs:
-        if mark.number not in numbers and not changes:
-            context.notify(
-                f"{place} shows a run that is not in this history. It is another bank's, or was removed."
-            )
-    return VerifyResult(not changes, len(numbers), changes)
 
 
 def _line(summary: RunSummary, samples: list[Outcome], edited: bool = False) -> RunLine:

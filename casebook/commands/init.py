@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
-
 from casebook.errors import CasebookError
+from casebook.exit_codes import CommandResult
 from casebook.package_data import shipped
 from casebook.settings import FILE_NAME
 
@@ -16,7 +15,7 @@ _COPIED = ("rubrics", "cases/problems", "cases/repositories")
 _GIT_ATTRIBUTES = b"# Tests and journals are hashed, so git must leave their line ends alone.\n* -text\n"
 
 
-class InitResult(Struct):
+class InitResult(CommandResult):
     folder: str
     created: list[str]
     kept: list[str]  # files that were there already

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from casebook.commands.sync import bank_if_sound, write_cases
-from casebook.commands.triage import _refresh_overviews, read_marks_first
+from casebook.commands.sync import bank_if_valid, write_cases
+from casebook.commands.triage import refresh_overviews, read_marks_first
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.summary import Outcome, RunSummary, by_case
@@ -13,16 +13,12 @@ from casebook.triage.collector import record_mark
 from casebook.triage.mark_reader import parse_mark
 
 
-class MarkResult(Struct):
+class MarkResult(CommandResult):
     run: int
     id: str
     sample: int
     added: int  # 0 if the latest mark on this answer said the same
     status: str  # the answer's, with every mark applied
-
-    @property
-    def exit_code(self) -> int:
-        return 0
 
 
 def mark(
@@ -62,9 +58,8 @@ def mark(
     with history.lock():
         added = record_mark(history, written)
         after, changed = Reporter(history), len(history.marks()) > known
-        _refresh_overviews(context, after, changed=changed)
-        context.read_like(after.find(None).header.controls)
-        if changed and (bank := bank_if_sound(context)):
+        refresh_overviews(context, after, changed=changed)
+        if changed and (bank := bank_if_valid(context, after.find(None).header.controls)):
             write_cases(context, bank)
         status = _find_outcome(after.find(summary.number), outcome.id, outcome.sample).status
     if status == "excluded" and written.verdict in ("pass", "fail"):

@@ -3,15 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Unpack
 
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from casebook.analysis.peers import Bias, self_bias
-from casebook.commands.run import conclude, start
-from casebook.commands.sync import bank_if_sound
-from casebook.commands.triage import read_marks_first
+from casebook.commands.resume import resume_runs
+from casebook.commands.run import execute_and_publish
 from casebook.context import Context
 from casebook.errors import CasebookError, Unwritable
 from casebook.history.hash_chain import FORMAT
@@ -19,9 +17,18 @@ from casebook.history.run import Run
 from casebook.history.score_tab_format import numbers_in_use
 from casebook.history.store import RunPlan
 from casebook.history.tournaments import SCORES, Round, RoundBegun, RoundShown, Tournament, append
+from casebook.options import (
+    GateOptions,
+    OutputOptions,
+    RunOptions,
+    has_supplied_answers,
+    names,
+    only,
+    options_of,
+)
 from casebook.planning.judges import PEERS
-from casebook.planning.run_plan import controls_for, merged_options, new_id, plan_runs
-from casebook.planning.targets import is_ready
+from casebook.planning.resolver import resolve
+from casebook.planning.run_plan import controls_for, new_id, plan_runs
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Report
 from casebook.reports.round_review import round_review
@@ -31,18 +38,13 @@ from casebook.reports.sentences import Sentences
 from casebook.royale.artifacts import as_json, round_folder, write_answers, write_whole
 from casebook.royale.lineup import ANEW, carried_over, check_lineup, chosen, lasting, tournaments_of
 from casebook.royale.standings import decide, standing_of
-from casebook.runner.journals import finish, limits_for
-from casebook.settings import RunOptions, check_options, names, suggestion
-from casebook.text import counted, excerpt, storable
+from casebook.text import counted, excerpt, storable, suggestion
 
 _MOST_FAULTS = 5
 
 
-def royale(
-    context: Context, name: str | None = None, *, restart: bool = False, **options: Unpack[RunOptions]
-) -> RoyaleResult:
-    """Play the next round, or finish the one that is open. After a winner, only give the standings."""
-    flags, name = check_options(options), storable(name or "").strip() or None
+def royale(context: Context, name: str | None, flags: RunOptions, *, restart: bool) -> RoyaleResult:
+    name = storable(name or "").strip() or None
     if not context.history.numbers():
         context.require_bank()
     with _alone(context):
@@ -56,7 +58,7 @@ def royale(
                     f"{suggestion(name, [each.name for each in known if each.name])} "
                     "To start it, give --model for each of its models."
                 )
-            given = carried_over(tournament, flags) if tournament and not named else dict(flags)
+            given = carried_over(tournament, flags) if tournament and not named else flags
             number = max((each.number for each in known), default=0) + 1
             tournament = Tournament(new_id(), number, tournament.name if tournament else name, [], [])
             report = _begin(context, tournament, given)
@@ -88,7 +90,7 @@ def _alone(context: Context) -> Iterator[None]:
         lock.release()
 
 
-def _begin(context: Context, tournament: Tournament, given: dict[str, Any]) -> Report:
+def _begin(context: Context, tournament: Tournament, given: RunOptions) -> Report:
     """The whole lineup is planned, so that it all judges, and only the survivors' runs are made."""
     options = _round_options(context, given)
     bank, plans = plan_runs(context, options)
@@ -112,17 +114,14 @@ def _begin(context: Context, tournament: Tournament, given: dict[str, Any]) -> R
     )
     append(context.history, begun)
     tournament.rounds.append(Round(begun))
-    return start(context, bank, plans, options)
+    return execute_and_publish(context, bank, plans, options)
 
 
-def _round_options(context: Context, given: dict[str, Any]) -> RunOptions:
+def _round_options(context: Context, given: RunOptions) -> RunOptions:
     """A round is decided by its ranking, so the gates of casebook.toml do not apply."""
-    options = merged_options(context, given)
-    options.pop("baseline", None)
-    options.pop("min_pass_rate", None)
-    options.pop("fail_on_regression", None)
-    options["judge"] = names(options.get("judge")) or PEERS
-    if is_ready(options):
+    options = resolve(context.settings, given, dict.fromkeys(options_of(GateOptions)))
+    options = options | RunOptions(judge=names(options.get("judge")) or PEERS)
+    if has_supplied_answers(options):
         raise CasebookError("A tournament asks its models in every round, so it cannot take ready answers.")
     if len(names(options.get("model"))) < 2:
         raise CasebookError(
@@ -133,32 +132,22 @@ def _round_options(context: Context, given: dict[str, Any]) -> RunOptions:
 
 
 def _resume(context: Context, begun: RoundBegun, flags: RunOptions) -> Report:
-    """With the round's own cases and settings. Only the bounds are this call's."""
+    """With the round's own cases and settings. Only the limits are this call's."""
     history = context.history
     headers = [summary.header for summary in history.summaries() if summary.header.command == begun.command]
     if not headers:
         raise CasebookError(f"The runs of round {begun.round} are gone. Restore them from git. {ANEW}")
     numbers, first = {header.model: header.number for header in headers}, headers[0]
     for asking in begun.askings:
-        if asking.model.name not in numbers:  # a kill came while the round's runs were being recorded
+        if asking.target.name not in numbers:  # a kill came while the round's runs were being recorded
             plan = RunPlan(
                 replace(first, id=new_id(), asking=asking), list(history.load(first.number).cases.values())
             )
             workbook = context.spreadsheet(context.scores_location(first.controls.scores))
             journal = history.begin(plan, numbers_in_use(workbook.tabs()))
             history.close(journal)
-            numbers[asking.model.name] = journal.run.header.number
-    controls = replace(
-        first.controls,
-        concurrency=flags.get("concurrency", first.controls.concurrency),
-        timeout=flags.get("timeout", first.controls.timeout),
-    )
-    read_marks_first(context)
-    runs = finish(
-        context, history, list(numbers.values()), limits_for(context, controls, context.settings.run | flags)
-    )
-    context.read_like(first.controls)
-    return conclude(context, runs, bank_if_sound(context))
+            numbers[asking.target.name] = journal.run.header.number
+    return resume_runs(context, first, list(numbers.values()), flags)
 
 
 def _close(context: Context, tournament: Tournament, report: Report, flags: RunOptions) -> None:
@@ -214,7 +203,11 @@ def _add_tab(
     context: Context, tournament: Tournament, played: PlayedRound, flags: RunOptions
 ) -> tuple[str | None, str | None]:
     """Returns the tab's name and its workbook."""
-    controls = controls_for(context, flags) if "scores" in flags else played.runs[0].header.controls
+    controls = (
+        controls_for(context, only(flags, OutputOptions), "model")
+        if "scores" in flags
+        else played.runs[0].header.controls
+    )
     if controls.no_tab or flags.get("no_tab"):
         return None, None
     location = context.scores_location(controls.scores)

@@ -1,47 +1,47 @@
 """`sync`: the bank as JSON, with its history."""
 
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from casebook.bank.bank import Bank
+from casebook.commands.new_rows import destination_for
 from casebook.context import Context, Location
 from casebook.errors import CasebookError
+from casebook.exit_codes import CommandResult
 from casebook.history.case_file import read_stored, write_casefile
-from casebook.settings import Names, names
+from casebook.history.records import RunControls
+from casebook.options import LayoutOptions
 
 
-class SyncResult(Struct):
+class SyncResult(CommandResult):
     path: str
     cases: int
     ids_written: int
     warnings: list[str]
 
 
-def sync(
-    context: Context,
-    out: Location | None = None,
-    *,
-    write_ids: bool = False,
-    tab: Names | None = None,
-    map: Mapping[str, str] | None = None,
-) -> SyncResult:
-    """Write the bank as JSON. `write_ids` first pins, in the sheet, the ids of rows that have none."""
-    path = context.output_path(out) if out else context.casefile
-    tabs = names(tab)
-    bank = context.accept(context.read_bank(tabs, map))
-    pinned = 0
-    if write_ids:
-        from casebook.commands import capture as growing
+class IdsToWrite(CommandResult):
+    bank: str
+    ids: dict[str, str]  # each id's place
+    dry_run: bool = True
 
-        pinned = growing.write_ids(context, tab=tabs, map=map)
+
+def sync(context: Context, out: Location | None, layout: LayoutOptions, *, write_ids: bool) -> SyncResult:
+    path = context.output_path(out) if out else context.casefile
+    bank = context.accept(context.read_bank(layout))
+    pinned = len(destination_for(context, bank).pin_ids()) if write_ids else 0
     with context.history.lock():
         write_cases(context, bank, path)
     return SyncResult(str(path), len(bank.cases), pinned, bank.warnings)
+
+
+def ids_to_write(context: Context, layout: LayoutOptions) -> IdsToWrite:
+    bank = context.accept(context.read_bank(layout))
+    ids = destination_for(context, bank).pin_ids(dry_run=True)
+    return IdsToWrite(bank.name, {case_id: bank.places[case_id] for case_id in ids})
 
 
 def write_cases(context: Context, bank: Bank, path: Path | None = None) -> None:
@@ -69,10 +69,13 @@ def write_cases(context: Context, bank: Bank, path: Path | None = None) -> None:
         )
 
 
-def bank_if_sound(context: Context) -> Bank | None:
-    """For commands that do their job from history, whatever has become of the bank."""
+def bank_if_valid(context: Context, like: RunControls | None = None) -> Bank | None:
+    """For commands that do their job from history, whatever has become of the bank.
+
+    `like` has it read with the `--tab` and `--map` that a run was given.
+    """
     with suppress(CasebookError):
-        if not (bank := context.read_bank()).errors:
+        if not (bank := context.read_bank(like.options(LayoutOptions) if like else None)).errors:
             return bank
     context.notify(
         f"{context.casefile} was not brought up to date, as the bank cannot be read. Try `casebook sync`."

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from casebook.analysis.marked_verdicts import in_conflict
 from casebook.analysis.pass_rates import headline, tally
-from casebook.commands.sync import bank_if_sound, write_cases
+from casebook.commands.sync import bank_if_valid, write_cases
 from casebook.context import Context, Location
 from casebook.errors import CasebookError, Unwritable
+from casebook.exit_codes import CommandResult
 from casebook.history.marks import Mark
 from casebook.history.summary import RunSummary
 from casebook.reports.overview import overview_mark, overview_tab
@@ -40,7 +41,7 @@ class Conflict(Struct):
     marks: list[MarkRead]  # oldest first, so the last verdict counts
 
 
-class TriageResult(Struct):
+class TriageResult(CommandResult):
     tabs: int
     added: int
     marks: list[MarkRead]
@@ -62,9 +63,8 @@ def triage(context: Context, source: Location | None = None) -> TriageResult:
             raise CasebookError(*collected.problems)
     with context.history.lock():
         after = Reporter(context.history)
-        _refresh_overviews(context, after, changed=bool(collected.added))
-        context.read_like(after.find(None).header.controls)
-        if collected.added and (bank := bank_if_sound(context)):
+        refresh_overviews(context, after, changed=bool(collected.added))
+        if collected.added and (bank := bank_if_valid(context, after.find(None).header.controls)):
             write_cases(context, bank)
         rates = [
             RateChange(new.number, _rate(old), _rate(new))
@@ -121,7 +121,7 @@ def _from_copy(context: Context, location: str) -> Collected:
     return collected
 
 
-def _refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) -> None:
+def refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) -> None:
     """People triage with the workbook still open, so an Overview that was missed is owed until next time."""
     owed, mark = context.history.scratch("overview.owed"), overview_mark(context.history.name)
     if not changed and not owed.exists():

@@ -1,28 +1,33 @@
 """The lines of a run's journal. They are a stored format: add fields with defaults, and rename none."""
 
-from typing import Literal
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal, Self, cast
 
+import msgspec
 from msgspec import Struct, field
 
 from casebook.cases.case import Case
 from casebook.models.model import ModelSpec
+from casebook.options import JudgeCalls, Mode, RunOptions, check_options, only
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt, Sampling, Usage
 from casebook.rubrics.judge import Assessment, Opinion
+from casebook.rubrics.judge_spec import LOCAL, JudgeSpec, LocalJudgeSpec
 from casebook.sandbox.protocol import Backend
-from casebook.settings import JudgeCalls, Mode, RunOptions
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
+from casebook.targets.spec import ExternalAgentSpec, SuppliedSpec, TargetSpec
 from casebook.text import digest
 
 Stage = Literal["answer", "test", "judge"]
 SampleKey = tuple[str, int]  # a case's id, and which of its repeats, from 1
 
 
-class AnswerConfig(Struct, frozen=True, kw_only=True):
+class AnswerConfig(Struct, frozen=True, kw_only=True, dict=True):
     """How answers were got."""
 
-    model: ModelSpec
-    ready: bool = False  # the answers were handed in, and `model` is only a label
+    stored_target: dict[str, Any] = field(name="model")
+    supplied: bool = field(default=False, name="ready")
     mode: Mode = "model"
     prompt_version: str | None = None
     prompt_text: str = ""
@@ -33,19 +38,30 @@ class AnswerConfig(Struct, frozen=True, kw_only=True):
     budget: AgentBudget | None = None
     agent: AgentSpec | None = None
     unblinded: bool = False  # an agent that could not be confined might have read the key
-    private: tuple[
-        str, ...
-    ] = ()  # the workbooks, from the workspace, that no mount may show an outside agent
+    private: tuple[str, ...] = ()  # the workbooks that no mount may show an external agent
+
+    @classmethod
+    def of(cls, target: TargetSpec) -> Self:
+        return cls(stored_target=msgspec.to_builtins(target), supplied=isinstance(target, SuppliedSpec))
+
+    @cached_property
+    def target(self) -> TargetSpec:
+        kind = SuppliedSpec if self.supplied else ExternalAgentSpec if self.agent else ModelSpec
+        return cast(TargetSpec, msgspec.convert(self.stored_target, kind))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.target.parameters if isinstance(self.target, ModelSpec) else {}
 
     @property
     def template_hash(self) -> str | None:
         return digest(self.template) if self.template else None
 
 
-class GradingConfig(Struct, frozen=True, kw_only=True):
+class GradingConfig(Struct, frozen=True, kw_only=True, dict=True):
     """How answers are graded."""
 
-    judges: tuple[ModelSpec, ...] = ()
+    stored_judges: tuple[dict[str, Any], ...] = field(default=(), name="judges")
     peers: bool = False
     judge_calls: JudgeCalls = "per-answer"
     instructions: str = ""
@@ -53,15 +69,31 @@ class GradingConfig(Struct, frozen=True, kw_only=True):
     sandbox_image: str | None = None
     files: str = ""  # the folder of the workspace that problems' paths start from
 
+    @cached_property
+    def judges(self) -> tuple[JudgeSpec, ...]:
+        return tuple(
+            LocalJudgeSpec() if judge["model"] == LOCAL else msgspec.convert(judge, ModelSpec)
+            for judge in self.stored_judges
+        )
+
     @property
+    def screening_only(self) -> bool:
+        return LocalJudgeSpec() in self.judges
+
+    @cached_property
     def identity(self) -> str:
-        """Changes when the judging does."""
-        judges = sorted((judge.model, str(judge.parameters)) for judge in self.judges)
+        """Changes when the judging does. One model's name on two servers is two judges."""
+        judges = sorted(
+            msgspec.json.encode(
+                [judge.get(key) for key in ("model", "api_base", "parameters")], order="sorted"
+            )
+            for judge in self.stored_judges
+        )
         return digest(judges, self.peers, self.judge_calls, self.instructions)
 
 
 class RunControls(Struct, frozen=True, kw_only=True):
-    """What `resume` needs to finish a run as it began, and has no bearing on verdicts."""
+    """The options that `resume` needs to finish a run as it began, and that have no bearing on verdicts."""
 
     concurrency: int = 8
     timeout: float = 300
@@ -73,15 +105,14 @@ class RunControls(Struct, frozen=True, kw_only=True):
     tab: tuple[str, ...] = ()  # `--tab` and `--map`, where they went beyond casebook.toml
     map: dict[str, str] = {}
 
-    @property
-    def reading(self) -> RunOptions:
-        """The flags without which the bank would be read as other cases."""
-        flags = RunOptions()
-        if self.tab:
-            flags["tab"] = list(self.tab)
-        if self.map:
-            flags["map"] = self.map
-        return flags
+    @classmethod
+    def of(cls, options: Mapping[str, object]) -> Self:
+        return msgspec.convert(options, cls)
+
+    def options(self, *groups: Any) -> RunOptions:
+        """Those that the run was given, of these groups."""
+        given = {name: value for name, value in msgspec.to_builtins(self).items() if value}
+        return check_options(only(given, *groups))
 
 
 class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
@@ -99,13 +130,13 @@ class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
     frozen: str | None = None
     regrade_of: int | None = None
     origin: int | None = None  # the run that first got a regrade's answers
-    asking: AnswerConfig
+    asking: AnswerConfig = field(name="asking")
     grading: GradingConfig
     controls: RunControls = field(name="conduct")
 
     @property
     def model(self) -> str:
-        return self.asking.model.name
+        return self.asking.target.name
 
     @property
     def place_in_time(self) -> tuple[int, int]:

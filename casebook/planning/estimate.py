@@ -11,11 +11,12 @@ from casebook.history.store import RunPlan
 from casebook.models.model import ModelSpec
 from casebook.models.prices import estimate_tokens
 from casebook.prompts import Prompt
+from casebook.rubrics.judge_spec import JudgeSpec
 from casebook.rubrics.request import render
 from casebook.runner.grading import submissions
 from casebook.runner.peers import as_judged, judge_instructions
 from casebook.runner.prompt_builder import prompt_for
-from casebook.runner.services import LOCAL_JUDGE
+from casebook.targets.spec import TargetSpec
 
 ANSWER_TOKENS = 500
 _FEEDBACK_TOKENS = 500
@@ -57,8 +58,8 @@ def estimate(plan: RunPlan, root: Path) -> Estimate:
         cases=len(plan.cases),
         model_calls=None if asking.agent else len(asked),
         judge_calls=len(judged) * len(grading.judges),
-        cost_usd=None if asking.agent else _cost([asking.model], asked),
-        judge_cost_usd=_cost([judge for judge in grading.judges if judge != LOCAL_JUDGE], judged),
+        cost_usd=None if asking.agent else _cost([asking.target], asked),
+        judge_cost_usd=_cost(grading.judges, judged),
         at_most=bool(asked) and coding and asking.mode != "model",
     )
 
@@ -80,9 +81,9 @@ def _tokens(prompt: Prompt) -> int:
     return sum(estimate_tokens(message.content) for message in prompt.messages)
 
 
-def _cost(models: Iterable[ModelSpec], calls: list[tuple[int, int]]) -> float | None:
+def _cost(models: Iterable[TargetSpec | JudgeSpec], calls: list[tuple[int, int]]) -> float | None:
     total = 0.0
-    for model in models if calls else ():
+    for model in (each for each in models if calls and isinstance(each, ModelSpec)):
         if model.price is None:
             return None
         total += sum(read * model.price.input + written * model.price.output for read, written in calls) / 1e6

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.records import GradingConfig, RunHeader
 from casebook.models.model import ModelSpec
 from casebook.models.pool import check_cap
-from casebook.planning.targets import is_ready
+from casebook.options import JudgeOptions, RunOptions, has_supplied_answers, names
+from casebook.rubrics.judge_spec import LOCAL, JudgeSpec, LocalJudgeSpec
 from casebook.rubrics.request import load_instructions
 from casebook.runner.peers import with_quality_rules
-from casebook.runner.services import LOCAL_JUDGE
-from casebook.settings import RunOptions, names
 from casebook.text import counted
 
 PEERS = "peers"
@@ -25,12 +26,12 @@ def grading_for(
     cases: Sequence[Case],
     options: RunOptions,
     files: str = "",
-    usual: Sequence[ModelSpec] = (),
+    usual: Sequence[JudgeSpec] = (),
 ) -> GradingConfig:
     """`usual` judges serve when the options name none, and are the peers if they name peers."""
     peers = _peers(context, options, usual) if PEERS in names(options.get("judge")) else []
     judged = [case for case in cases if case.needs_judge or (peers and case.coding)]
-    judges = (peers or judge_specs(context, options) or list(usual)) if judged else []
+    judges = (peers or _named_judges(context, options) or list(usual)) if judged else []
     if judged and not judges:
         raise CasebookError(
             f"No judge was named, and {counted(len(judged), 'case')} (first: {judged[0].id}) cannot be "
@@ -38,35 +39,39 @@ def grading_for(
             "with a small model on this machine."
         )
     for judge in judges:
-        if judge == LOCAL_JUDGE:
+        if isinstance(judge, LocalJudgeSpec):
             from casebook.rubrics.local.judge import LocalJudge
 
             LocalJudge.check(judged)
         else:
             check_cap(judge, options.get("max_cost"))
-    instructions = load_instructions(context.root / files) if any(j != LOCAL_JUDGE for j in judges) else ""
+    instructions = (
+        load_instructions(context.root / files)
+        if any(isinstance(judge, ModelSpec) for judge in judges)
+        else ""
+    )
     if peers and judged:
         instructions = with_quality_rules(instructions, context.root / files, cases)
     return GradingConfig(
-        judges=tuple(judges),
+        stored_judges=tuple(map(msgspec.to_builtins, judges)),
         peers=bool(peers and judged),
-        judge_calls=options.get("judge_calls", "per-answer"),
+        judge_calls=options["judge_calls"],
         instructions=instructions,
-        sandbox=options.get("sandbox", "auto"),
+        sandbox=options["sandbox"],
         sandbox_image=context.settings.sandbox.image,
         files=files,
     )
 
 
-def judge_specs(context: Context, options: RunOptions) -> list[ModelSpec]:
+def _named_judges(context: Context, options: JudgeOptions) -> list[JudgeSpec]:
     endpoint = options.get("judge_api_base"), options.get("judge_api_key_env")
     return [
-        LOCAL_JUDGE if name == "local" else context.model_spec(name, *endpoint)
+        LocalJudgeSpec() if name == LOCAL else context.model_spec(name, *endpoint)
         for name in names(options.get("judge"))
     ]
 
 
-def _peers(context: Context, options: RunOptions, usual: Sequence[ModelSpec]) -> list[ModelSpec]:
+def _peers(context: Context, options: RunOptions, usual: Sequence[JudgeSpec]) -> list[JudgeSpec]:
     """The command's own models, each at its own endpoint."""
     if len(names(options.get("judge"))) > 1:
         raise CasebookError(
@@ -78,7 +83,7 @@ def _peers(context: Context, options: RunOptions, usual: Sequence[ModelSpec]) ->
         )
     if usual:
         return list(usual)
-    if is_ready(options):
+    if has_supplied_answers(options):
         raise _not_callable("Ready answers have only a label")
     models = names(options.get("model"))
     if "agent" in options:
@@ -96,14 +101,14 @@ def peers_of(commanded: Sequence[RunHeader]) -> list[ModelSpec]:
     for header in commanded:
         if header.asking.agent:
             raise _not_callable(f"Run {header.number} was answered by an outside agent")
-        if header.asking.ready:
+        if header.asking.supplied:
             raise _not_callable(f"Run {header.number} holds ready answers, with only a label")
     if len(commanded) < FEWEST_PEERS:
         raise CasebookError(
             f"Peer judging needs at least {FEWEST_PEERS} models, and the command that got these answers had "
             f"{len(commanded)}. Start `casebook run` with --model for each, or {_INSTEAD}."
         )
-    return [header.asking.model for header in commanded]
+    return [target for header in commanded if isinstance(target := header.asking.target, ModelSpec)]
 
 
 def _not_callable(what: str) -> CasebookError:

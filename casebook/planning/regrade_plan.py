@@ -1,6 +1,6 @@
 """A new run from an earlier one's answers and today's rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -14,33 +14,24 @@ from casebook.history.run import Run
 from casebook.history.store import RunPlan
 from casebook.models.model import ModelSpec
 from casebook.models.routes import prepare
+from casebook.options import JudgeOptions, LayoutOptions, RunOptions, names
 from casebook.planning.judges import PEERS, grading_for, peers_of
-from casebook.planning.run_plan import (
-    controls_for,
-    merged_options,
-    new_header,
-    new_id,
-    snapshots_of,
-)
+from casebook.planning.run_plan import controls_for, new_header, new_id, snapshots_of
 from casebook.planning.selection import select_cases
-from casebook.runner.services import LOCAL_JUDGE
-from casebook.settings import RunOptions, check_options, names
+from casebook.rubrics.judge_spec import JudgeSpec
+from casebook.targets.supplied import SuppliedAnswers
 from casebook.text import counted, excerpt
 
 
-def regrade_options(context: Context, source: Run, given: Mapping[str, object]) -> RunOptions:
-    """Flags, then the source's reading and judging, then casebook.toml: only what is asked for changes."""
-    flags, grading = check_options(given), source.header.grading
-    options = merged_options(context, source.header.controls.reading | flags)
-    if grading.peers and "judge" not in flags:
-        options["judge"] = PEERS
-    elif grading.judges and "judge" not in flags:
-        options["judge"] = [judge.name for judge in grading.judges] if "judge_api_base" in flags else []
-    options["judge_calls"] = flags.get("judge_calls", grading.judge_calls)
-    options["mode"] = source.header.asking.mode
-    if "baseline" not in flags:
-        options.pop("baseline", None)
-    return options
+def stored_options(context: Context, source: RunHeader, flags: JudgeOptions) -> dict[str, object]:
+    """The source's layout, judging and workbook, so that only what is asked for changes."""
+    grading, scores = source.grading, source.controls.scores
+    stored = {**source.controls.options(LayoutOptions), "judge_calls": grading.judge_calls, "baseline": None}
+    if grading.peers:
+        stored["judge"] = PEERS
+    elif grading.judges:  # they serve as they are stored, unless they are to be reached elsewhere
+        stored["judge"] = [judge.name for judge in grading.judges] if "judge_api_base" in flags else None
+    return stored | ({"scores": context.scores_location(scores)} if scores else {})
 
 
 def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Bank, RunPlan]:
@@ -51,7 +42,7 @@ def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Ba
     stored: dict[str, list[Answer]] = {}
     for key in sorted(source.answers):
         stored.setdefault(key[0], []).append(source.answers[key])
-    chosen = select_cases(bank.cases, options, context.settings.suites, [old.asking.model])
+    chosen = select_cases(bank.cases, options, context.settings.suites, [old.asking.target])
     cases = _still_answered(context, source, [case for case in chosen if case.id in stored])
     if missing := [case.id for case in chosen if case.id in source.cases and case.id not in stored]:
         context.notify(
@@ -59,12 +50,10 @@ def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Ba
             f"{counted(len(missing), 'case')} ({excerpt(', '.join(missing))}). `casebook resume` asks them."
         )
     snapshots = snapshots_of(
-        cases, 1, {case.id: [each.attempt for each in stored[case.id]] for case in cases}
+        cases, 1, SuppliedAnswers({case.id: [each.attempt for each in stored[case.id]] for case in cases})
     )
     grading = grading_for(context, cases, options, usual=_usual_judges(context, old, options))
-    controls = controls_for(context, options)
-    if "scores" not in options:
-        controls = replace(controls, scores=old.controls.scores)
+    controls = controls_for(context, options, old.asking.mode)
     header = replace(
         new_header(bank, snapshots, new_id(), old.asking, grading, controls),
         regrade_of=old.number,
@@ -79,9 +68,13 @@ def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Ba
 
 def _todays_bank(context: Context, source: RunHeader, options: RunOptions) -> Bank:
     try:
-        return context.accept(context.read_bank(names(options.get("tab")), options.get("map")))
+        return context.accept(context.read_bank(options))
     except CasebookError as error:
-        kept = [f"--{name}" for name, value in source.controls.reading.items() if options.get(name) == value]
+        kept = [
+            f"--{name}"
+            for name, value in source.controls.options(LayoutOptions).items()
+            if options.get(name) == value
+        ]
         if not kept:
             raise
         raise CasebookError(
@@ -91,12 +84,12 @@ def _todays_bank(context: Context, source: RunHeader, options: RunOptions) -> Ba
         ) from error
 
 
-def _usual_judges(context: Context, source: RunHeader, options: RunOptions) -> Sequence[ModelSpec]:
+def _usual_judges(context: Context, source: RunHeader, options: RunOptions) -> Sequence[JudgeSpec]:
     """The source's own, or for new peers the models of the command that first got its answers."""
     if not names(options.get("judge")) and (variable := options.get("judge_api_key_env")):
         # Each keeps its endpoint, or the rules and that key would go to the provider's own.
         return [
-            judge if judge == LOCAL_JUDGE else prepare(replace(judge, api_key_env=variable))
+            prepare(replace(judge, api_key_env=variable)) if isinstance(judge, ModelSpec) else judge
             for judge in source.grading.judges
         ]
     if source.grading.peers or PEERS not in names(options.get("judge")):

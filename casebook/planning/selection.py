@@ -6,15 +6,23 @@ from datetime import date
 from casebook.cases.case import Case
 from casebook.cases.freshness import VIEWS, in_view
 from casebook.errors import CasebookError
-from casebook.models.model import ModelSpec
-from casebook.settings import Names, RunOptions, Suite, names, suggestion
-from casebook.text import excerpt
+from casebook.options import FilterOptions, Names, names, options_of
+from casebook.settings import Suite
+from casebook.targets.spec import TargetSpec
+from casebook.text import excerpt, suggestion
 
 
 def select_cases(
-    cases: Sequence[Case], options: RunOptions, suites: Mapping[str, Suite], models: Sequence[ModelSpec] = ()
+    cases: Sequence[Case],
+    options: FilterOptions,
+    suites: Mapping[str, Suite],
+    models: Sequence[TargetSpec] = (),
 ) -> list[Case]:
     """The enabled cases that match every filter, in the bank's order."""
+    if empty := [name for name in options_of(FilterOptions) if options.get(name) == []]:
+        raise CasebookError(
+            f"No case is selected, as {empty[0]} is an empty list. Leave it out to take them all."
+        )
     chosen = [case for case in cases if case.enabled]
     _refuse_unknown_cases(names(options.get("case")), cases)
     _refuse_unknown("domain", options.get("domain"), (case.domain for case in chosen))
@@ -32,7 +40,7 @@ def select_cases(
 
 
 def suite_matcher(
-    name: str, suites: Mapping[str, Suite], models: Sequence[ModelSpec]
+    name: str, suites: Mapping[str, Suite], models: Sequence[TargetSpec]
 ) -> Callable[[Case], bool]:
     if name in suites:
         return _matcher(suites[name])

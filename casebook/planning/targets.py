@@ -1,63 +1,116 @@
-"""What a mode or an outside agent adds to the planning of a run."""
+"""What each run of a command tests, and how it is asked: a model, an agent or supplied answers."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
+from casebook.bank.bank import Bank
 from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.records import AnswerConfig, RunHeader
 from casebook.models.model import ModelSpec
+from casebook.models.pool import check_cap
+from casebook.options import LimitOptions, RunOptions, flag, has_supplied_answers, names, options_of
 from casebook.prompts import Sampling
-from casebook.settings import FILE_NAME, RunOptions, suggestion
+from casebook.settings import FILE_NAME
 from casebook.sheets.locations import is_url
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
-
-READY_OPTIONS = ("answers", "answers_column", "work_trees")
-_MODE_OF = {"attempts": "repair"} | dict.fromkeys(
-    ("agent", "work_trees", "budget_steps", "budget_cost", "budget_seconds"), "agent"
-)
-_USUAL = AgentBudget()
+from casebook.targets.spec import ExternalAgentSpec, SuppliedSpec, TargetSpec
+from casebook.text import suggestion
 
 
-def flag(option: str) -> str:
-    return f"--{option.replace('_', '-')}"
-
-
-def is_ready(options: RunOptions) -> bool:
-    """Whether the answers are handed in, so that nothing is asked."""
-    return any(option in options for option in READY_OPTIONS)
-
-
-def with_mode_settled(context: Context, flags: RunOptions, stored: RunOptions) -> RunOptions:
-    """Flags over `stored`, less what that holds for another way of answering."""
-    stored = stored.copy()
-    if is_ready(flags) or flags.get("mode", "agent") != "agent":
-        stored.pop("agent", None)
-    if is_ready(flags) or "agent" in flags:
-        stored.pop("mode", None)
-    options = stored | flags
-    if "agent" in options or "work_trees" in options:
-        options["mode"] = flags.get("mode", "agent")
-    mode = options.get("mode", "model")
-    if astray := [option for option, needed in _MODE_OF.items() if option in flags and needed != mode]:
-        raise CasebookError(
-            *(
-                f"{flag(option)} is for {_MODE_OF[option]} mode, and this run is in {mode} mode. "
-                f"Give --mode {_MODE_OF[option]}, or leave it out."
-                for option in astray
+def target_names(context: Context, options: RunOptions) -> list[str]:
+    """One name for each run."""
+    named = names(options.get("model"))
+    if "agent" in options:
+        if not named and _agent_named(context, options["agent"]).takes_model:
+            raise CasebookError(
+                f"The agent {options['agent']} has {{model}} in its command. Add --model to fill it in."
             )
+        return named or [options["agent"]]
+    if not has_supplied_answers(options):
+        if not named:
+            raise CasebookError(
+                "No model was named. Add --model, as in --model openai/gpt-4o-mini, or grade answers "
+                "that you already have with --answers or --answers-column."
+            )
+        return named
+    if len(named) > 1 or options["repeat"] > 1:
+        raise CasebookError(
+            "Supplied answers are one model's, so give at most one --model, as their label, and no --repeat. "
+            "Lines that share an id are its repeats."
         )
-    if "agent" in options and is_ready(options):
-        raise CasebookError("Ready answers need no agent. Leave out --agent, or the answers.")
-    agent = context.settings.agents.get(options.get("agent", ""))
-    if agent and not agent.takes_model and "model" not in flags:
-        options.pop("model", None)
-    return options
+    if "work_trees" in options:
+        return named or [Path(options["work_trees"]).resolve().name]
+    return named or [options.get("answers_column", "answers")]
 
 
-def agent_named(context: Context, name: str) -> AgentSpec:
+def answer_config(
+    context: Context, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str, files: str
+) -> AnswerConfig:
+    asking = replace(
+        AnswerConfig.of(_target(context, options, name)),
+        mode=options["mode"],
+        prompt_version=options.get("prompt_version"),
+        prompt_text=prompt_text_for(bank, options.get("prompt_version")),
+        environment=options.get("environment"),
+        sampling=msgspec.convert(options, Sampling),
+        template=template_for(context.root / files, cases),
+    )
+    if asking.supplied or asking.mode == "model":
+        return asking
+    if "agent" in options:
+        return _for_outside_agent(context, asking, options["agent"], options)
+    return _for_loop(context, asking, cases, options)
+
+
+def prompt_text_for(bank: Bank, version: str | None) -> str:
+    if version is None or not bank.prompts:
+        return ""
+    if version not in bank.prompts:
+        raise CasebookError(
+            f'The Prompts tab of {bank.name} has no version "{version}".{suggestion(version, bank.prompts)} '
+            f"Add a row for it, or use one of: {', '.join(bank.prompts)}."
+        )
+    return bank.prompts[version]
+
+
+def template_for(root: Path, cases: Sequence[Case]) -> str:
+    if not any(case.coding for case in cases):
+        return ""
+    from casebook.programs.instructions import load_template
+
+    return load_template(root)
+
+
+def refuse_cap_on_resume(header: RunHeader, options: LimitOptions) -> None:
+    if "max_cost" in options and header.asking.agent and header.regrade_of is None:
+        raise CasebookError(_no_cap("max_cost"))
+
+
+def _target(context: Context, options: RunOptions, name: str) -> TargetSpec:
+    described = context.described(name)
+    if has_supplied_answers(options):
+        return SuppliedSpec(name, described.model, described.cutoff)
+    if "agent" not in options:
+        model = context.model_spec(name, options.get("api_base"), options.get("api_key_env"))
+        check_cap(model, options.get("max_cost"))
+        return model
+    # The agent makes the calls, so the model's name and key are not checked.
+    agent = options["agent"]
+    if name != agent and not _agent_named(context, agent).takes_model:
+        context.notify(f"The agent {agent} has no {{model}} in its command, so --model is only a label.")
+    if described.api_base or described.parameters:
+        context.notify(f"The agent {agent} gets only the name of {name}, not its endpoint or its parameters.")
+    return ExternalAgentSpec(
+        name if name == agent else f"{name} via {agent}", described.model, described.cutoff
+    )
+
+
+def _agent_named(context: Context, name: str) -> AgentSpec:
     agents = context.settings.agents
     if name not in agents:
         raise CasebookError(
@@ -67,49 +120,23 @@ def agent_named(context: Context, name: str) -> AgentSpec:
     return agents[name]
 
 
-def agent_alone(context: Context, name: str) -> str:
-    """The run's name where an outside agent is given no model."""
-    if agent_named(context, name).takes_model:
-        raise CasebookError(f"The agent {name} has {{model}} in its command. Add --model to fill it in.")
-    return name
-
-
-def agent_as_model(context: Context, agent: str, name: str) -> ModelSpec:
-    """The agent makes the calls, so the model's name and key are not checked."""
-    described = context.described(name)
-    label = name if name == agent else f"{name} via {agent}"
-    if name != agent and not agent_named(context, agent).takes_model:
-        context.notify(f"The agent {agent} has no {{model}} in its command, so --model is only a label.")
-    if described.api_base or described.parameters:
-        context.notify(f"The agent {agent} gets only the name of {name}, not its endpoint or its parameters.")
-    return ModelSpec(label, described.model, cutoff=described.cutoff)
-
-
-def in_mode(
+def _for_loop(
     context: Context, asking: AnswerConfig, cases: Sequence[Case], options: RunOptions
 ) -> AnswerConfig:
-    """`asking` with its mode's settings, all of which can be kept."""
-    if asking.ready or asking.mode == "model":
-        return asking
-    if "agent" in options:
-        return _for_outside_agent(context, asking, options["agent"], options)
+    """Repair mode, or the built-in agent."""
     coding = any(case.coding for case in cases)
     if not coding:
         context.notify(f"No chosen case is a coding case, so each gets one reply in {asking.mode} mode too.")
     # With no sandbox, the model's code can read the key and print it back to the model.
     asking = replace(asking, unblinded=coding and options.get("sandbox") == "none")
     if asking.mode == "repair":
-        return replace(asking, attempts=options.get("attempts", asking.attempts))
-    if "budget_cost" in options and asking.model.price is None:
+        return replace(asking, attempts=options["attempts"])
+    if "budget_cost" in options and isinstance(asking.target, ModelSpec) and not asking.target.price:
         raise CasebookError(
-            f"--budget-cost needs the price of {asking.model.name}, which casebook does not know. "
+            f"--budget-cost needs the price of {asking.target.name}, which casebook does not know. "
             f"Give it under [models.NAME] in {FILE_NAME}, or use --budget-steps."
         )
-    budget = AgentBudget(
-        options.get("budget_steps", _USUAL.steps),
-        options.get("budget_cost"),
-        options.get("budget_seconds", _USUAL.seconds),
-    )
+    budget = AgentBudget(options["budget_steps"], options.get("budget_cost"), options["budget_seconds"])
     return replace(asking, budget=budget)
 
 
@@ -118,7 +145,7 @@ def _for_outside_agent(
 ) -> AnswerConfig:
     from casebook.targets.agents.external import check_agent
 
-    agent = agent_named(context, name)
+    agent = _agent_named(context, name)
     problems = _refusals(name, agent, options)
     places = [
         context.location,
@@ -131,21 +158,18 @@ def _for_outside_agent(
         problems += error.problems
     if problems:
         raise CasebookError(*problems)
-    if unused := [flag(each) for each in ("budget_steps", "temperature", "max_tokens") if each in options]:
+    declared = options_of(RunOptions)
+    bounds = ("budget_steps", *Sampling.__struct_fields__)
+    if unused := [flag(each) for each in bounds if options.get(each) != declared[each].default]:
         context.notify(f"The agent {name} makes its own calls, and is not bound by {', '.join(unused)}.")
     return replace(
         asking,
         sampling=Sampling(),
-        budget=AgentBudget(seconds=options.get("budget_seconds", _USUAL.seconds)),
+        budget=AgentBudget(seconds=options["budget_seconds"]),
         agent=agent,
         unblinded=not agent.confined,
         private=private,
     )
-
-
-def refuse_cap_on_resume(header: RunHeader, options: RunOptions) -> None:
-    if "max_cost" in options and header.asking.agent and header.regrade_of is None:
-        raise CasebookError(_no_cap("max_cost"))
 
 
 def _no_cap(option: str) -> str:

@@ -26,10 +26,10 @@ from casebook.cases.freshness import VIEWS, in_view
 from casebook.history.records import RunHeader
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary
-from casebook.models.model import ModelSpec
 from casebook.planning.selection import suite_matcher
-from casebook.reports.reporter import Reporter, screening_only, self_judged
+from casebook.reports.reporter import Reporter, self_judged
 from casebook.settings import Settings
+from casebook.targets.spec import TargetSpec
 
 if TYPE_CHECKING:
     import pandas
@@ -198,12 +198,12 @@ class _Ranker:
             if summary.header.model in models
         ]
 
-    def _model(self, header: RunHeader) -> ModelSpec:
+    def _model(self, header: RunHeader) -> TargetSpec:
         alias = self._settings.models.get(header.model)
         return (
-            replace(header.asking.model, cutoff=alias.cutoff)
+            replace(header.asking.target, cutoff=alias.cutoff)
             if alias and alias.cutoff
-            else header.asking.model
+            else header.asking.target
         )
 
     def board(self, group: Group, first: Group) -> Board:
@@ -246,7 +246,7 @@ class _Ranker:
             complete=not counts.ungraded,
             ungraded=counts.ungraded,
             unblinded=header.asking.unblinded,
-            screening_only=screening_only(header),
+            screening_only=header.grading.screening_only,
             self_judged=self_judged(header),
             cutoff=cutoff,
             views={view: self._view(view, summary.outcomes, cases, cutoff) for view in VIEWS},

@@ -34,7 +34,7 @@ def overview_tab(bank: str, summaries: Sequence[RunSummary]) -> Tab:
         "casebook 每次运行或读取判定后都会重写本页，在此输入的内容会丢失。其他页不会被重写。",
     )
     cautions = []
-    if any(judge.model == "local" for summary in summaries for judge in summary.header.grading.judges):
+    if any(summary.header.grading.screening_only for summary in summaries):
         cautions.append(
             say("* Graded by the local judge, which is for screening only.", "* 由本地评委评分，仅供初筛。")
         )
@@ -93,7 +93,7 @@ def _runs(summaries: Sequence[RunSummary], say: Sentences) -> list[list[Cell]]:
 def _label(summary: RunSummary, say: Sentences) -> str:
     header = summary.header
     parts = [
-        f"{summary.number}{'*' if any(judge.model == 'local' for judge in header.grading.judges) else ''}",
+        f"{summary.number}{'*' if header.grading.screening_only else ''}",
         short_name(header),
         header.asking.prompt_version,
         header.asking.mode != "model" and say.word(header.asking.mode),

@@ -15,7 +15,7 @@ from casebook.reports.score_tab import score_tab
 from casebook.sheets.locations import is_url
 
 
-def publish(context: Context, reporter: Reporter, reports: Sequence[RunReport]) -> None:
+def add_score_tabs(context: Context, reporter: Reporter, reports: Sequence[RunReport]) -> None:
     """Add each tab that is missing, and note in `reports` where it went. They share one workbook."""
     controls = reporter.find(reports[0].run).header.controls
     if controls.no_tab:

@@ -92,7 +92,7 @@ class Reporter:
             sampling=header.asking.sampling,
             template_hash=header.asking.template_hash,
             judges=[judge.name for judge in header.grading.judges],
-            screening_only=screening_only(header),
+            screening_only=header.grading.screening_only,
             self_judged=self_judged(header),
             unblinded=header.asking.unblinded,
             synthetic=apart,
@@ -168,7 +168,7 @@ class Reporter:
                     after[case_id],
                     changed,
                     flaky=case_id in flaky,
-                    ready=summary.header.asking.ready,
+                    ready=summary.header.asking.supplied,
                 ),
                 reason=after[case_id][0].failure_reason or before[case_id][0].failure_reason,
                 answer_before=old.answers[case_id, 1].attempt.text,
@@ -179,13 +179,9 @@ class Reporter:
         ]
 
 
-def screening_only(header: RunHeader) -> bool:
-    return any(judge.model == "local" for judge in header.grading.judges)
-
-
 def self_judged(header: RunHeader) -> bool:
     """By name too, since the label of ready answers is not spelt out with its provider."""
-    grading, model = header.grading, header.asking.model
+    grading, model = header.grading, header.asking.target
     return not grading.peers and any(model.model in (judge.model, judge.name) for judge in grading.judges)
 
 

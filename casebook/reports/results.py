@@ -9,6 +9,7 @@ from casebook.analysis.flips import Cause
 from casebook.analysis.metrics import RunMetrics
 from casebook.analysis.pass_rates import Tally
 from casebook.analysis.peers import Bias
+from casebook.exit_codes import DONE, GATE_FAILED, INCOMPLETE, INTERRUPTED, CommandResult
 from casebook.history.summary import Status
 from casebook.prompts import Sampling, Usage
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     import pandas
 
 Change = Literal["fixed", "broke", "flaky"]
-DONE, GATE_FAILED, INCOMPLETE = 0, 1, 3
 
 
 class RuleResult(Struct, gc=False):
@@ -101,7 +101,16 @@ class Flip(Struct):
     confirmation: Confirmation | None = None
 
 
-class Comparison(Struct, kw_only=True):
+class GatedResult(CommandResult, kw_only=True):
+    gate_failures: list[str] = msgspec.field(default_factory=list)
+    incomplete: bool = False  # ungraded answers could change a gate or a confirmation
+
+    @property
+    def exit_code(self) -> int:
+        return INCOMPLETE if self.incomplete else GATE_FAILED if self.gate_failures else DONE
+
+
+class Comparison(GatedResult, kw_only=True):
     baseline: int
     changed: list[str]
     fixed: list[str]
@@ -115,7 +124,6 @@ class Comparison(Struct, kw_only=True):
     baseline_pass_rate: float | None
     pass_rate: float | None
     flips: list[Flip]
-    gate_failures: list[str] = []
 
 
 class RunReport(Struct, kw_only=True):
@@ -163,12 +171,15 @@ class RunReport(Struct, kw_only=True):
     comparison: Comparison | None
 
 
-class Report(Struct):
+class Report(CommandResult):
     runs: list[RunReport]
+    cancelled: bool = False
 
     @property
     def exit_code(self) -> int:
-        """What `casebook run` exits with: 3 if incomplete, else 1 if a gate failed, else 0."""
+        """What `casebook run` exits with: 130 if cancelled, 3 if incomplete, 1 if a gate failed, else 0."""
+        if self.cancelled:
+            return INTERRUPTED
         if any(run.ungraded or run.tab_pending for run in self.runs):
             return INCOMPLETE
         return GATE_FAILED if any(run.gate_failures for run in self.runs) else DONE
@@ -178,9 +189,10 @@ class Report(Struct):
         return [_row(run, result) for run in self.runs for result in run.results]
 
     def to_dataframe(self) -> "pandas.DataFrame":
-        import pandas
+        """`rows` as a pandas table."""
+        from casebook.reports.exports.tables import to_dataframe
 
-        return pandas.DataFrame(self.rows())
+        return to_dataframe(self.rows())
 
 
 def _row(run: RunReport, result: CaseResult) -> dict[str, object]:

@@ -6,11 +6,11 @@ from statistics import fmean
 from msgspec import Struct
 
 from casebook.analysis.peers import Bias, by_tests
+from casebook.exit_codes import DONE, INCOMPLETE, CommandResult
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary
 from casebook.history.tournaments import RoundDecided, Standing
 from casebook.reports import styles
-from casebook.reports.results import DONE, INCOMPLETE
 from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.sheets.protocol import Cell
 from casebook.text import counted, tidy_number
@@ -33,7 +33,7 @@ class RoundResult(Struct, kw_only=True):
     workbook: str | None
 
 
-class RoyaleResult(Struct, kw_only=True):
+class RoyaleResult(CommandResult, kw_only=True):
     """A tournament as it stands. The fields are the keys of `royale --json`."""
 
     tournament: int

@@ -1,31 +1,25 @@
 """Which tournament a call means, and which options its next round is played with."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection
+from typing import Any, cast
 
 from casebook.errors import CasebookError
 from casebook.history.hash_chain import Chain
 from casebook.history.journal import RESTORE
 from casebook.history.store import History
 from casebook.history.tournaments import LOG, Tournament, read_tournaments
-from casebook.settings import RunOptions, names
+from casebook.options import (
+    JudgeOptions,
+    LayoutOptions,
+    ModelOptions,
+    RunOptions,
+    SamplingOptions,
+    names,
+    options_of,
+)
+from casebook.planning.resolver import overlay
 
 ANEW = "To start another tournament, add --restart or a new --name."
-
-# The rest belong to one call: the cases, the bounds, the workbook, and consent to run code unconfined.
-_LASTING = frozenset(
-    {
-        *("model", "api_base", "api_key_env", "judge", "judge_api_base", "judge_api_key_env", "judge_calls"),
-        *("mode", "attempts", "agent", "budget_steps", "budget_cost", "budget_seconds"),
-        *("prompt_version", "environment", "temperature", "max_tokens", "repeat", "tab", "map"),
-    }
-)
-# A new endpoint never gets the old one's key, and a new judge never goes to the old one's endpoint.
-_REPLACED_WITH = {
-    "api_key_env": {"api_base"},
-    "judge_api_base": {"judge"},
-    "judge_api_key_env": {"judge", "judge_api_base"},
-}
 
 
 def tournaments_of(history: History) -> list[Tournament]:
@@ -58,15 +52,15 @@ def check_lineup(tournament: Tournament, flags: RunOptions) -> None:
         )
 
 
-def carried_over(tournament: Tournament, flags: RunOptions) -> dict[str, Any]:
+def carried_over(tournament: Tournament, flags: RunOptions) -> RunOptions:
     """The flags of the tournament's last round, under those of this call."""
     last = tournament.rounds[-1].begun.options
-    changed = {option for option, value in flags.items() if value != last.get(option)}
-    kept = {
-        option: value for option, value in last.items() if not changed & _REPLACED_WITH.get(option, set())
-    }
-    return kept | dict(flags) | {"model": last["model"]}
+    # An endpoint or a judge that is only named again keeps what goes with it.
+    changed = cast(RunOptions, {name: value for name, value in flags.items() if value != last.get(name)})
+    return overlay(changed, last) | flags | RunOptions(model=last["model"])
 
 
-def lasting(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {option: value for option, value in options.items() if option in _LASTING}
+def lasting(options: RunOptions) -> dict[str, Any]:
+    """The rest belong to one call: the cases, the limits, the workbook, and consent to run unconfined."""
+    declared = options_of(ModelOptions, JudgeOptions, SamplingOptions, LayoutOptions)
+    return {name: value for name, value in options.items() if name in declared and not declared[name].consent}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from casebook.cases.case import Case
-from casebook.models.model import ModelSpec
+from casebook.targets.spec import TargetSpec
 
 MASK = "[name]"
 _MASKED = re.escape(MASK)
@@ -40,7 +40,7 @@ _AFTER_SENTENCE = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )")
 _VERSION = r"(?:[- ]?\d++(?:\.\d++)*+[a-z]?)?"
 
 
-def anonymous(answer: str, author: ModelSpec, case: Case) -> str:
+def anonymous(answer: str, author: TargetSpec, case: Case) -> str:
     """An id such as `gpt-4o` is masked anywhere, and a plain word only where the answer names its author.
 
     A name that the case itself uses is left, since the answer may need it to be right.
@@ -57,7 +57,7 @@ def anonymous(answer: str, author: ModelSpec, case: Case) -> str:
     return "".join(_unsigned(sentence, words) for sentence in _AFTER_SENTENCE.split(answer))
 
 
-def _names(author: ModelSpec) -> set[str]:
+def _names(author: TargetSpec) -> set[str]:
     short = author.model.rpartition("/")[2]
     family = re.match("[a-z]*", short.lower())
     words = {family[0]} if family and len(family[0]) > 2 else set()

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from casebook.cases.case import Case
 from casebook.cases.categories import main_category
 from casebook.history.records import RunHeader
+from casebook.options import JudgeCalls
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Message
 from casebook.rubrics.judge import Assessment, Opinion, Submission
 from casebook.rubrics.scoring import assess
 from casebook.runner.anonymity import anonymous
 from casebook.runner.peers import as_judged, by_peers, lacks_rules
-from casebook.settings import JudgeCalls
 
 
 def submissions(
@@ -41,7 +41,7 @@ def failed_program(case: Case, program: ProgramResult, header: RunHeader) -> Ass
 def shown_to_judges(case: Case, answer: str, program: ProgramResult | None, header: RunHeader) -> str:
     if not header.grading.peers:
         return answer
-    return anonymous(_code(answer, program) if lacks_rules(case) else answer, header.asking.model, case)
+    return anonymous(_code(answer, program) if lacks_rules(case) else answer, header.asking.target, case)
 
 
 def final_assessment(

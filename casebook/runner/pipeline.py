@@ -23,11 +23,13 @@ from casebook.history.records import (
 from casebook.programs.result import ProgramResult
 from casebook.rubrics.judge import Assessment, Judge, Submission
 from casebook.rubrics.scoring import unanswered
-from casebook.runner.answerers import answerer_for
 from casebook.runner.grading import failed_program, final_assessment, shown_to_judges, submissions
 from casebook.runner.peers import as_judged, judge_instructions
 from casebook.runner.prompt_builder import prompt_for
 from casebook.runner.services import Services
+from casebook.runner.targets import open_target
+from casebook.runner.workbench import CaseWorkbench
+from casebook.targets.protocol import TargetInput
 from casebook.text import storable
 
 _LONGEST_KEPT_REPLY = 100_000
@@ -50,7 +52,7 @@ class Pipeline:
         self._stopped = False
         self._unfinished = self._run.unfinished()
         self._unasked = [key for key in self._unfinished if key not in self._run.answers]
-        self._answer = answerer_for(header, services) if self._unasked else None
+        self._target = open_target(header.asking, services) if self._unasked else None
         services.progress.total += len(self._unfinished)
         services.progress.answered += len(self._unfinished) - len(self._unasked)
 
@@ -85,10 +87,11 @@ class Pipeline:
             queue.task_done()
 
     async def _ask(self, key: SampleKey) -> None:
-        assert self._answer
+        assert self._target
         case, asking = self._run.cases[key[0]].case, self._header.asking
         prompt = prompt_for(case, prompt_text=asking.prompt_text, template=asking.template, files=self._files)
-        attempt = await self._answer(case, prompt)
+        workbench = CaseWorkbench(case, self._header, self._services)
+        attempt = await self._target.answer(TargetInput(*key, prompt, workbench))
         self._services.progress.answered += 1
         self._record(Answer(*key, now(), attempt, prompt.hash))
 

@@ -1,59 +1,44 @@
 """What the runs of one command share: the connections, the judges, the sandbox and the count of progress."""
 
-from collections.abc import Callable
-from pathlib import Path
+import asyncio
+from collections.abc import Callable, Sequence
 
-from msgspec import Struct
-
+from casebook.context import Context
 from casebook.errors import Refused
 from casebook.history.records import GradingConfig
 from casebook.models.model import ModelSpec
 from casebook.models.pool import ModelPool
+from casebook.progress import Progress
 from casebook.rubrics.judge import Judge
+from casebook.rubrics.judge_spec import JudgeSpec
 from casebook.rubrics.model_judge import ModelJudge
 from casebook.runner.program_tester import LocalTester, ProgramTester
-
-LOCAL_JUDGE = ModelSpec("local", "local")
-
-
-class Progress(Struct):
-    """Of all the runs of a command, in samples. `cost_usd` leaves out models with no price."""
-
-    total: int = 0
-    answered: int = 0
-    passed: int = 0
-    failed: int = 0
-    unsettled: int = 0  # ungraded or undecided
-    cost_usd: float = 0
-
-    @property
-    def done(self) -> int:
-        return self.passed + self.failed + self.unsettled
 
 
 class Services:
     def __init__(
         self,
-        root: Path,
+        context: Context,
         pool: ModelPool,
         concurrency: int,
-        watch: Callable[[Progress], None],
+        runs: Sequence[int],
         cluster: Callable[[GradingConfig], ProgramTester] | None = None,
     ) -> None:
-        self.root = root
+        self.root = context.root
         self.pool = pool
         self.concurrency = concurrency
-        self.progress = Progress()
+        self.agent_slots = asyncio.Semaphore(concurrency)
+        self.progress = Progress(tuple(runs))
         self.refusals: list[Refused] = []
         self.recorded_work = False
-        self._watch = watch
+        self._context = context
         self._benches: dict[tuple[str | None, ...], LocalTester] = {}
         self._cluster = cluster
         self._cluster_benches: dict[tuple[str | None, ...], ProgramTester] = {}
         self._local_judge: Judge | None = None
 
-    def judge(self, spec: ModelSpec, instructions: str) -> Judge:
-        if spec != LOCAL_JUDGE:
+    def judge(self, spec: JudgeSpec, instructions: str) -> Judge:
+        if isinstance(spec, ModelSpec):
             return ModelJudge(self.pool.open(spec), instructions)
         from casebook.rubrics.local.judge import LocalJudge
 
@@ -77,7 +62,7 @@ class Services:
 
     def show_progress(self) -> None:
         self.progress.cost_usd = self.pool.spent
-        self._watch(self.progress)
+        self._context.show(self.progress)
 
     def close(self) -> None:
         for bench in self._benches.values():

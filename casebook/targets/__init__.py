@@ -1,1 +1,1 @@
-"""Prompt to answer: one call, the repair loop and agents. Never sees a case, so never sees a key."""
+"""Whatever answers a prompt: a model, a repair loop, an agent, supplied answers. None can import a case."""

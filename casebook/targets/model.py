@@ -1,11 +1,16 @@
-"""One prompt, one fresh request, one answer."""
+"""A bare model: one prompt, one fresh request, one answer."""
 
 from casebook.models.model import Model
-from casebook.prompts import Attempt, Prompt, Reply, Sampling
+from casebook.prompts import Attempt, Reply, Sampling
+from casebook.targets.protocol import TargetInput
 
 
-async def answer(prompt: Prompt, model: Model, sampling: Sampling) -> Attempt:
-    return attempt_from(await model.complete(prompt, sampling))
+class ModelTarget:
+    def __init__(self, model: Model, sampling: Sampling) -> None:
+        self._model, self._sampling = model, sampling
+
+    async def answer(self, asked: TargetInput) -> Attempt:
+        return attempt_from(await self._model.complete(asked.prompt, self._sampling))
 
 
 def attempt_from(reply: Reply) -> Attempt:

@@ -6,12 +6,30 @@ from msgspec.structs import replace
 
 from casebook.models.model import Model
 from casebook.prompts import Attempt, Message, Prompt, Sampling, Step
-from casebook.targets.model import attempt_from
+from casebook.targets.model import ModelTarget, attempt_from
+from casebook.targets.protocol import TargetInput
 from casebook.targets.trace import Trace, shortened
 
 _FEEDBACK_CHARACTERS = 8000
 _CUT_OFF = "Your reply was cut off before its end. Keep it shorter."
 _AGAIN = "Correct your answer, and give all of it again in the same form. It replaces your earlier answer."
+
+
+class RepairTarget(ModelTarget):
+    """A case with no tests gets one reply."""
+
+    def __init__(self, model: Model, sampling: Sampling, attempts: int) -> None:
+        super().__init__(model, sampling)
+        self._attempts = attempts
+
+    async def answer(self, asked: TargetInput) -> Attempt:
+        if not asked.workbench.coding:
+            return await super().answer(asked)
+        try_visible = asked.workbench.try_visible
+        await try_visible("")  # a missing sandbox or a changed problem shows before a call is paid for
+        return await repair(
+            asked.prompt, self._model, self._sampling, attempts=self._attempts, try_visible=try_visible
+        )
 
 
 async def repair(

@@ -2,20 +2,35 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from casebook.errors import CasebookError
+from casebook.errors import CasebookError, Fault
 from casebook.files import read_text
 from casebook.models.replies import split_reasoning
 from casebook.prompts import Attempt
-from casebook.settings import suggestion
-from casebook.text import excerpt, storable
+from casebook.targets.protocol import TargetInput
+from casebook.text import excerpt, storable, suggestion
 
 _SHAPE = 'Each line should be like {"id": "CASE-001", "answer": "…"}.'
 _LONGEST_ANSWER = 8 * 2**20
 _PROBLEMS_LISTED = 50
+
+
+class SuppliedAnswers:
+    """Each case's samples, by its id."""
+
+    def __init__(self, samples: Mapping[str, Sequence[Attempt]]) -> None:
+        self.samples = samples
+
+    async def answer(self, asked: TargetInput) -> Attempt:
+        samples = self.samples.get(asked.case_id, ())
+        if asked.sample > len(samples):
+            raise Fault(
+                "No answer was supplied for this, and no model can be asked for one. Start a new run."
+            )
+        return samples[asked.sample - 1]
 
 
 def ready_attempt(text: str) -> Attempt:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from casebook.cli.common import say, styled
+from casebook.cli.render.terminal import say, styled
 from casebook.reports.markdown import confirmation_sentence, rule_change
 from casebook.reports.results import Comparison, Flip
 from casebook.reports.review_priority import certainty

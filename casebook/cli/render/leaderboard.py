@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from rich.cells import cell_len
 
 from casebook.analysis.metrics import Metrics
-from casebook.cli.common import print_table, say, warn
 from casebook.cli.render.comparison import room
+from casebook.cli.render.terminal import print_table, say, warn
 from casebook.reports.leaderboard import Board, Leaderboard, Row
 from casebook.reports.metric_sentences import UNKNOWN, duration, megabytes, points, verdict_counts
 from casebook.reports.sentences import dollars, percent

@@ -4,19 +4,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
 
-from casebook.cli.common import say
-
-if TYPE_CHECKING:
-    from casebook.runner.services import Progress
+from casebook.cli.render.terminal import say
+from casebook.progress import Progress
 
 _SECONDS_BETWEEN_FRAMES = 0.1
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
 @contextmanager
-def progress_shown() -> "Iterator[Callable[[Progress], None]]":
+def progress_shown() -> Iterator[Callable[[Progress], None]]:
     """A bar on a terminal. A log gets a plain line now and then."""
     terminal = sys.stderr.isatty()
     pause = _SECONDS_BETWEEN_FRAMES if terminal else _SECONDS_BETWEEN_LOG_LINES
@@ -24,7 +21,7 @@ def progress_shown() -> "Iterator[Callable[[Progress], None]]":
     with ExitStack() as stack:
         draw = _bar(stack) if terminal else _log
 
-        def watch(progress: "Progress") -> None:
+        def watch(progress: Progress) -> None:
             nonlocal due
             if progress.total and (time.monotonic() >= due or (terminal and progress.done == progress.total)):
                 due = time.monotonic() + pause
@@ -33,16 +30,16 @@ def progress_shown() -> "Iterator[Callable[[Progress], None]]":
         yield watch
 
 
-def _counts(progress: "Progress") -> str:
+def _counts(progress: Progress) -> str:
     cost = f", ${progress.cost_usd:,.4f}" if progress.cost_usd else ""
     return f"{progress.answered:,} answered, {progress.passed:,} passed, {progress.failed:,} failed{cost}"
 
 
-def _log(progress: "Progress") -> None:
+def _log(progress: Progress) -> None:
     say(f"{progress.done:,} of {progress.total:,}: {_counts(progress)}", err=True)
 
 
-def _bar(stack: ExitStack) -> "Callable[[Progress], None]":
+def _bar(stack: ExitStack) -> Callable[[Progress], None]:
     from rich import progress as bars
     from rich.console import Console
 
@@ -51,7 +48,7 @@ def _bar(stack: ExitStack) -> "Callable[[Progress], None]":
     task = bar.add_task("")
     stack.callback(bar.stop)
 
-    def draw(progress: "Progress") -> None:
+    def draw(progress: Progress) -> None:
         bar.update(task, total=progress.total, completed=progress.done, description=_counts(progress))
         if progress.done < progress.total:
             bar.start()

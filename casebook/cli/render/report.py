@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import click
 
 from casebook.analysis.metrics import Metrics
-from casebook.cli.common import styled
 from casebook.cli.render.comparison import flip_line, room, set_aside
+from casebook.cli.render.terminal import print_json, styled
 from casebook.reports import metric_sentences
 from casebook.reports.results import Report, RunReport
 from casebook.reports.sentences import Sentences, dollars, percent
@@ -104,3 +104,11 @@ def _listed(lines: Sequence[str]) -> list[str]:
 def _case_line(case_id: str, text: str) -> str:
     name = excerpt(case_id, 30)
     return styled(f"  {name}  {excerpt(text, room(len(name) + 5))}")
+
+
+def show_report(report: Report, bank: str | None, as_json: bool) -> int:
+    """Whoever waits for a run gets its summary, also beside JSON."""
+    print_report(report, bank, err=as_json)
+    if as_json:
+        print_json(report)
+    return report.exit_code

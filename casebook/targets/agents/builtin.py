@@ -3,6 +3,8 @@
 import time
 from functools import partial
 
+from msgspec.structs import replace
+
 from casebook.models.model import Model
 from casebook.prompts import Attempt, Message, Prompt, Reply, Sampling, Step, ToolCall
 from casebook.sandbox.protocol import Sandbox
@@ -11,12 +13,37 @@ from casebook.targets.agents.box import AgentBox, open_bench
 from casebook.targets.agents.spec import AgentBudget
 from casebook.targets.agents.tools import TOOLS, Toolbox
 from casebook.targets.agents.work_tree import WorkTree
+from casebook.targets.model import ModelTarget
+from casebook.targets.protocol import TargetInput
 from casebook.targets.trace import Trace
 
 _SETTING = "You work in a folder on a Linux machine, and nobody answers questions."
 _WITH_TOOLS = "Use the tools to do the task. When you are finished, reply with your answer and call no tool."
 _CUT_OFF = "Your reply was cut off before its end, so nothing was done. Keep it shorter."
 _CALLS_PER_STEP = 16
+
+
+class BuiltInAgent(ModelTarget):
+    """A case with no tests gets one reply."""
+
+    def __init__(self, model: Model, sampling: Sampling, budget: AgentBudget, *, tool_calling: bool) -> None:
+        super().__init__(model, sampling)
+        self._budget, self._tool_calling = budget, tool_calling
+
+    async def answer(self, asked: TargetInput) -> Attempt:
+        if not asked.workbench.coding:
+            return await super().answer(asked)
+        sandbox, job = await asked.workbench.work_tree()
+        attempt, left = await run_agent(
+            asked.prompt,
+            job,
+            self._model,
+            self._sampling,
+            sandbox,
+            self._budget,
+            tool_calling=self._tool_calling,
+        )
+        return replace(attempt, text=asked.workbench.answer_in(left))
 
 
 async def run_agent(

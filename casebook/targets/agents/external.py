@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from casebook.errors import CasebookError, Fault
@@ -20,12 +21,43 @@ from casebook.targets.agents.installation import Installation, find_installation
 from casebook.targets.agents.launch import AgentLaunch
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
 from casebook.targets.agents.work_tree import WorkTree
+from casebook.targets.protocol import TargetInput
 from casebook.targets.trace import shortened
 from casebook.text import excerpt
 
 _TRANSCRIPT_CHARACTERS = 200_000
 _SHORTEST_SECRET = 8  # scrubbing `1` or `true` would wreck the answer, and hide nothing
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class ExternalAgent(Struct, frozen=True):
+    """Its requests pass the pool by, so `slots` bounds how many agents work at once instead."""
+
+    spec: AgentSpec
+    model: str
+    budget: AgentBudget
+    root: Path
+    private: Sequence[Path]
+    slots: asyncio.Semaphore
+
+    def __post_init__(self) -> None:
+        check_agent(self.spec, self.root, self.private)  # again, as a run may be resumed long after it began
+
+    async def answer(self, asked: TargetInput) -> Attempt:
+        async with self.slots:
+            sandbox, job = await asked.workbench.work_tree()
+            attempt, left = await run_outside(
+                self.spec,
+                asked.prompt,
+                job,
+                sandbox,
+                self.budget,
+                model=self.model,
+                root=self.root,
+                private=self.private,
+            )
+        printed = attempt.text if not asked.workbench.coding and attempt.finish_reason == "done" else ""
+        return replace(attempt, text=asked.workbench.answer_in(left) or printed)
 
 
 def check_agent(spec: AgentSpec, root: Path, private: Sequence[Path] = ()) -> Installation:

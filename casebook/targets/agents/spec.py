@@ -17,24 +17,24 @@ class AgentBudget(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
 
 
 class AgentSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """An `[agents.NAME]` table. It is stored with each run, so it names a key's variable, never a key.
+    """An external agent. It is stored with each run, so it names a key's variable, never a key.
 
     `{task}`, `{task_file}` and `{model}` are filled in within `command` and `set_env`. No shell reads them.
     """
 
-    command: Annotated[tuple[str, ...], Meta(min_length=1)]
-    env: tuple[str, ...] = ()  # the user's variables that are passed on
-    set_env: dict[str, str] = {}  # fixed values that are no secret
-    network: bool = False
-    mounts: tuple[str, ...] = ()  # read-only folders, beside the agent's own installation
-    image: str | None = None
-    confined: bool = True
-    memory_mb: Annotated[int, Meta(ge=64)] = 4096
-    ignore: tuple[str, ...] = ()  # patterns for the agent's own notes, which are no part of its answer
-    cost_pattern: str | None = None  # its one group is US dollars, and the last match counts
-    cost_file: str | None = None  # a file of the work tree to search, in place of the output
-    fault_pattern: str | None = None  # what it prints when its provider fails, if it still exits with 0
-    exit_codes: tuple[int, ...] = ()  # those beside 0 that are no fault, such as for its own limit of turns
+    command: Annotated[tuple[str, ...], Meta(min_length=1, description="The program and its arguments.")]
+    env: Annotated[tuple[str, ...], Meta(description="Your variables that are passed on.")] = ()
+    set_env: Annotated[dict[str, str], Meta(description="Fixed variables that are no secret.")] = {}
+    network: Annotated[bool, Meta(description="Whether it may use the network.")] = False
+    mounts: Annotated[tuple[str, ...], Meta(description="Read-only folders, beside its installation.")] = ()
+    image: Annotated[str | None, Meta(description="A Docker image that holds it.")] = None
+    confined: Annotated[bool, Meta(description="False runs it on this machine, outside a sandbox.")] = True
+    memory_mb: Annotated[int, Meta(ge=64, description="Its memory limit.")] = 4096
+    ignore: Annotated[tuple[str, ...], Meta(description="Patterns for files that are no answer.")] = ()
+    cost_pattern: Annotated[str | None, Meta(description="Its group is dollars. The last counts.")] = None
+    cost_file: Annotated[str | None, Meta(description="A file to search in place of the output.")] = None
+    fault_pattern: Annotated[str | None, Meta(description="What it prints when its provider fails.")] = None
+    exit_codes: Annotated[tuple[int, ...], Meta(description="Those beside 0 that are no fault.")] = ()
 
     @property
     def takes_model(self) -> bool:

@@ -1,47 +1,18 @@
-"""`calibrate`."""
+"""A calibration, as the terminal shows it."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
-import click
-
-from casebook.cli.common import bank_argument, json_option, open_context, print_json, print_table, say, warn
-from casebook.cli.options import COUNT, bound_options, judge_options
-from casebook.cli.render.progress import progress_shown
-
-if TYPE_CHECKING:
-    from casebook.audit.calibration import Disagreement, JudgeMetrics
-    from casebook.commands.calibrate import Calibration
+from casebook.audit.calibration import Disagreement, JudgeMetrics
+from casebook.cli.render.comparison import room
+from casebook.cli.render.terminal import print_table, say
+from casebook.commands.calibrate import Calibration
+from casebook.reports.sentences import dollars, percent
+from casebook.text import counted, excerpt
 
 _MOST_DISAGREEMENTS = 5
 
 
-@click.command("calibrate")
-@bank_argument
-@click.option("--labels", metavar="FILE", help="JSON Lines of people's labels, in place of a bank's marks.")
-@judge_options
-@click.option("--limit", type=COUNT, metavar="N", help="Only the first N marks or labels.")
-@bound_options
-@json_option
-def calibrate_command(bank: str | None, as_json: bool, **options: Any) -> int:
-    """Measure how well a judge agrees with people.
-
-    With no --judge, the recorded verdicts are held against colleagues' marks, and no call is made. Here
-    several judges make no panel: each is measured alone, on the same answers.
-    """
-    from casebook.commands.calibrate import calibrate
-
-    with progress_shown() as watch:
-        calibration = calibrate(open_context(bank, watch), **options)
-    (print_json if as_json else _print_calibration)(calibration)
-    for warning in calibration.warnings:
-        warn(warning)
-    return calibration.exit_code
-
-
-def _print_calibration(calibration: "Calibration") -> None:
-    from casebook.text import counted
-
+def print_calibration(calibration: Calibration) -> None:
     judges = calibration.judges
     people = counted(calibration.rows, "label" if calibration.source == "labels" else "marked answer")
     say(f"{'Fresh' if calibration.fresh else 'Recorded'} verdicts against {people}\n", bold=True)
@@ -57,9 +28,7 @@ def _print_calibration(calibration: "Calibration") -> None:
                 _print_disagreement(disagreement)
 
 
-def _column(judge: "JudgeMetrics") -> dict[str, str]:
-    from casebook.reports.sentences import dollars, percent
-
+def _column(judge: JudgeMetrics) -> dict[str, str]:
     decimal = "{:.2f}".format
     return {
         "From runs": ", ".join(map(str, judge.runs)),
@@ -83,10 +52,7 @@ def _figure(value: float | None, interval: tuple[float, float] | None, show: Cal
     return f"{show(value)} ({show(interval[0])} to {show(interval[1])})"
 
 
-def _print_disagreement(wrong: "Disagreement") -> None:
-    from casebook.cli.render.comparison import room
-    from casebook.text import excerpt
-
+def _print_disagreement(wrong: Disagreement) -> None:
     where = f" (run {wrong.run})" if wrong.run else ""
     say(
         f"  {wrong.kind}  {excerpt(wrong.id, 40)}{where}",

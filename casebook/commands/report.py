@@ -1,24 +1,28 @@
-"""`report --html`: the dashboard of all runs, as one file."""
+"""`report`: one run, or the dashboard of all runs, as one file."""
 
 from pathlib import Path
-
-from msgspec import Struct
 
 from casebook.commands.compare_confirm import Confirmations
 from casebook.context import Context, Location
 from casebook.errors import CasebookError
+from casebook.exit_codes import CommandResult
 from casebook.files import replacing
 from casebook.history.summary import RunSummary
 from casebook.reports.reporter import Reporter
-from casebook.reports.results import RunReport
+from casebook.reports.results import Report, RunReport
 from casebook.sheets.locations import is_url
 
 
-class Dashboard(Struct):
+class Dashboard(CommandResult):
     path: Path
     runs: int
     redacted: bool
     language: str
+
+
+def report(context: Context, run: int | str | None) -> Report:
+    reporter = Reporter(context.history)
+    return Report([reporter.report(reporter.find(run))])
 
 
 def dashboard(

@@ -1,8 +1,12 @@
-"""`leaderboard`."""
+"""`casebook leaderboard`."""
+
+from functools import partial
 
 import click
 
-from casebook.cli.common import bank_argument, json_option, open_context, print_json
+from casebook.cli.common import workspace
+from casebook.cli.flags import bank_argument, json_flag
+from casebook.cli.render.terminal import show
 
 
 @click.command("leaderboard")
@@ -19,20 +23,15 @@ from casebook.cli.common import bank_argument, json_option, open_context, print_
     help="Break the figures down. Repeatable.",
 )
 @click.option("--all", "everything", is_flag=True, help="Show every board in full.")
-@json_option
-def leaderboard_command(
-    bank: str | None, suite: str | None, by: tuple[str, ...], everything: bool, as_json: bool
-) -> None:
+@json_flag
+def command(bank: str | None, suite: str | None, by: tuple[str, ...], everything: bool, as_json: bool) -> int:
     """Rank models side by side.
 
     The order is by correctness, then peer score, cost and wall time. Only runs on the same cases and settings
     share a board.
     """
     from casebook.cli.render.leaderboard import print_leaderboard
-    from casebook.commands import leaderboard as ranking
 
-    ranked = ranking.leaderboard(open_context(bank), suite)
-    if as_json:
-        print_json(ranked)
-    else:
-        print_leaderboard(ranked, by, everything=everything)
+    return show(
+        workspace(bank).leaderboard(suite), as_json, partial(print_leaderboard, by=by, everything=everything)
+    )

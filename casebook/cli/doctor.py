@@ -1,0 +1,27 @@
+"""`casebook doctor`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from casebook.cli.common import workspace
+from casebook.cli.flags import bank_argument, json_flag
+from casebook.cli.render.terminal import show, styled
+
+if TYPE_CHECKING:
+    from casebook.commands.doctor import Diagnosis
+
+
+@click.command("doctor")
+@bank_argument
+@json_flag
+def command(bank: str | None, as_json: bool) -> int:
+    """Show what works here, and how to mend the rest."""
+    return show(workspace(bank).doctor(), as_json, _print_diagnosis)
+
+
+def _print_diagnosis(diagnosis: "Diagnosis") -> None:
+    width = max(len(check.name) for check in diagnosis.checks)
+    for check in diagnosis.checks:
+        sign = styled("yes", fg="green") if check.ok else styled("no ", fg="yellow")
+        click.echo(f"{sign}  {styled(f'{check.name:<{width}}  {check.detail}')}")

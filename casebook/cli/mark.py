@@ -1,0 +1,30 @@
+"""`casebook mark`."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from casebook.cli.common import workspace
+from casebook.cli.flags import bank_argument, json_flag, run_flag
+from casebook.cli.render.terminal import show
+
+
+@click.command("mark")
+@bank_argument
+@run_flag
+@click.option("--case", required=True, metavar="ID", help="The case whose answer is marked.")
+@click.option("--verdict", metavar="VERDICT", help='Pass, Fail or "Bad case".')
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Which answer, where the run has repeats."
+)
+@click.option("--category", metavar="NAME", help="The cause of the failure.")
+@click.option("--note", metavar="TEXT", help="Why, in your own words.")
+@click.option("--reviewer", metavar="NAME", help="Who says so.")
+@json_flag
+def command(bank: str | None, as_json: bool, **options: Any) -> int:
+    """Record one mark, as a row of the score tab would."""
+    marked = workspace(bank).mark(**options)
+    done = "Recorded the mark" if marked.added else "That mark is recorded already"
+    line = f"{done}. In run {marked.run}, {marked.id} counts as: {marked.status}."
+    return show(marked, as_json, lambda _: say(line))

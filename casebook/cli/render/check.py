@@ -1,0 +1,76 @@
+"""What `check` found, as the terminal shows it."""
+
+from collections.abc import Sequence
+
+from casebook.audit.case_health import CaseHealth
+from casebook.audit.deep_check.result import DeepCheck
+from casebook.bank.coverage import Share
+from casebook.cli.render.terminal import say
+from casebook.commands.check import CheckResult
+from casebook.reports.sentences import dollars
+from casebook.text import counted, excerpt
+
+
+def print_check(checked: CheckResult) -> None:
+    counts = [
+        counted(checked.cases, "case") + ("" if checked.errors else " ready to run"),
+        checked.disabled and f"{checked.disabled:,} switched off",
+        checked.drafts and counted(checked.drafts, "draft"),
+        counted(len(checked.errors), "error"),
+        counted(len(checked.warnings), "warning"),
+    ]
+    say(f"{checked.bank}: {', '.join(count for count in counts if isinstance(count, str))}.", bold=True)
+    if not checked.errors:
+        _print_shares("Domains", checked.spread.domains)
+        _print_shares("Categories", checked.spread.categories)
+        for advice in checked.spread.advice:
+            say(f"  {advice}")
+    _print_health(checked.health)
+    if checked.deep:
+        _print_deep(checked.deep)
+
+
+def _print_health(health: CaseHealth) -> None:
+    groups = [
+        ("Solved", health.solved, "Every model passes. Add harder cases beside them."),
+        ("Suspect", health.suspect, "No model has passed. Read the answers, or try --deep."),
+        (
+            "Flaky",
+            health.flaky,
+            "Both passed and failed with nothing changed. Sharpen the rules, or use --repeat.",
+        ),
+    ]
+    if any(ids for _, ids, _ in groups):
+        say(f"\nFrom {counted(health.runs, 'run')} of {counted(health.models, 'model')}:", bold=True)
+    for title, ids, advice in groups:
+        if ids:
+            say(f"  {title} ({len(ids):,}): {_listed(ids)}\n    {advice}")
+
+
+def _print_deep(deep: DeepCheck) -> None:
+    judging = f"judged by {', '.join(deep.judges)}" if deep.judges else "with no judge"
+    cost = f" for {dollars(deep.judge_cost_usd)}" if deep.judge_cost_usd else ""
+    counts = f"{len(deep.sound):,} sound, {len(deep.broken):,} broken, {len(deep.not_tried):,} not tried"
+    say(f"\nDeep check, {judging}{cost}: {counts}.", bold=True)
+    if deep.broken:
+        say(f"  Broken ({len(deep.broken):,}): {_listed(deep.broken)}")
+    by_reason: dict[str, list[str]] = {}
+    for each in deep.not_tried:
+        by_reason.setdefault(each.reason, []).append(each.id)
+    for reason, ids in by_reason.items():
+        say(f"  Not tried ({len(ids):,}): {_listed(ids)}\n    {reason}")
+
+
+def _listed(ids: Sequence[str], shown: int = 20) -> str:
+    more = f" and {len(ids) - shown:,} more, which --json lists" if len(ids) > shown else ""
+    return ", ".join(ids[:shown]) + more
+
+
+def _print_shares(title: str, shares: Sequence[Share]) -> None:
+    if any(share.name and share.cases for share in shares):
+        parts = [
+            f"{share.name or 'none'} {share.cases:,} ({share.share:.0%}"
+            + (")" if share.target is None else f", target {share.target:.0%})")
+            for share in shares
+        ]
+        say(f"{title}: {excerpt(', '.join(parts), 600)}")

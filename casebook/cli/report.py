@@ -1,0 +1,43 @@
+"""`casebook report`."""
+
+import click
+
+from casebook.cli.common import workspace
+from casebook.cli.flags import bank_argument, json_flag, run_flag
+from casebook.cli.render.terminal import print_json, say, warn
+from casebook.exit_codes import DONE
+from casebook.text import counted
+
+
+@click.command("report")
+@bank_argument
+@run_flag
+@click.option("--html", metavar="FILE", help="Write the dashboard of all runs to this file.")
+@click.option("--redact", is_flag=True, help="Leave questions, answers and rules out of the dashboard.")
+@click.option(
+    "--lang", type=click.Choice(["en", "zh"]), help="The dashboard's language. Default: the bank's."
+)
+@json_flag
+def command(
+    bank: str | None, run: str | None, html: str | None, redact: bool, lang: str | None, as_json: bool
+) -> int:
+    """Show one run, or write the dashboard of all runs."""
+    from casebook.cli.render.report import print_report
+
+    if html is None and (redact or lang):
+        flag = "--redact" if redact else "--lang"
+        raise click.UsageError(f"{flag} applies only to the dashboard. Add --html FILE.")
+    if html is not None:
+        page = workspace(bank).dashboard(html, redact=redact, lang=lang, run=run)
+        holds = "no questions, answers or rules" if redact else "the questions, answers and rules"
+        say(
+            f"Wrote the dashboard of {counted(page.runs, 'run')} to {page.path}. It holds {holds}.",
+            err=as_json,
+        )
+        if redact and as_json:
+            warn("Only the page is redacted. The JSON holds answers and rules.")
+    if as_json:
+        print_json(workspace(bank).report(run))
+    elif html is None:
+        print_report(workspace(bank).report(run), bank)
+    return DONE  # the run's own gates and faults are not this command's

@@ -1,0 +1,63 @@
+"""`import`: another tool's cases as rows."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from casebook.bank.writer.destination import Added
+from casebook.commands.new_rows import open_destination
+from casebook.context import Context, Location, user_path
+from casebook.errors import CasebookError
+from casebook.options import check_options
+
+if TYPE_CHECKING:
+    pass
+
+
+def import_cases(
+    context: Context,
+    source: Location,
+    *,
+    format: str | None,
+    since: date | None,
+    until: date | None,
+    clone: Location | None,
+    limit: int | None,
+    tab: str | None,
+    map: Mapping[str, str] | None,
+    dry_run: bool,
+) -> Added:
+    from casebook.bank.importers.formats import importer_for
+    from casebook.bank.importers.source import ImportRequest
+    from casebook.bank.importers.taking import take
+
+    if not context.has_bank:
+        raise CasebookError("Name the bank that gets the cases, as in --into bank.xlsx.")
+    if since and until and since > until:
+        raise CasebookError(f"--since {since} is after --until {until}. Swap them.")
+    check_options({"limit": limit})
+    name, importer = importer_for(user_path(source), format, mapped=bool(map))
+    destination = open_destination(context, tab, map)
+    request = ImportRequest(
+        user_path(source),
+        context.root,
+        since,
+        until,
+        user_path(clone) if clone else None,
+        limit,
+        dry_run,
+        mapping=map or {},
+        bank_headers=tuple(header for table in destination.bank.tables for header in table.headers),
+    )
+    try:
+        imported = take(importer, request)
+        plan = destination.plan(imported.cases)
+        refused = set(plan.refused)
+        kept = [case for case in imported.cases if case.id not in refused]
+        with request.staging.placed(context.root, [] if dry_run else kept):
+            added = destination.write(plan, dry_run=dry_run)
+    finally:
+        request.staging.discard()
+    return replace(added, format=name, left_out=imported.left_out + added.left_out)
