@@ -19,7 +19,9 @@ def find_run(summaries: Sequence[RunSummary], reference: int | str | None) -> Ru
         [each for each in summaries if number == str(each.number) or wanted == each.header.id]
         or [each for each in summaries if wanted == each.header.model]
         or [
-            each for each in summaries if wanted in (each.header.asking.target.model, short_name(each.header))
+            each
+            for each in summaries
+            if wanted in (each.header.answering.target.model, short_name(each.header))
         ]
     )
     if not matches:
@@ -46,7 +48,7 @@ def baseline_of(header: RunHeader, summaries: Sequence[RunSummary]) -> RunSummar
         for each in summaries
         if each.number < header.number
         and each.header.command != header.command
-        and each.header.asking.mode == header.asking.mode
+        and each.header.answering.mode == header.answering.mode
         and not each.damage
     ]
     candidates = [each for each in earlier if each.header.model == header.model] or earlier

@@ -37,7 +37,7 @@ class Flips(Struct):
 
 
 def find_flips(baseline: RunSummary, run: RunSummary) -> Flips:
-    refuse_other_mode(baseline.header, run.header.asking.mode)
+    refuse_other_mode(baseline.header, run.header.answering.mode)
     before, after = by_case(baseline.outcomes), by_case(headline(run.outcomes))
     regraded = _share_answers(baseline.header, run.header)
     pairs = [(before[case_id][0], samples[0]) for case_id, samples in after.items() if case_id in before]
@@ -63,9 +63,9 @@ def find_flips(baseline: RunSummary, run: RunSummary) -> Flips:
 
 
 def refuse_other_mode(baseline: RunHeader, mode: str) -> None:
-    if baseline.asking.mode != mode:
+    if baseline.answering.mode != mode:
         raise CasebookError(
-            f"Run {baseline.number} is in {baseline.asking.mode} mode, and cannot be a baseline for "
+            f"Run {baseline.number} is in {baseline.answering.mode} mode, and cannot be a baseline for "
             f"{mode} mode: they measure different things. Name another run with --baseline."
         )
 
@@ -81,7 +81,9 @@ def known_flaky(summaries: Iterable[RunSummary], among: Collection[str] | None =
     for summary in summaries:
         header = summary.header
         # Handed-in answers differ from run to run for reasons that casebook cannot see.
-        settings = digest(header.id if header.asking.supplied else header.asking, header.grading.identity)
+        settings = digest(
+            header.id if header.answering.supplied else header.answering, header.grading.identity
+        )
         for each in summary.outcomes:
             if (among is None or each.id in among) and each.graded_status in ("pass", "fail"):
                 version = latest[each.id] = (each.id, each.question_hash, each.key_hash)
@@ -92,7 +94,12 @@ def known_flaky(summaries: Iterable[RunSummary], among: Collection[str] | None =
 
 
 def likely_cause(
-    before: Sequence[Outcome], after: Sequence[Outcome], changed: Sequence[str], *, flaky: bool, ready: bool
+    before: Sequence[Outcome],
+    after: Sequence[Outcome],
+    changed: Sequence[str],
+    *,
+    flaky: bool,
+    supplied: bool,
 ) -> Cause:
     if _graders_verdicts(before) == _graders_verdicts(after):
         return "mark"
@@ -105,7 +112,7 @@ def likely_cause(
     causes = {_CAUSES[name] for name in changed if name in _CAUSES}
     if before[0].system_hash != after[0].system_hash:
         causes.add("prompt")
-    if ready and not causes:
+    if supplied and not causes:
         causes.add("model")
     # No judge has a say in whether a program passes its tests.
     if "judge" in changed and before[0].verdict == after[0].verdict:
@@ -145,7 +152,7 @@ def _why_not_comparable(before: list[Outcome] | None, after: list[Outcome], regr
 
 
 def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Outcome]]) -> list[str]:
-    old, new = first.asking, second.asking
+    old, new = first.answering, second.answering
     same_version = old.prompt_version == new.prompt_version
     text_changed = (
         old.prompt_text != new.prompt_text
@@ -166,7 +173,7 @@ def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Out
     return [name for name, differs in differences.items() if differs]
 
 
-def _sampling(asking: AnswerConfig) -> tuple[object, ...]:
+def _sampling(answering: AnswerConfig) -> tuple[object, ...]:
     """With the tries and the budget that a repair loop or an agent was given."""
-    tries = asking.attempts if asking.mode == "repair" else None
-    return asking.sampling, asking.parameters, tries, asking.budget
+    tries = answering.attempts if answering.mode == "repair" else None
+    return answering.sampling, answering.parameters, tries, answering.budget

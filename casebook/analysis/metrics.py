@@ -81,7 +81,7 @@ def run_figures(run: Run, outcomes: Iterable[Outcome], cases: Mapping[str, Case]
     """`cases` give the difficulty, tags and domain, where the run's own are out of date."""
     graded = [each for each in outcomes if each.status in ("pass", "fail")]
     described = [cases[each.id] if cases else run.cases[each.id].case for each in graded]
-    columns, repairing = _columns(run, graded), run.header.asking.mode == "repair"
+    columns, repairing = _columns(run, graded), run.header.answering.mode == "repair"
     whole = _figures(columns, repairing)
 
     def by(labels: Iterable[Iterable[str | None]], order: Mapping[str, int]) -> dict[str, Metrics]:

@@ -53,33 +53,35 @@ def version_of(outcome: Outcome) -> CaseVersion:
 
 def settings_of(summary: RunSummary, *, judged: bool = True, coding: bool = True) -> dict[str, Setting]:
     """What shaped the results. Judging and the template count only where a case had use for them."""
-    asking, grading = summary.header.asking, summary.header.grading
+    answering, grading = summary.header.answering, summary.header.grading
     systems = sorted({(each.id, each.system_hash) for each in summary.outcomes if each.system_hash})
     sampling = [
         f"{name} {value:g}"
         for name, value in (
-            ("temperature", asking.sampling.temperature),
-            ("max tokens", asking.sampling.max_tokens),
+            ("temperature", answering.sampling.temperature),
+            ("max tokens", answering.sampling.max_tokens),
         )
         if value is not None
     ]
     settings = {
-        "mode": Setting(asking.mode, f"{asking.mode} mode"),
+        "mode": Setting(answering.mode, f"{answering.mode} mode"),
         "prompt": Setting(
-            digest(asking.prompt_version, asking.prompt_text),
-            f"prompt {asking.prompt_version}" if asking.prompt_version else "no prompt version",
+            digest(answering.prompt_version, answering.prompt_text),
+            f"prompt {answering.prompt_version}" if answering.prompt_version else "no prompt version",
         ),
         "system_prompts": Setting(digest(systems), ""),
         "judging": Setting(grading.identity, _judging(summary.header))
         if judged and (grading.judges or grading.peers)
         else Setting("", "no judge"),
-        "sampling": Setting(digest(asking.sampling), ", ".join(sampling) or "default sampling"),
-        "template": Setting((coding and asking.template_hash) or "", ""),
+        "sampling": Setting(digest(answering.sampling), ", ".join(sampling) or "default sampling"),
+        "template": Setting((coding and answering.template_hash) or "", ""),
     }
-    if asking.mode == "repair":
-        settings["attempts"] = Setting(str(asking.attempts), f"up to {counted(asking.attempts, 'attempt')}")
-    if asking.mode == "agent":
-        settings["budget"] = _budget(asking.budget)
+    if answering.mode == "repair":
+        settings["attempts"] = Setting(
+            str(answering.attempts), f"up to {counted(answering.attempts, 'attempt')}"
+        )
+    if answering.mode == "agent":
+        settings["budget"] = _budget(answering.budget)
     return settings
 
 

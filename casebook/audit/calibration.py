@@ -66,7 +66,7 @@ class Verdicts(Struct):
 
 
 def judging_plan(rows: Sequence[Labelled], grading: GradingConfig) -> RunPlan:
-    """A run of ready answers, so that they are judged exactly as any run's are. It holds no label."""
+    """A run of supplied answers, so that they are judged exactly as any run's are. It holds no label."""
     cases = [_for_the_judge(row) for row in rows]
     header = RunHeader(
         format=FORMAT,
@@ -79,7 +79,7 @@ def judging_plan(rows: Sequence[Labelled], grading: GradingConfig) -> RunPlan:
         bank_version="",
         language="en",
         cases=len(cases),
-        asking=AnswerConfig.of(SuppliedSpec("answers", "answers")),
+        answering=AnswerConfig.of(SuppliedSpec("answers", "answers")),
         grading=grading,
         controls=RunControls(),
     )

@@ -32,7 +32,7 @@ def health_of(cases: Sequence[Case], summaries: Sequence[RunSummary]) -> CaseHea
     verdicts: dict[str, dict[tuple[str, str, int], set[str]]] = {}
     for summary in current:
         header = summary.header
-        sitting = (header.model, header.asking.mode, header.place_in_time[0])
+        sitting = (header.model, header.answering.mode, header.place_in_time[0])
         for case_id, samples in by_case(summary.outcomes).items():
             verdicts.setdefault(case_id, {})[sitting] = {sample.status for sample in samples}
     for case in cases:

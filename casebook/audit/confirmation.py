@@ -61,10 +61,10 @@ def verdict_on(before: Samples, after: Samples, *, broke: bool, same_request: bo
 def same_requests(first: AnswerConfig, second: AnswerConfig) -> bool:
     """Whether two runs differ only in their labels, as far as the model can tell."""
 
-    def sent(asking: AnswerConfig) -> AnswerConfig:
+    def sent(answering: AnswerConfig) -> AnswerConfig:
         labels = ("name", "price", "cutoff", "api_key_env")
-        target = {key: value for key, value in asking.stored_target.items() if key not in labels}
-        return replace(asking, stored_target=target, prompt_version=None, environment=None)
+        target = {key: value for key, value in answering.stored_target.items() if key not in labels}
+        return replace(answering, stored_target=target, prompt_version=None, environment=None)
 
     return sent(first) == sent(second)
 

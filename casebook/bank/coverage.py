@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from casebook.cases.case import CATEGORIES, Case
 from casebook.cases.categories import main_category
@@ -15,10 +16,10 @@ _LEEWAY = 0.05
 
 
 class CoverageGoals(Struct, frozen=True, forbid_unknown_fields=True):
-    """The `[targets]` of casebook.toml. Each table holds fractions, or percentages if any is above 1."""
+    """The coverage that you aim for. Each table holds fractions, or percentages if any is above 1."""
 
-    domains: dict[str, float] = {}
-    categories: dict[str, float] = {}
+    domains: Annotated[dict[str, float], Meta(description="The share of each domain.")] = {}
+    categories: Annotated[dict[str, float], Meta(description="The share of each Bloom category.")] = {}
 
     def __post_init__(self) -> None:
         for table, shares in (("domains", self.domains), ("categories", self.categories)):

@@ -1,13 +1,12 @@
 """`casebook mark`."""
 
-from functools import partial
 from typing import Any
 
 import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, json_flag, run_flag
-from casebook.cli.render.terminal import show
+from casebook.cli.render.terminal import say, show
 
 
 @click.command("mark")

@@ -1,13 +1,10 @@
 """`casebook triage`."""
 
-from functools import partial
-
 import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, json_flag
 from casebook.cli.render.terminal import show, warn
-from casebook.text import counted
 
 
 @click.command("triage")

@@ -57,17 +57,17 @@ def _graded(
     context: Context, bank: Bank, trials: Sequence[KnownAnswer], grading: GradingConfig, options: RunOptions
 ) -> Run | None:
     cases: list[Case] = []
-    ready = {}
+    attempts = {}
     for number, trial in enumerate(trials):
         if case := case_to_run(trial, number, bool(grading.judges)):
             cases.append(case)
-            ready[case.id] = [trial.attempt]
+            attempts[case.id] = [trial.attempt]
     if not cases:
         return None
-    supplied = SuppliedAnswers(ready)
+    supplied = SuppliedAnswers(attempts)
     snapshots = snapshots_of(cases, 1, supplied)
-    asking = AnswerConfig.of(SuppliedSpec(_LABEL, _LABEL))
-    header = new_header(bank, snapshots, new_id(), asking, grading, RunControls())
+    answering = AnswerConfig.of(SuppliedSpec(_LABEL, _LABEL))
+    header = new_header(bank, snapshots, new_id(), answering, grading, RunControls())
     plan = RunPlan(header, snapshots, answer_records(snapshots, supplied))
     with tempfile.TemporaryDirectory(prefix="casebook-check-") as folder:
         return execute(context, History(Path(folder), "check"), [plan], options)[0]

@@ -68,7 +68,7 @@ class Confirmations:
             return
         new_samples = [_samples_for(source, recorded) for source in self._sources]
         old, new = (by_case(source.outcomes) for source in self._sources)
-        alike = same_requests(*(source.header.asking for source in self._sources))
+        alike = same_requests(*(source.header.answering for source in self._sources))
         for flip in flips:
             if not any(flip.id in side for side in new_samples):
                 continue
@@ -112,9 +112,9 @@ class Confirmations:
 
     def _refuse_unrepeatable(self) -> None:
         for source in self._sources:
-            if source.header.asking.supplied:
+            if source.header.answering.supplied:
                 raise CasebookError(
-                    f"Run {source.number} graded ready answers, which cannot be asked again. Leave out "
+                    f"Run {source.number} graded supplied answers, which cannot be asked again. Leave out "
                     "--confirm. To see how steady a case is, hand in several answers with its id."
                 )
             if source.damage:

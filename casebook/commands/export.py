@@ -90,7 +90,7 @@ def _export_results(
     recorded = reporter.load(summary)
     cases = [snapshot.case for snapshot in recorded.cases.values()]
     model = context.described(summary.header.model)
-    models: list[TargetSpec] = [model if model.cutoff else summary.header.asking.target]
+    models: list[TargetSpec] = [model if model.cutoff else summary.header.answering.target]
     chosen = {case.id for case in select_cases(cases, options, context.settings.suites, models)}
     if format not in predictions.FORMATS:
         rows = [row for row in Report([reporter.report(summary)]).rows() if row["id"] in chosen]

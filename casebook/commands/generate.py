@@ -78,7 +78,7 @@ def _writer_under_test(context: Context, writer: str) -> list[str]:
         return model.rpartition("/")[2].casefold()
 
     tested = [context.described(name).model for name in names(context.settings.run.get("model"))]
-    tested += [summary.header.asking.target.model for summary in context.history.summaries()]
+    tested += [summary.header.answering.target.model for summary in context.history.summaries()]
     if bare(context.described(writer).model) not in {bare(model) for model in tested}:
         return []
     warning = (

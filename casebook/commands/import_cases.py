@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from casebook.bank.importers.detect import importer_for
 from casebook.bank.writer.destination import Added
 from casebook.commands.new_rows import open_destination
 from casebook.context import Context, Location, user_path
@@ -29,9 +30,7 @@ def import_cases(
     map: Mapping[str, str] | None,
     dry_run: bool,
 ) -> Added:
-    from casebook.bank.importers.formats import importer_for
     from casebook.bank.importers.source import ImportRequest
-    from casebook.bank.importers.taking import take
 
     if not context.has_bank:
         raise CasebookError("Name the bank that gets the cases, as in --into bank.xlsx.")
@@ -52,7 +51,7 @@ def import_cases(
         bank_headers=tuple(header for table in destination.bank.tables for header in table.headers),
     )
     try:
-        imported = take(importer, request)
+        imported = request.select(importer.read(request))
         plan = destination.plan(imported.cases)
         refused = set(plan.refused)
         kept = [case for case in imported.cases if case.id not in refused]

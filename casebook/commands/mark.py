@@ -1,11 +1,10 @@
 """`mark`: one mark, as a row of the score tab gives it, with no spreadsheet to fill in."""
 
-from msgspec import Struct
-
 from casebook.commands.sync import bank_if_valid, write_cases
-from casebook.commands.triage import refresh_overviews, read_marks_first
+from casebook.commands.triage import read_marks_first, refresh_overviews
 from casebook.context import Context
 from casebook.errors import CasebookError
+from casebook.exit_codes import CommandResult
 from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.reports.reporter import Reporter
 from casebook.text import counted, excerpt, storable

@@ -94,10 +94,10 @@ def _begin(context: Context, tournament: Tournament, given: RunOptions) -> Repor
     """The whole lineup is planned, so that it all judges, and only the survivors' runs are made."""
     options = _round_options(context, given)
     bank, plans = plan_runs(context, options)
-    lineup, mode = [plan.header.model for plan in plans], plans[0].header.asking.mode
+    lineup, mode = [plan.header.model for plan in plans], plans[0].header.answering.mode
     if tournament.rounds and (lineup, mode) != (
         tournament.lineup,
-        tournament.rounds[0].begun.askings[0].mode,
+        tournament.rounds[0].begun.answer_configs[0].mode,
     ):
         raise CasebookError(f"A tournament keeps its mode and its agent. Leave them as they were. {ANEW}")
     tournament.lineup = lineup
@@ -110,7 +110,7 @@ def _begin(context: Context, tournament: Tournament, given: RunOptions) -> Repor
         lineup=lineup,
         options=lasting(given | {"model": names(options.get("model")), "mode": mode}),
         command=plans[0].header.command,
-        askings=[plan.header.asking for plan in plans],
+        answer_configs=[plan.header.answering for plan in plans],
     )
     append(context.history, begun)
     tournament.rounds.append(Round(begun))
@@ -122,7 +122,9 @@ def _round_options(context: Context, given: RunOptions) -> RunOptions:
     options = resolve(context.settings, given, dict.fromkeys(options_of(GateOptions)))
     options = options | RunOptions(judge=names(options.get("judge")) or PEERS)
     if has_supplied_answers(options):
-        raise CasebookError("A tournament asks its models in every round, so it cannot take ready answers.")
+        raise CasebookError(
+            "A tournament asks its models in every round, so it cannot take supplied answers."
+        )
     if len(names(options.get("model"))) < 2:
         raise CasebookError(
             "A tournament needs a lineup of at least three models, or two with a --judge. Give --model for "
@@ -138,15 +140,16 @@ def _resume(context: Context, begun: RoundBegun, flags: RunOptions) -> Report:
     if not headers:
         raise CasebookError(f"The runs of round {begun.round} are gone. Restore them from git. {ANEW}")
     numbers, first = {header.model: header.number for header in headers}, headers[0]
-    for asking in begun.askings:
-        if asking.target.name not in numbers:  # a kill came while the round's runs were being recorded
+    for answering in begun.answer_configs:
+        if answering.target.name not in numbers:  # a kill came while the round's runs were being recorded
             plan = RunPlan(
-                replace(first, id=new_id(), asking=asking), list(history.load(first.number).cases.values())
+                replace(first, id=new_id(), answering=answering),
+                list(history.load(first.number).cases.values()),
             )
             workbook = context.spreadsheet(context.scores_location(first.controls.scores))
             journal = history.begin(plan, numbers_in_use(workbook.tabs()))
             history.close(journal)
-            numbers[asking.target.name] = journal.run.header.number
+            numbers[answering.target.name] = journal.run.header.number
     return resume_runs(context, first, list(numbers.values()), flags)
 
 

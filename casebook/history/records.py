@@ -130,13 +130,13 @@ class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
     frozen: str | None = None
     regrade_of: int | None = None
     origin: int | None = None  # the run that first got a regrade's answers
-    asking: AnswerConfig = field(name="asking")
+    answering: AnswerConfig = field(name="asking")
     grading: GradingConfig
     controls: RunControls = field(name="conduct")
 
     @property
     def model(self) -> str:
-        return self.asking.target.name
+        return self.answering.target.name
 
     @property
     def place_in_time(self) -> tuple[int, int]:

@@ -47,7 +47,7 @@ class RoundBegun(_TournamentEntry, frozen=True, kw_only=True, tag="round begun")
     lineup: list[str]
     options: dict[str, Any]  # the flags that later rounds keep
     command: str  # in the headers of the round's runs
-    askings: list[AnswerConfig]  # one for each model that plays
+    answer_configs: list[AnswerConfig] = msgspec.field(name="askings")  # one for each model that plays
 
 
 class RoundDecided(_TournamentEntry, frozen=True, kw_only=True, tag="round decided"):

@@ -24,7 +24,7 @@ _VERDICT_TOKENS_PER_RULE = 60
 
 
 class Estimate(Struct, frozen=True):
-    """One run. An outside agent's calls are unknown."""
+    """One run. An external agent's calls are unknown."""
 
     model: str
     cases: int
@@ -36,17 +36,17 @@ class Estimate(Struct, frozen=True):
 
 
 def estimate(plan: RunPlan, root: Path) -> Estimate:
-    asking, grading = plan.header.asking, plan.header.grading
-    ready = {(answer.case, answer.sample): answer.attempt.text for answer in plan.answers}
-    answer_tokens = min(asking.sampling.max_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
+    answering, grading = plan.header.answering, plan.header.grading
+    supplied = {(answer.case, answer.sample): answer.attempt.text for answer in plan.answers}
+    answer_tokens = min(answering.sampling.max_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
     asked: list[tuple[int, int]] = []  # the tokens in and out of each call
     judged: list[tuple[int, int]] = []
     for snapshot in plan.cases:
         case = snapshot.case
         for sample in range(1, snapshot.samples + 1):
-            answer = ready.get((case.id, sample))
-            if answer is None and not asking.agent:
-                asked += _calls(case, asking, root / grading.files, answer_tokens)
+            answer = supplied.get((case.id, sample))
+            if answer is None and not answering.agent:
+                asked += _calls(case, answering, root / grading.files, answer_tokens)
             for submission in submissions(as_judged(case, grading), answer or "", grading.judge_calls):
                 read = _tokens(render(judge_instructions(grading), submission)) + answer_tokens * (
                     answer is None
@@ -56,23 +56,23 @@ def estimate(plan: RunPlan, root: Path) -> Estimate:
     return Estimate(
         model=plan.header.model,
         cases=len(plan.cases),
-        model_calls=None if asking.agent else len(asked),
+        model_calls=None if answering.agent else len(asked),
         judge_calls=len(judged) * len(grading.judges),
-        cost_usd=None if asking.agent else _cost([asking.target], asked),
+        cost_usd=None if answering.agent else _cost([answering.target], asked),
         judge_cost_usd=_cost(grading.judges, judged),
-        at_most=bool(asked) and coding and asking.mode != "model",
+        at_most=bool(asked) and coding and answering.mode != "model",
     )
 
 
-def _calls(case: Case, asking: AnswerConfig, files: Path, answer_tokens: int) -> list[tuple[int, int]]:
+def _calls(case: Case, answering: AnswerConfig, files: Path, answer_tokens: int) -> list[tuple[int, int]]:
     """Each call of a loop reads the replies before it again, and what came back from them."""
-    prompt = prompt_for(case, prompt_text=asking.prompt_text, template=asking.template, files=files)
-    turns = asking.attempts if case.coding and asking.mode == "repair" else 1
-    if case.coding and asking.budget:
+    prompt = prompt_for(case, prompt_text=answering.prompt_text, template=answering.template, files=files)
+    turns = answering.attempts if case.coding and answering.mode == "repair" else 1
+    if case.coding and answering.budget:
         from casebook.runner.assignments import assignment_for
 
-        prompt = Prompt(assignment_for(case, asking.template, files).job.asked(prompt))
-        turns = asking.budget.steps
+        prompt = Prompt(assignment_for(case, answering.template, files).job.asked(prompt))
+        turns = answering.budget.steps
     opening = _tokens(prompt)
     return [(opening + turn * (answer_tokens + _FEEDBACK_TOKENS), answer_tokens) for turn in range(turns)]
 

@@ -84,10 +84,10 @@ def _peers(context: Context, options: RunOptions, usual: Sequence[JudgeSpec]) ->
     if usual:
         return list(usual)
     if has_supplied_answers(options):
-        raise _not_callable("Ready answers have only a label")
+        raise _not_callable("Supplied answers have only a label")
     models = names(options.get("model"))
     if "agent" in options:
-        raise _not_callable(f"{options['agent']} is an outside agent")
+        raise _not_callable(f"{options['agent']} is an external agent")
     if len(models) < FEWEST_PEERS:
         raise CasebookError(
             f"Peer judging needs at least {FEWEST_PEERS} models, so that each answer has two judges besides "
@@ -99,16 +99,16 @@ def _peers(context: Context, options: RunOptions, usual: Sequence[JudgeSpec]) ->
 def peers_of(commanded: Sequence[RunHeader]) -> list[ModelSpec]:
     """The models that answered in the runs of one command, to judge them now."""
     for header in commanded:
-        if header.asking.agent:
-            raise _not_callable(f"Run {header.number} was answered by an outside agent")
-        if header.asking.supplied:
-            raise _not_callable(f"Run {header.number} holds ready answers, with only a label")
+        if header.answering.agent:
+            raise _not_callable(f"Run {header.number} was answered by an external agent")
+        if header.answering.supplied:
+            raise _not_callable(f"Run {header.number} holds supplied answers, with only a label")
     if len(commanded) < FEWEST_PEERS:
         raise CasebookError(
             f"Peer judging needs at least {FEWEST_PEERS} models, and the command that got these answers had "
             f"{len(commanded)}. Start `casebook run` with --model for each, or {_INSTEAD}."
         )
-    return [target for header in commanded if isinstance(target := header.asking.target, ModelSpec)]
+    return [target for header in commanded if isinstance(target := header.answering.target, ModelSpec)]
 
 
 def _not_callable(what: str) -> CasebookError:

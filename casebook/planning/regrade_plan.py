@@ -42,7 +42,7 @@ def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Ba
     stored: dict[str, list[Answer]] = {}
     for key in sorted(source.answers):
         stored.setdefault(key[0], []).append(source.answers[key])
-    chosen = select_cases(bank.cases, options, context.settings.suites, [old.asking.target])
+    chosen = select_cases(bank.cases, options, context.settings.suites, [old.answering.target])
     cases = _still_answered(context, source, [case for case in chosen if case.id in stored])
     if missing := [case.id for case in chosen if case.id in source.cases and case.id not in stored]:
         context.notify(
@@ -53,9 +53,9 @@ def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Ba
         cases, 1, SuppliedAnswers({case.id: [each.attempt for each in stored[case.id]] for case in cases})
     )
     grading = grading_for(context, cases, options, usual=_usual_judges(context, old, options))
-    controls = controls_for(context, options, old.asking.mode)
+    controls = controls_for(context, options, old.answering.mode)
     header = replace(
-        new_header(bank, snapshots, new_id(), old.asking, grading, controls),
+        new_header(bank, snapshots, new_id(), old.answering, grading, controls),
         regrade_of=old.number,
         origin=old.place_in_time[0],
         selection=old.selection or len(chosen) < sum(case.enabled for case in bank.cases),

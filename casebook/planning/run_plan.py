@@ -34,36 +34,37 @@ def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan
     if len(sources := [flag(option) for option in options_of(SuppliedOptions) if option in options]) > 1:
         raise CasebookError(f"Give {sources[0]} or {sources[1]}, not both.")
     bank, files = bank_for(context, options)
-    ready = None if bank.errors else read_supplied(context, bank, options)
+    supplied = None if bank.errors else read_supplied(context, bank, options)
     context.accept(bank)
     labels = target_names(context, options)
     cases = select_cases(
         bank.cases, options, context.settings.suites, [context.described(name) for name in labels]
     )
     if "work_trees" in options:
-        ready, options = read_work_trees(context, cases, options, files)
-    if ready is not None:
-        cases = answered_cases(context, cases, ready)
+        supplied, options = read_work_trees(context, cases, options, files)
+    if supplied is not None:
+        cases = answered_cases(context, cases, supplied)
     problems: list[str] = []
-    askings = [
+    answer_configs = [
         _gathering(problems, answer_config, context, bank, cases, options, name, files) for name in labels
     ]
     grading = _gathering(problems, grading_for, context, cases, options, files)
     controls = _gathering(problems, controls_for, context, options, options["mode"])
     if grading is None or controls is None or problems:
         raise CasebookError(*dict.fromkeys(problems))
-    snapshots = snapshots_of(cases, options["repeat"], ready)
+    snapshots = snapshots_of(cases, options["repeat"], supplied)
     command = new_id()
     return bank, [
         RunPlan(
             replace(
-                new_header(bank, snapshots, command, asking, grading, controls), frozen=options.get("frozen")
+                new_header(bank, snapshots, command, answering, grading, controls),
+                frozen=options.get("frozen"),
             ),
             snapshots,
-            answer_records(snapshots, ready),
+            answer_records(snapshots, supplied),
         )
-        for asking in askings
-        if asking
+        for answering in answer_configs
+        if answering
     ]
 
 
@@ -75,7 +76,7 @@ def new_header(
     bank: Bank,
     snapshots: Sequence[CaseSnapshot],
     command: str,
-    asking: AnswerConfig,
+    answering: AnswerConfig,
     grading: GradingConfig,
     controls: RunControls,
 ) -> RunHeader:
@@ -93,29 +94,32 @@ def new_header(
         language=bank.language,
         cases=len(snapshots),
         selection=len(snapshots) < sum(case.enabled for case in bank.cases),
-        asking=asking,
+        answering=answering,
         grading=grading,
         controls=controls,
     )
 
 
 def snapshots_of(
-    cases: Sequence[Case], repeat: int, ready: SuppliedAnswers | None = None
+    cases: Sequence[Case], repeat: int, supplied: SuppliedAnswers | None = None
 ) -> list[CaseSnapshot]:
     return [
         CaseSnapshot(
-            case, case.question_hash, case.key_hash, repeat if ready is None else len(ready.samples[case.id])
+            case,
+            case.question_hash,
+            case.key_hash,
+            repeat if supplied is None else len(supplied.samples[case.id]),
         )
         for case in cases
     ]
 
 
-def answer_records(snapshots: Sequence[CaseSnapshot], ready: SuppliedAnswers | None) -> list[Answer]:
+def answer_records(snapshots: Sequence[CaseSnapshot], supplied: SuppliedAnswers | None) -> list[Answer]:
     at = now()
     return [
         Answer(snapshot.case.id, sample, at, attempt)
         for snapshot in snapshots
-        for sample, attempt in enumerate(ready.samples[snapshot.case.id] if ready else (), 1)
+        for sample, attempt in enumerate(supplied.samples[snapshot.case.id] if supplied else (), 1)
     ]
 
 

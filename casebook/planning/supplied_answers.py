@@ -13,7 +13,7 @@ from casebook.history.records import RunControls
 from casebook.options import RunOptions, SuppliedOptions
 from casebook.planning.targets import template_for
 from casebook.prompts import Attempt
-from casebook.targets.supplied import SuppliedAnswers, read_answers, ready_attempt
+from casebook.targets.supplied import SuppliedAnswers, read_answers, supplied_attempt
 from casebook.text import counted, excerpt
 
 Value = TypeVar("Value")
@@ -28,7 +28,7 @@ def read_supplied(context: Context, bank: Bank, options: SuppliedOptions) -> Sup
         return SuppliedAnswers(read_answers(Path(options["answers"]), ids))
     if "answers_column" in options:
         column = bank.column(options["answers_column"])
-        return SuppliedAnswers({case_id: [ready_attempt(text)] for case_id, text in column.items()})
+        return SuppliedAnswers({case_id: [supplied_attempt(text)] for case_id, text in column.items()})
     return None
 
 

@@ -51,7 +51,7 @@ def target_names(context: Context, options: RunOptions) -> list[str]:
 def answer_config(
     context: Context, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str, files: str
 ) -> AnswerConfig:
-    asking = replace(
+    answering = replace(
         AnswerConfig.of(_target(context, options, name)),
         mode=options["mode"],
         prompt_version=options.get("prompt_version"),
@@ -60,11 +60,11 @@ def answer_config(
         sampling=msgspec.convert(options, Sampling),
         template=template_for(context.root / files, cases),
     )
-    if asking.supplied or asking.mode == "model":
-        return asking
+    if answering.supplied or answering.mode == "model":
+        return answering
     if "agent" in options:
-        return _for_outside_agent(context, asking, options["agent"], options)
-    return _for_loop(context, asking, cases, options)
+        return _for_external_agent(context, answering, options["agent"], options)
+    return _for_loop(context, answering, cases, options)
 
 
 def prompt_text_for(bank: Bank, version: str | None) -> str:
@@ -87,7 +87,7 @@ def template_for(root: Path, cases: Sequence[Case]) -> str:
 
 
 def refuse_cap_on_resume(header: RunHeader, options: LimitOptions) -> None:
-    if "max_cost" in options and header.asking.agent and header.regrade_of is None:
+    if "max_cost" in options and header.answering.agent and header.regrade_of is None:
         raise CasebookError(_no_cap("max_cost"))
 
 
@@ -121,27 +121,29 @@ def _agent_named(context: Context, name: str) -> AgentSpec:
 
 
 def _for_loop(
-    context: Context, asking: AnswerConfig, cases: Sequence[Case], options: RunOptions
+    context: Context, answering: AnswerConfig, cases: Sequence[Case], options: RunOptions
 ) -> AnswerConfig:
     """Repair mode, or the built-in agent."""
     coding = any(case.coding for case in cases)
     if not coding:
-        context.notify(f"No chosen case is a coding case, so each gets one reply in {asking.mode} mode too.")
+        context.notify(
+            f"No chosen case is a coding case, so each gets one reply in {answering.mode} mode too."
+        )
     # With no sandbox, the model's code can read the key and print it back to the model.
-    asking = replace(asking, unblinded=coding and options.get("sandbox") == "none")
-    if asking.mode == "repair":
-        return replace(asking, attempts=options["attempts"])
-    if "budget_cost" in options and isinstance(asking.target, ModelSpec) and not asking.target.price:
+    answering = replace(answering, unblinded=coding and options.get("sandbox") == "none")
+    if answering.mode == "repair":
+        return replace(answering, attempts=options["attempts"])
+    if "budget_cost" in options and isinstance(answering.target, ModelSpec) and not answering.target.price:
         raise CasebookError(
-            f"--budget-cost needs the price of {asking.target.name}, which casebook does not know. "
+            f"--budget-cost needs the price of {answering.target.name}, which casebook does not know. "
             f"Give it under [models.NAME] in {FILE_NAME}, or use --budget-steps."
         )
     budget = AgentBudget(options["budget_steps"], options.get("budget_cost"), options["budget_seconds"])
-    return replace(asking, budget=budget)
+    return replace(answering, budget=budget)
 
 
-def _for_outside_agent(
-    context: Context, asking: AnswerConfig, name: str, options: RunOptions
+def _for_external_agent(
+    context: Context, answering: AnswerConfig, name: str, options: RunOptions
 ) -> AnswerConfig:
     from casebook.targets.agents.external import check_agent
 
@@ -163,7 +165,7 @@ def _for_outside_agent(
     if unused := [flag(each) for each in bounds if options.get(each) != declared[each].default]:
         context.notify(f"The agent {name} makes its own calls, and is not bound by {', '.join(unused)}.")
     return replace(
-        asking,
+        answering,
         sampling=Sampling(),
         budget=AgentBudget(seconds=options["budget_seconds"]),
         agent=agent,
@@ -174,7 +176,7 @@ def _for_outside_agent(
 
 def _no_cap(option: str) -> str:
     return (
-        f"{flag(option)} cannot be promised for an outside agent, which makes its own calls. Leave it out, "
+        f"{flag(option)} cannot be promised for an external agent, which makes its own calls. Leave it out, "
         f"of {FILE_NAME} too, and put the agent's own limit in its command."
     )
 

@@ -23,6 +23,7 @@ from casebook.analysis.ranking import (
 )
 from casebook.cases.case import Case
 from casebook.cases.freshness import VIEWS, in_view
+from casebook.exit_codes import CommandResult
 from casebook.history.records import RunHeader
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary
@@ -90,15 +91,11 @@ class Board(Struct, kw_only=True):
     self_bias: list[Bias]
 
 
-class Leaderboard(Struct):
+class Leaderboard(CommandResult):
     suite: str | None
     today: date  # which the dated views count back from
     boards: list[Board]
     warnings: list[str]
-
-    @property
-    def exit_code(self) -> int:
-        return 0
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """A row for each model on each board. Ranks compare only within one `board`, numbered from 1."""
@@ -201,9 +198,9 @@ class _Ranker:
     def _model(self, header: RunHeader) -> TargetSpec:
         alias = self._settings.models.get(header.model)
         return (
-            replace(header.asking.target, cutoff=alias.cutoff)
+            replace(header.answering.target, cutoff=alias.cutoff)
             if alias and alias.cutoff
-            else header.asking.target
+            else header.answering.target
         )
 
     def board(self, group: Group, first: Group) -> Board:
@@ -214,11 +211,11 @@ class _Ranker:
         )
         for row, place in zip(rows, places([merit(row) for row in rows]), strict=True):
             row.rank = None if row.assured is None else place
-        asking = group.summaries[0].header.asking
+        answering = group.summaries[0].header.answering
         return Board(
             cases=len(cases),
-            mode=asking.mode,
-            prompt_version=asking.prompt_version,
+            mode=answering.mode,
+            prompt_version=answering.prompt_version,
             settings={name: setting.words for name, setting in group.settings.items() if setting.words},
             differences=differences(group, first),
             rows=rows,
@@ -236,7 +233,7 @@ class _Ranker:
             model=header.model,
             run=header.number,
             started_at=header.started_at,
-            environment=header.asking.environment,
+            environment=header.answering.environment,
             regrade_of=header.regrade_of,
             correctness=correct,
             assured=None if correct is None else _correctness(run, replace(summary, outcomes=worst)),
@@ -245,7 +242,7 @@ class _Ranker:
             peer_score=peer_score_of(run, summary.outcomes),
             complete=not counts.ungraded,
             ungraded=counts.ungraded,
-            unblinded=header.asking.unblinded,
+            unblinded=header.answering.unblinded,
             screening_only=header.grading.screening_only,
             self_judged=self_judged(header),
             cutoff=cutoff,

@@ -95,8 +95,8 @@ def _label(summary: RunSummary, say: Sentences) -> str:
     parts = [
         f"{summary.number}{'*' if header.grading.screening_only else ''}",
         short_name(header),
-        header.asking.prompt_version,
-        header.asking.mode != "model" and say.word(header.asking.mode),
+        header.answering.prompt_version,
+        header.answering.mode != "model" and say.word(header.answering.mode),
         header.regrade_of and say("regrade", "重评"),
         header.selection and say("some cases", "部分用例"),
     ]

@@ -67,9 +67,9 @@ class Reporter:
         report = RunReport(
             run=header.number,
             model=header.model,
-            prompt_version=header.asking.prompt_version,
-            environment=header.asking.environment,
-            mode=header.asking.mode,
+            prompt_version=header.answering.prompt_version,
+            environment=header.answering.environment,
+            mode=header.answering.mode,
             passed=counts.passed,
             failed=counts.failed,
             ungraded=counts.ungraded + (apart.ungraded if apart else 0),
@@ -89,12 +89,12 @@ class Reporter:
             bank_version=header.bank_version,
             frozen=header.frozen,
             regrade_of=header.regrade_of,
-            sampling=header.asking.sampling,
-            template_hash=header.asking.template_hash,
+            sampling=header.answering.sampling,
+            template_hash=header.answering.template_hash,
             judges=[judge.name for judge in header.grading.judges],
             screening_only=header.grading.screening_only,
             self_judged=self_judged(header),
-            unblinded=header.asking.unblinded,
+            unblinded=header.answering.unblinded,
             synthetic=apart,
             figures=run_figures(run, own),
             peer_score=peer_score_of(run, own),
@@ -155,7 +155,7 @@ class Reporter:
         earlier = (each for each in self.summaries if each.number < summary.number)
         flaky = known_flaky(earlier, {*comparison.fixed, *comparison.broke})
         changes = _changes(comparison)
-        first, second = baseline.header.asking, summary.header.asking
+        first, second = baseline.header.answering, summary.header.answering
         # An edit to one case's own system prompt is no cause of another case's flip.
         shared = (first.prompt_text, first.template) != (second.prompt_text, second.template)
         changed = [name for name in comparison.changed if shared or name != "system_prompt"]
@@ -168,7 +168,7 @@ class Reporter:
                     after[case_id],
                     changed,
                     flaky=case_id in flaky,
-                    ready=summary.header.asking.supplied,
+                    supplied=summary.header.answering.supplied,
                 ),
                 reason=after[case_id][0].failure_reason or before[case_id][0].failure_reason,
                 answer_before=old.answers[case_id, 1].attempt.text,
@@ -180,8 +180,8 @@ class Reporter:
 
 
 def self_judged(header: RunHeader) -> bool:
-    """By name too, since the label of ready answers is not spelt out with its provider."""
-    grading, model = header.grading, header.asking.target
+    """By name too, since the label of supplied answers is not spelt out with its provider."""
+    grading, model = header.grading, header.answering.target
     return not grading.peers and any(model.model in (judge.model, judge.name) for judge in grading.judges)
 
 

@@ -112,7 +112,7 @@ def setting_of(played: PlayedRound) -> str:
     judges = say.listed([judge.name for judge in header.grading.judges])
     parts = [
         say(counted(header.cases, "case"), f"{header.cases} 个用例"),
-        say(f"{header.asking.mode} mode", f"{say.word(header.asking.mode)}模式"),
+        say(f"{header.answering.mode} mode", f"{say.word(header.answering.mode)}模式"),
         judges and say(f"judged by {'peers ' * header.grading.peers}{judges}", f"评委 {judges}"),
         played.decision.at[:16].replace("T", " ") + " UTC",
     ]

@@ -117,10 +117,10 @@ def _transcript(run: Run, key: SampleKey, root: Path) -> str:
 
 def _prompt(run: Run, key: SampleKey, root: Path) -> Sequence[Message]:
     """A journal keeps only a prompt's hash. If the problem's files changed, the question stands in."""
-    case, asking = run.cases[key[0]].case, run.header.asking
+    case, answering = run.cases[key[0]].case, run.header.answering
     with suppress(CasebookError, Fault, OSError):
         files = root / run.header.grading.files
-        prompt = prompt_for(case, prompt_text=asking.prompt_text, template=asking.template, files=files)
+        prompt = prompt_for(case, prompt_text=answering.prompt_text, template=answering.template, files=files)
         if prompt.hash == run.answers[key].prompt_hash:
             return prompt.messages
     return [*case.conversation, Message("user", case.user_input)]

@@ -41,7 +41,7 @@ def failed_program(case: Case, program: ProgramResult, header: RunHeader) -> Ass
 def shown_to_judges(case: Case, answer: str, program: ProgramResult | None, header: RunHeader) -> str:
     if not header.grading.peers:
         return answer
-    return anonymous(_code(answer, program) if lacks_rules(case) else answer, header.asking.target, case)
+    return anonymous(_code(answer, program) if lacks_rules(case) else answer, header.answering.target, case)
 
 
 def final_assessment(

@@ -44,7 +44,7 @@ class Pipeline:
         self._journal, self._run, self._services = journal, journal.run, services
         self._header = header = journal.run.header
         self._files = services.root / header.grading.files
-        self._bench = services.bench(header.grading)
+        self._tester = services.tester(header.grading)
         instructions = judge_instructions(header.grading)
         self._judges = [services.judge(spec, instructions) for spec in header.grading.judges]
         self._to_test: asyncio.Queue[SampleKey] = asyncio.Queue()
@@ -52,7 +52,7 @@ class Pipeline:
         self._stopped = False
         self._unfinished = self._run.unfinished()
         self._unasked = [key for key in self._unfinished if key not in self._run.answers]
-        self._target = open_target(header.asking, services) if self._unasked else None
+        self._target = open_target(header.answering, services) if self._unasked else None
         services.progress.total += len(self._unfinished)
         services.progress.answered += len(self._unfinished) - len(self._unasked)
 
@@ -63,7 +63,7 @@ class Pipeline:
         width = min(self._services.concurrency, len(self._unfinished))
         unasked = iter(self._unasked)
         async with asyncio.TaskGroup() as group:
-            testers = (self._serve("test", self._test, self._to_test) for _ in range(self._bench.capacity))
+            testers = (self._serve("test", self._test, self._to_test) for _ in range(self._tester.capacity))
             judges = (self._serve("judge", self._judge, self._to_judge) for _ in range(width))
             graders = [group.create_task(grader) for grader in (*testers, *judges)]
             await asyncio.gather(*(group.create_task(self._ask_each(unasked)) for _ in range(width)))
@@ -88,8 +88,10 @@ class Pipeline:
 
     async def _ask(self, key: SampleKey) -> None:
         assert self._target
-        case, asking = self._run.cases[key[0]].case, self._header.asking
-        prompt = prompt_for(case, prompt_text=asking.prompt_text, template=asking.template, files=self._files)
+        case, answering = self._run.cases[key[0]].case, self._header.answering
+        prompt = prompt_for(
+            case, prompt_text=answering.prompt_text, template=answering.template, files=self._files
+        )
         workbench = CaseWorkbench(case, self._header, self._services)
         attempt = await self._target.answer(TargetInput(*key, prompt, workbench))
         self._services.progress.answered += 1
@@ -115,7 +117,7 @@ class Pipeline:
             self._grade(key, final_assessment(case, attempt.text, program, (), self._header))
 
     async def _test(self, key: SampleKey) -> None:
-        result = await self._bench.test(self._run.cases[key[0]].case, self._run.answers[key].attempt.text)
+        result = await self._tester.test(self._run.cases[key[0]].case, self._run.answers[key].attempt.text)
         self._record(Tested(*key, now(), result))
         await self._route(key)
 

@@ -32,9 +32,9 @@ class Services:
         self.refusals: list[Refused] = []
         self.recorded_work = False
         self._context = context
-        self._benches: dict[tuple[str | None, ...], LocalTester] = {}
+        self._testers: dict[tuple[str | None, ...], LocalTester] = {}
         self._cluster = cluster
-        self._cluster_benches: dict[tuple[str | None, ...], ProgramTester] = {}
+        self._cluster_testers: dict[tuple[str | None, ...], ProgramTester] = {}
         self._local_judge: Judge | None = None
 
     def judge(self, spec: JudgeSpec, instructions: str) -> Judge:
@@ -45,29 +45,29 @@ class Services:
         self._local_judge = self._local_judge or LocalJudge()
         return self._local_judge
 
-    def local_bench(self, grading: GradingConfig) -> LocalTester:
-        key = _bench_key(grading)
-        if key not in self._benches:
-            self._benches[key] = LocalTester(self.root, grading)
-        return self._benches[key]
+    def local_tester(self, grading: GradingConfig) -> LocalTester:
+        key = _tester_key(grading)
+        if key not in self._testers:
+            self._testers[key] = LocalTester(self.root, grading)
+        return self._testers[key]
 
-    def bench(self, grading: GradingConfig) -> ProgramTester:
+    def tester(self, grading: GradingConfig) -> ProgramTester:
         """Where answers are tested: on the cluster, if the command has one."""
         if self._cluster is None:
-            return self.local_bench(grading)
-        key = _bench_key(grading)
-        if key not in self._cluster_benches:
-            self._cluster_benches[key] = self._cluster(grading)
-        return self._cluster_benches[key]
+            return self.local_tester(grading)
+        key = _tester_key(grading)
+        if key not in self._cluster_testers:
+            self._cluster_testers[key] = self._cluster(grading)
+        return self._cluster_testers[key]
 
     def show_progress(self) -> None:
         self.progress.cost_usd = self.pool.spent
         self._context.show(self.progress)
 
     def close(self) -> None:
-        for bench in self._benches.values():
-            bench.close()
+        for tester in self._testers.values():
+            tester.close()
 
 
-def _bench_key(grading: GradingConfig) -> tuple[str | None, ...]:
+def _tester_key(grading: GradingConfig) -> tuple[str | None, ...]:
     return grading.sandbox, grading.sandbox_image, grading.files

@@ -10,22 +10,24 @@ from casebook.targets.spec import ExternalAgentSpec, SuppliedSpec
 from casebook.targets.supplied import SuppliedAnswers
 
 
-def open_target(asking: AnswerConfig, services: Services) -> Target:
+def open_target(answering: AnswerConfig, services: Services) -> Target:
     """Makes no request. Raises `CasebookError` if the target cannot be used as it is set up."""
-    spec, budget = asking.target, asking.budget or AgentBudget()
+    spec, budget = answering.target, answering.budget or AgentBudget()
     if isinstance(spec, SuppliedSpec):
         return SuppliedAnswers({})  # all that were supplied are recorded with the run's cases
     if isinstance(spec, ExternalAgentSpec):
         from casebook.targets.agents.external import ExternalAgent
 
-        assert asking.agent
-        private = [services.root / path for path in asking.private]
-        return ExternalAgent(asking.agent, spec.model, budget, services.root, private, services.agent_slots)
+        assert answering.agent
+        private = [services.root / path for path in answering.private]
+        return ExternalAgent(
+            answering.agent, spec.model, budget, services.root, private, services.agent_slots
+        )
     model = services.pool.open(spec)
-    if asking.mode == "agent":
+    if answering.mode == "agent":
         from casebook.targets.agents.builtin import BuiltInAgent
 
-        return BuiltInAgent(model, asking.sampling, budget, tool_calling=spec.tool_calling)
-    if asking.mode == "repair":
-        return RepairTarget(model, asking.sampling, asking.attempts)
-    return ModelTarget(model, asking.sampling)
+        return BuiltInAgent(model, answering.sampling, budget, tool_calling=spec.tool_calling)
+    if answering.mode == "repair":
+        return RepairTarget(model, answering.sampling, answering.attempts)
+    return ModelTarget(model, answering.sampling)

@@ -20,7 +20,7 @@ class CaseWorkbench:
         self.coding = case.coding is not None
 
     async def try_visible(self, reply: str) -> str | None:
-        result = await self._services.bench(self._header.grading).test(self._case, reply, visible_only=True)
+        result = await self._services.tester(self._header.grading).test(self._case, reply, visible_only=True)
         return None if result.accepted else explain(result)
 
     async def work_tree(self) -> "tuple[Sandbox, WorkTree]":
@@ -28,8 +28,8 @@ class CaseWorkbench:
 
         if self.coding:
             await self.try_visible("")  # a problem that has changed shows before any work is paid for
-        grading, template = self._header.grading, self._header.asking.template
-        sandbox, _ = await asyncio.to_thread(self._services.local_bench(grading).open)
+        grading, template = self._header.grading, self._header.answering.template
+        sandbox, _ = await asyncio.to_thread(self._services.local_tester(grading).open)
         files = self._services.root / grading.files
         self._assignment = await asyncio.to_thread(assignment_for, self._case, template, files, sandbox)
         return sandbox, self._assignment.job

@@ -33,7 +33,7 @@ class SuppliedAnswers:
         return samples[asked.sample - 1]
 
 
-def ready_attempt(text: str) -> Attempt:
+def supplied_attempt(text: str) -> Attempt:
     """Pasted reasoning is set aside, as that of a model which casebook asks."""
     raw = storable(text)
     visible, reasoning, unclosed = split_reasoning(raw)
@@ -50,7 +50,7 @@ def read_answers(path: Path, ids: Collection[str]) -> dict[str, list[Attempt]]:
             if len(problems) == _PROBLEMS_LISTED:
                 raise CasebookError(*problems, "Later lines were not read.")
         else:
-            answers.setdefault(_id_of(record), []).append(ready_attempt(record["answer"]))
+            answers.setdefault(_id_of(record), []).append(supplied_attempt(record["answer"]))
     if problems:
         raise CasebookError(*problems)
     if not answers:

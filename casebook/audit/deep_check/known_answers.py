@@ -14,7 +14,7 @@ from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt
 from casebook.rubrics.judge import Assessment, Finding, Opinion
 from casebook.rubrics.scoring import assess
-from casebook.targets.supplied import ready_attempt
+from casebook.targets.supplied import supplied_attempt
 
 EXPECTED, BAD_ANSWER = "expected", "bad_answer"
 
@@ -41,7 +41,7 @@ def trials_of(root: Path, case: Case) -> Iterator[KnownAnswer]:
     """A repository task's own reference patch is not among them: `check_task` tries it."""
     for name, text in ((EXPECTED, case.expected), (BAD_ANSWER, case.bad_answer)):
         if text.strip():
-            yield KnownAnswer(case, name, ready_attempt(text), name == EXPECTED)
+            yield KnownAnswer(case, name, supplied_attempt(text), name == EXPECTED)
     coding = case.coding
     if coding is None or coding.repository:
         return

@@ -19,6 +19,7 @@ from casebook.bank.writer.placement import (
 )
 from casebook.cases.case import Case
 from casebook.errors import CasebookError, Unwritable
+from casebook.exit_codes import DONE, INCOMPLETE
 from casebook.sheets import limits
 from casebook.sheets.locations import DELIMITED_SUFFIXES, WORKBOOK_SUFFIXES, is_url
 from casebook.sheets.new_table import create_table
@@ -49,8 +50,8 @@ class Added(Struct):
 
     @property
     def exit_code(self) -> int:
-        """3 when a fault or a limit stopped the command before it had made every case."""
-        return 3 if self.incomplete else 0
+        """Incomplete when a fault or a limit stopped the command before it had made every case."""
+        return INCOMPLETE if self.incomplete else DONE
 
 
 class Destination:

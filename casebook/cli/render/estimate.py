@@ -24,7 +24,7 @@ def print_estimates(dry_run: DryRun) -> None:
     if any(each.at_most for each in dry_run.estimates):
         say("They also assume that every attempt or step is used. A case may take fewer.")
     if any(each.model_calls is None for each in dry_run.estimates):
-        say("An outside agent makes its own calls, so their number and cost cannot be told beforehand.")
+        say("An external agent makes its own calls, so their number and cost cannot be told beforehand.")
 
 
 def _calls(estimate: Estimate) -> str:

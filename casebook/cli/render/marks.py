@@ -3,7 +3,7 @@
 from casebook.cli.render.terminal import say
 from casebook.commands.triage import MarkRead, TriageResult
 from casebook.reports.sentences import percent
-from casebook.text import excerpt
+from casebook.text import counted, excerpt
 
 _MOST_MARKS_SHOWN = 20
 

@@ -47,7 +47,7 @@ def board_views(reporter: Reporter, settings: Settings) -> list[BoardView]:
     """Each mode is ranked alone, so that a board says how it differs from the first of its own mode."""
     modes: dict[str, set[int]] = {}
     for summary in reporter.summaries:
-        modes.setdefault(summary.header.asking.mode, set()).add(summary.number)
+        modes.setdefault(summary.header.answering.mode, set()).add(summary.number)
     return [
         _board(board, reporter.find(board.rows[0].run).header)
         for numbers in modes.values()

@@ -122,9 +122,9 @@ class Traces:
         return index
 
     def _question(self, case: Case, run: Run) -> Question:
-        asking, text = run.header.asking, self._text
+        answering, text = run.header.answering, self._text
         turns = [
-            ("system", asking.prompt_text),
+            ("system", answering.prompt_text),
             ("system", case.system_prompt),
             *((turn.role, turn.content) for turn in case.conversation),
             ("user", case.user_input),
@@ -137,7 +137,7 @@ class Traces:
             pass_score=case.pass_score,
             expected=text(case.expected),
             asserts=text(coding.asserts) if coding else 0,
-            template=text(asking.template) if coding else 0,
+            template=text(answering.template) if coding else 0,
             labels=tuple(text(label) for label in labels if label),
         )
 

@@ -48,12 +48,12 @@ async def connected(
         _quieten_dask(stack)
         client = await _connect(stack, address, tls, seconds)
 
-        def bench(grading: GradingConfig) -> ProgramTester:
+        def tester(grading: GradingConfig) -> ProgramTester:
             made = ClusterTester(client, root, grading, min(timeout, _WAITING_SECONDS), warn)
             stack.push_async_callback(made.close)
             return made
 
-        yield bench
+        yield tester
 
 
 def _tls_files(address: str, settings: ClusterSettings) -> dict[str, str]:

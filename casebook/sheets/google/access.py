@@ -3,10 +3,10 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from casebook.errors import CasebookError
 from casebook.files import read_text
@@ -19,11 +19,11 @@ _LARGEST_KEY_FILE = 2**20
 
 
 class GoogleAccess(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The `[google]` table of casebook.toml. With no file named, only public sheets can be read."""
+    """Credentials for Google Sheets. With no file named, only public sheets can be read."""
 
-    service_account: str | None = None  # the path of its key file
-    client_secret: str | None = None  # the path of an OAuth client's file, for signing in with a browser
-    endpoint: str | None = None  # stands in for Google's hosts, such as a gateway
+    service_account: Annotated[str | None, Meta(description="The path of its key file.")] = None
+    client_secret: Annotated[str | None, Meta(description="An OAuth client's file, to sign in with.")] = None
+    endpoint: Annotated[str | None, Meta(description="A gateway that stands in for Google's hosts.")] = None
 
 
 class CredentialsFile(Struct, frozen=True):

@@ -54,7 +54,9 @@ class AgentBox:
 
 
 @asynccontextmanager
-async def open_bench(sandbox: Sandbox, job: WorkTree, ignore: Sequence[str] = ()) -> AsyncIterator[AgentBox]:
+async def open_agent_box(
+    sandbox: Sandbox, job: WorkTree, ignore: Sequence[str] = ()
+) -> AsyncIterator[AgentBox]:
     # A thread of its own: in the loop's small shared pool, a few long commands would hold up everything else.
     thread = ThreadPoolExecutor(1, "agent")
     stack = ExitStack()

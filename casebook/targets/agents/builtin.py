@@ -9,7 +9,7 @@ from casebook.models.model import Model
 from casebook.prompts import Attempt, Message, Prompt, Reply, Sampling, Step, ToolCall
 from casebook.sandbox.protocol import Sandbox
 from casebook.targets.agents import text_tool_calls
-from casebook.targets.agents.box import AgentBox, open_bench
+from casebook.targets.agents.box import AgentBox, open_agent_box
 from casebook.targets.agents.spec import AgentBudget
 from casebook.targets.agents.tools import TOOLS, Toolbox
 from casebook.targets.agents.work_tree import WorkTree
@@ -64,12 +64,12 @@ async def run_agent(
     opening = _opening(prompt, job, tool_calling)
     trace = Trace(opening)
     with trace.charging_faults():
-        async with open_bench(sandbox, job) as bench:
-            reason = await _Loop(opening, trace, bench, budget).run(model, sampling)
+        async with open_agent_box(sandbox, job) as agent_box:
+            reason = await _Loop(opening, trace, agent_box, budget).run(model, sampling)
     last = trace.replies[-1]
-    cut_off = last.cut_off and bench.files == job.files  # work that was done before is still graded
+    cut_off = last.cut_off and agent_box.files == job.files  # work that was done before is still graded
     attempt = Attempt(last.text, finish_reason=reason, cut_off=cut_off, served_model=last.served_model)
-    return trace.completed(attempt), bench.files
+    return trace.completed(attempt), agent_box.files
 
 
 def _opening(prompt: Prompt, job: WorkTree, tool_calling: bool) -> Prompt:
@@ -81,13 +81,13 @@ def _opening(prompt: Prompt, job: WorkTree, tool_calling: bool) -> Prompt:
 
 
 class _Loop:
-    def __init__(self, opening: Prompt, trace: Trace, bench: AgentBox, budget: AgentBudget) -> None:
+    def __init__(self, opening: Prompt, trace: Trace, agent_box: AgentBox, budget: AgentBudget) -> None:
         self._messages = list(opening.messages)
         self._tools = opening.tools
         self._trace = trace
-        self._bench = bench
+        self._agent_box = agent_box
         self._budget = budget
-        self._toolbox = Toolbox(bench.box, bench.job.env)
+        self._toolbox = Toolbox(agent_box.box, agent_box.job.env)
         self._model_seconds = 0.0
 
     async def run(self, model: Model, sampling: Sampling) -> str:
@@ -126,10 +126,10 @@ class _Loop:
             self._messages += [Message("assistant", reply.text), Message("user", "\n\n".join(results))]
 
     async def _use(self, call: ToolCall) -> str:
-        result = await self._bench.call(partial(self._toolbox.use, call, self._seconds_left))
+        result = await self._agent_box.call(partial(self._toolbox.use, call, self._seconds_left))
         self._trace.steps += [Step("called", call.arguments, call.name), Step("got", result, call.name)]
         if call.name != "read_file":
-            self._trace.steps += await self._bench.look()
+            self._trace.steps += await self._agent_box.look()
         return result
 
     @property

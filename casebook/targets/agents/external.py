@@ -1,4 +1,4 @@
-"""An outside agent: any command that takes a task and changes the files of its folder."""
+"""An external agent: any command that takes a task and changes the files of its folder."""
 
 import asyncio
 import math
@@ -16,7 +16,7 @@ from casebook.prompts import Attempt, Prompt, Step, Usage
 from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.protocol import Execution, Sandbox
 from casebook.sandbox.unsupervised import DESCRIPTION as UNCONFINED
-from casebook.targets.agents.box import open_bench
+from casebook.targets.agents.box import open_agent_box
 from casebook.targets.agents.installation import Installation, find_installation
 from casebook.targets.agents.launch import AgentLaunch
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
@@ -46,7 +46,7 @@ class ExternalAgent(Struct, frozen=True):
     async def answer(self, asked: TargetInput) -> Attempt:
         async with self.slots:
             sandbox, job = await asked.workbench.work_tree()
-            attempt, left = await run_outside(
+            attempt, left = await run_external(
                 self.spec,
                 asked.prompt,
                 job,
@@ -70,7 +70,7 @@ def check_agent(spec: AgentSpec, root: Path, private: Sequence[Path] = ()) -> In
     return find_installation(spec, root, private)
 
 
-async def run_outside(
+async def run_external(
     spec: AgentSpec,
     prompt: Prompt,
     job: WorkTree,
@@ -98,10 +98,12 @@ async def run_outside(
     with ExitStack() as stack:
         if not spec.confined:
             sandbox = stack.enter_context(closing(open_sandbox("none", root=root)))
-        async with open_bench(sandbox, replace(job, box=launch.box_spec), _ignored(spec)) as bench:
-            ran = await bench.call(lambda: launch.run(bench.box, budget.seconds, secrets))
-            changes = await bench.look()
-            report = await bench.call(lambda: bench.box.read(spec.cost_file) if spec.cost_file else None)
+        async with open_agent_box(sandbox, replace(job, box=launch.box_spec), _ignored(spec)) as agent_box:
+            ran = await agent_box.call(lambda: launch.run(agent_box.box, budget.seconds, secrets))
+            changes = await agent_box.look()
+            report = await agent_box.call(
+                lambda: agent_box.box.read(spec.cost_file) if spec.cost_file else None
+            )
     printed, errors = (_readable(output, secrets) for output in (ran.stdout, ran.stderr))
     transcript = "\n".join(filter(None, (printed, errors)))
     searched = _readable(report or b"", {}) if spec.cost_file else transcript
@@ -121,7 +123,7 @@ async def run_outside(
         usage=usage,
         steps=steps,
     )
-    return attempt, _scrubbed_files(job.files, bench.files, secrets)
+    return attempt, _scrubbed_files(job.files, agent_box.files, secrets)
 
 
 def _ignored(spec: AgentSpec) -> list[str]:

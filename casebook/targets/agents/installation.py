@@ -1,4 +1,4 @@
-"""Finding an outside agent's installation, and refusing to show it anything private."""
+"""Finding an external agent's installation, and refusing to show it anything private."""
 
 import os
 import shutil

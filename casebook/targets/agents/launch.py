@@ -1,4 +1,4 @@
-"""Starting an outside agent in its box."""
+"""Starting an external agent in its box."""
 
 import os
 import re

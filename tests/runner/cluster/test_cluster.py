@@ -44,7 +44,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def sums(tmp_path, server):
-    """One case with two ready answers, right and wrong. The server answers it rightly."""
+    """One case with two supplied answers, right and wrong. The server answers it rightly."""
     make_bank(tmp_path, [ADDING], HEADERS)
     write_answers(tmp_path / "answers.jsonl", [("add", fenced(code, "python")) for code in (ADD, "print(0)")])
     server.answer = lambda request: fenced(ADD, "python")

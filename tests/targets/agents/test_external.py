@@ -8,7 +8,7 @@ import pytest
 from casebook.errors import CasebookError, Fault
 from casebook.sandbox.backends import open_sandbox
 from casebook.sandbox.layout import WORK
-from casebook.targets.agents.external import run_outside
+from casebook.targets.agents.external import run_external
 from casebook.targets.agents.installation import find_installation
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
 from casebook.targets.agents.work_tree import WorkTree
@@ -30,7 +30,7 @@ def root(tmp_path):
 def run(bubblewrap, root):
     def running(*command, job=JOB, seconds=60, sandbox=bubblewrap, **settings):
         spec, budget = AgentSpec(command, **settings), AgentBudget(seconds=seconds)
-        return asyncio.run(run_outside(spec, PROMPT, job, sandbox, budget, model="openai/x", root=root))
+        return asyncio.run(run_external(spec, PROMPT, job, sandbox, budget, model="openai/x", root=root))
 
     return running
 
