@@ -246,7 +246,7 @@ class Context:
         ledgers = sorted((self.root / "runs").glob(f"*/{LEDGER}"))
         if not ledgers or not takes_tabs(self.location):
             return None
-        run_ids = {mark.run_id for _, mark in score_tabs(self.spreadsheet().tabs())}
+        run_ids = {signature.run_id for _, signature in score_tabs(self.spreadsheet().tabs())}
         for ledger in ledgers if run_ids else ():
             other = History(self.root, ledger.parent.name, self.notify)
             if any(

@@ -192,13 +192,17 @@ class JudgeCallOptions(TypedDict, total=False):
     ]
 
 
-class JudgeOptions(JudgeCallOptions, total=False):
+class _JudgeOption(TypedDict, total=False):
     judge: Annotated[
         Names,
         Option(
             "A model, `local`, or in a run `peers`.", "NAME", replaces=("judge_api_base", "judge_api_key_env")
         ),
     ]
+
+
+class JudgeOptions(_JudgeOption, JudgeCallOptions, total=False):
+    pass
 
 
 class JudgingOptions(JudgeOptions, total=False):

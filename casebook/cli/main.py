@@ -77,6 +77,7 @@ def main() -> NoReturn:
     if lost := lost_output():
         say(f"The output could not be written: {lost.strerror}.", err=True, fg="yellow")
         code = code or (BAD_INPUT if sys.argv[1] in _ONLY_PRINT else DONE)
+    gc.freeze()  # or Python would walk every object once more as it exits
     sys.exit(code or DONE)
 
 

@@ -16,13 +16,14 @@ from casebook.settings import Settings
 VARIABLES = {
     "OPENAI_API_KEY": "With the like for other providers, holds an [API key](models.md)",
     "OPENAI_BASE_URL": "The endpoint of `openai/…` models",
-    "HTTPS_PROXY": "With `HTTP_PROXY` and `NO_PROXY`, the proxy",
+    "HTTPS_PROXY": "With `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY`, the proxy",
     "SSL_CERT_FILE": "The certificates to trust",
     "CASEBOOK_RETRY_SECONDS": "The first wait before a retry",
     "CASEBOOK_SANDBOX_IMAGE": "A Docker image in place of casebook's own",
     "CASEBOOK_SANDBOX_BASE": "The image that casebook builds its own on",
     "DOCKER_HOST": "The Docker engine",
     "CASEBOOK_GOOGLE_…": "Stand in for the keys of `[google]`",
+    "GOOGLE_APPLICATION_CREDENTIALS": "Google credentials, where `[google]` names none",
     "CASEBOOK_DEBUG": "Set to 1, shows the traceback if casebook itself fails",
 }
 

@@ -13,7 +13,7 @@ from casebook.errors import CasebookError, Unwritable
 from casebook.exit_codes import CommandResult
 from casebook.history.marks import Mark
 from casebook.history.summary import RunSummary
-from casebook.reports.overview import overview_mark, overview_tab
+from casebook.reports.overview import overview_signature, overview_tab
 from casebook.reports.reporter import Reporter
 from casebook.sheets.locations import is_url
 from casebook.text import counted
@@ -123,14 +123,14 @@ def _from_copy(context: Context, location: str) -> Collected:
 
 def refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) -> None:
     """People triage with the workbook still open, so an Overview that was missed is owed until next time."""
-    owed, mark = context.history.scratch("overview.owed"), overview_mark(context.history.name)
+    owed, signature = context.history.scratch("overview.owed"), overview_signature(context.history.name)
     if not changed and not owed.exists():
         return
     missed = False
     for location in context.score_workbooks():
         try:
             workbook = context.spreadsheet(location)
-            if any(tab.signature == mark for tab in workbook.tabs()):
+            if any(tab.signature == signature for tab in workbook.tabs()):
                 workbook.publish([overview_tab(context.history.name, reporter.summaries)])
         except (Unwritable, CasebookError) as error:
             missed = True

@@ -26,13 +26,16 @@ def verify(context: Context) -> VerifyResult:
     for location in context.score_workbooks():
         workbook = context.spreadsheet(location)
         try:
-            tabs += [(f"{workbook.name}, tab {tab.name},", mark) for tab, mark in score_tabs(workbook.tabs())]
+            tabs += [
+                (f"{workbook.name}, tab {tab.name},", signature)
+                for tab, signature in score_tabs(workbook.tabs())
+            ]
         except CasebookError as error:
             context.notify(f"Its score tabs were not checked: {error}")
     changes = find_changes(context.history, tabs, context.casefile) + changes_in_frozen(context.history)
     numbers = context.history.numbers()
-    for place, mark in tabs:
-        if mark.number not in numbers and not changes:
+    for place, signature in tabs:
+        if signature.number not in numbers and not changes:
             context.notify(
                 f"{place} shows a run that is not in this history. It is another bank's, or was removed."
             )

@@ -1,4 +1,4 @@
-"""A score tab as a stored format: its columns, and the mark that ties it to its run under any name."""
+"""A score tab as a stored format: its columns, and the signature that ties it to its run."""
 
 import re
 from collections.abc import Iterable
@@ -51,4 +51,4 @@ def score_tabs(tabs: Iterable[TabInfo]) -> list[tuple[TabInfo, TabSignature]]:
 
 def numbers_in_use(tabs: list[TabInfo]) -> set[int]:
     named = {int(match[1]) for tab in tabs if (match := _RUN_NAME.match(tab.name))}
-    return named | {mark.number for _, mark in score_tabs(tabs)}
+    return named | {signature.number for _, signature in score_tabs(tabs)}

@@ -45,10 +45,10 @@ def find_changes(
         if not royale_chain.damage
     ]
     changes += changes_in_log(history, royale_chain)
-    known = {mark.run_id for _, mark in witnesses}
+    known = {signature.run_id for _, signature in witnesses}
     summaries: list[RunSummary] = []
-    for number in sorted({*history.numbers(), *(mark.number for _, mark in witnesses)}):
-        vouching = [(who, mark) for who, mark in (*tabs, *witnesses) if mark.number == number]
+    for number in sorted({*history.numbers(), *(signature.number for _, signature in witnesses)}):
+        vouching = [(who, signature) for who, signature in (*tabs, *witnesses) if signature.number == number]
         changes += _changes_in_run(history, number, vouching, known, summaries)
     if casefile:
         changes += _changes_in_casefile(casefile, summaries)
@@ -76,9 +76,11 @@ def _changes_in_run(
     if run.chain.damage:
         yield f"{path}: {run.chain.damage}. {RESTORE}"
         return
-    for witness, mark in witnesses:
+    for witness, signature in witnesses:
         # A workbook may also hold another bank's run of the same number.
-        if (mark.run_id == run.header.id or mark.run_id in known) and mark.digest not in digests:
+        if (
+            signature.run_id == run.header.id or signature.run_id in known
+        ) and signature.digest not in digests:
             yield f"{path} was cut short or rewritten: {witness} shows a digest that it lacks. {RESTORE}"
             return
     sound.append(summary_of(run))

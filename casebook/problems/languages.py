@@ -92,7 +92,7 @@ def _language(table: dict[str, Any], place: str) -> Language:
         re.compile(language.looks_like)
         re.compile(language.out_of_memory)
     except (msgspec.ValidationError, re.error) as error:
-        raise CasebookError(f"{place}: {error}. See the keys in docs/coding.md.") from error
+        raise CasebookError(f"{place}: {error}. See the keys in docs/code.md.") from error
     if not language.run or not re.fullmatch(r"\w[\w.+-]*\.[\w+]+", language.source):
         raise CasebookError(f"{place}: give `run` a command, and `source` a file name such as solution.js.")
     return language

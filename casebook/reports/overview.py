@@ -21,13 +21,13 @@ _EMPTY = Cell(None)
 _CENTRED_HEADER = replace(styles.HEADER, align="center")
 
 
-def overview_mark(bank: str) -> str:
+def overview_signature(bank: str) -> str:
     """Two banks may send their scores to one workbook, and each keeps its own Overview."""
     return f"overview v1 {digest(bank)[:8]}"
 
 
 def overview_tab(bank: str, summaries: Sequence[RunSummary]) -> Tab:
-    say, mark = Sentences(summaries[-1].header.language), overview_mark(bank)
+    say, signature = Sentences(summaries[-1].header.language), overview_signature(bank)
     runs, grid = _runs(summaries, say), _grid(summaries[-LATEST_RUNS:], say)
     notice = say(
         "casebook rewrites this tab after every run and triage, so anything typed here is lost.",
@@ -45,14 +45,14 @@ def overview_tab(bank: str, summaries: Sequence[RunSummary]) -> Tab:
     top = [
         [Cell(say("Overview", "总览"), styles.TITLE)],
         [Cell(notice, styles.LINE)],
-        [Cell(f"[casebook {mark}]", styles.FAINT), Cell(" ".join(cautions) or None, styles.CAUTION)],
+        [Cell(f"[casebook {signature}]", styles.FAINT), Cell(" ".join(cautions) or None, styles.CAUTION)],
     ]
     beside = zip_longest(runs, grid[: MOST_CASES + 1], fillvalue=list[Cell]())
     tables = [[*left, *[_EMPTY] * (len(_RUN_WIDTHS) - len(left)), *right] for left, right in beside]
     last = _TABLES_TOP + len(summaries)
     return Tab(
         name=say("Overview", "总览"),
-        signature=mark,
+        signature=signature,
         rows=[*top, *[[]] * (_TABLES_TOP - len(top)), *tables],
         widths=[*_RUN_WIDTHS, 16, *[10] * LATEST_RUNS],
         heights={0: 22},

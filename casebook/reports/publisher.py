@@ -59,7 +59,7 @@ def _add_tabs(
     missing = []
     for report in reports:
         summary = reporter.find(report.run)
-        own = [(tab.name, mark.digest) for tab, mark in present if mark.run_id == report.id]
+        own = [(tab.name, signature.digest) for tab, signature in present if signature.run_id == report.id]
         if current := [each for each in own if each[1] == report.digest or not summary.complete]:
             shown[report.run] = current[-1]
             continue

@@ -103,7 +103,6 @@ class Tab(Struct):
     dropdowns: Sequence[Dropdown] = ()
     chart: Chart | None = None
     rewrite: bool = False
-    column_styles: Mapping[int, Style] = {}  # for the cells below the rows, in columns with a width
 
 
 class Spreadsheet(Protocol):

@@ -4,9 +4,7 @@ import shutil
 
 import pytest
 
-from casebook.commands.mark import mark
-from casebook.commands.triage import triage
-from casebook.context import Context
+from casebook import Workspace
 from casebook.errors import CasebookError
 from tests.support import banks
 from tests.support.model_server import error
@@ -23,7 +21,7 @@ def failed_once(casebook, server, bank):
 
 
 def marked(bank, verdict, **others):
-    result = mark(Context(bank), **{"run": 1, "case": "FR", "verdict": verdict} | others)
+    result = Workspace(bank).mark(**{"run": 1, "case": "FR", "verdict": verdict} | others)
     return result.added, result.status
 
 
@@ -41,13 +39,13 @@ def test_the_later_mark_wins_whether_it_is_on_the_tab_or_not(failed_once, tmp_pa
     banks.mark(failed_once, TAB, "FR", verdict="Bad case")  # not yet read
     assert marked(failed_once, "pass") == (1, "pass")
     shutil.rmtree(tmp_path / ".casebook")
-    assert triage(Context(failed_once)).added == 0
+    assert Workspace(failed_once).triage().added == 0
     assert marked(failed_once, "fail", category="meta") == (1, "fail")
 
     banks.mark(failed_once, TAB, "FR", verdict="Pass")
-    assert triage(Context(failed_once)).rates[0].after == 1
+    assert Workspace(failed_once).triage().rates[0].after == 1
     assert marked(failed_once, "fail", category="meta") == (1, "fail")
-    assert triage(Context(failed_once)).added == 0
+    assert Workspace(failed_once).triage().added == 0
 
 
 def test_a_mark_that_cannot_be_understood_is_refused_whole(failed_once):
@@ -61,7 +59,7 @@ def test_a_mark_that_cannot_be_understood_is_refused_whole(failed_once):
     ]:
         with pytest.raises(CasebookError, match=fix):
             marked(failed_once, **{"verdict": "pass"} | wrong)
-    assert Context(failed_once).history.marks() == []
+    assert not any(result.reviews for result in Workspace(failed_once).report().runs[0].results)
 
 
 def test_with_repeats_a_mark_names_its_sample(casebook, server, bank):
@@ -69,7 +67,7 @@ def test_with_repeats_a_mark_names_its_sample(casebook, server, bank):
     with pytest.raises(CasebookError, match="--sample, from 1 to 2"):
         marked(bank, "fail")
     assert marked(bank, "fail", sample=2) == (1, "fail")
-    assert [each.sample for each in Context(bank).history.marks()] == [2]
+    assert [each.sample for each in Workspace(bank).report().runs[0].results if each.reviews] == [2]
 
 
 def test_a_fault_cannot_be_marked_as_a_pass(casebook, server, bank):
@@ -78,3 +76,15 @@ def test_a_fault_cannot_be_marked_as_a_pass(casebook, server, bank):
     with pytest.raises(CasebookError, match="no answer to pass or fail"):
         marked(bank, "pass")
     assert marked(bank, "bad case") == (1, "excluded")
+
+
+def test_the_command_says_how_the_answer_now_counts(casebook, failed_once):
+    flags = ["mark", "--run", 1, "--case", "FR", "--verdict", "Pass", "--note", "Honest"]
+    assert "FR counts as: pass" in casebook(*flags).stdout
+    assert casebook(*flags, "--json").json == {
+        "run": 1,
+        "id": "FR",
+        "sample": 1,
+        "added": 0,
+        "status": "pass",
+    }

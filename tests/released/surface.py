@@ -8,7 +8,8 @@ import msgspec
 
 import casebook
 from casebook.cli.main import casebook as commands
-from casebook.settings import RunOptions, Settings
+from casebook.options import RunOptions
+from casebook.settings import Settings
 
 
 def surface():
@@ -32,17 +33,24 @@ def _command_line():
 def _python():
     yield from (f"python {name}" for name in casebook.__all__)
     yield from (f"python Report.{name}" for name in vars(casebook.Report) if not name.startswith("_"))
+    yield from (f"python Progress.{name}" for name in vars(casebook.Progress) if not name.startswith("_"))
     yield from (f"python option {name}" for name in RunOptions.__optional_keys__)
     for name in (name for name in vars(casebook.Workspace) if not name.startswith("_")):
         signature = inspect.signature(getattr(casebook.Workspace, name))
         yield f"python Workspace.{name}"
-        parameters = [each for each in signature.parameters.values() if each.name != "home"]
+        parameters = [each for each in signature.parameters.values() if each.name != "self"]
         for position, each in enumerate(parameters):
             place = f" at {position}" if each.kind is each.POSITIONAL_OR_KEYWORD else ""
-            argument = "options" if each.kind is each.VAR_KEYWORD else each.name
-            yield f"python Workspace.{name} takes {argument}{place}"
+            assert each.kind is not each.VAR_KEYWORD, f"{name} must name each argument that it takes"
+            required = " (required)" if each.default is each.empty else ""
+            yield f"python Workspace.{name} takes {each.name}{place}{required}"
         for result in _structs_in(signature.return_annotation):
             yield f"python Workspace.{name} returns {result.__name__}"
+            yield from (
+                f"python {result.__name__}.{member}"
+                for member in ("exit_code", "to_dataframe")
+                if hasattr(result, member)
+            )
             yield from _keys("result", result)
 
 

@@ -121,6 +121,10 @@ class ModelServer:
         named = [flag for model in models or ["openai/model"] for flag in ("--model", model)]
         return [*named, "--api-base", self.url, *self.judge_flags(*judges)]
 
+    def options(self, model="openai/model", judge="openai/judge"):
+        """The same, as keyword arguments of `Workspace`."""
+        return {"model": model, "api_base": self.url, "judge": judge, "judge_api_base": self.url}
+
     def judge_flags(self, *judges):
         named = [flag for judge in judges for flag in ("--judge", judge)]
         return [*named, "--judge-api-base", self.url] if judges else []

@@ -94,7 +94,7 @@ def read_manifest(path: Path) -> TaskManifest:
         return msgspec.convert(table, TaskManifest)
     except msgspec.ValidationError as error:
         cause = str(error).replace("`$.", "`")
-        raise CasebookError(f"{path}: {cause}. docs/repositories.md lists what it may hold.") from error
+        raise CasebookError(f"{path}: {cause}. docs/code.md lists what it may hold.") from error
 
 
 def write_manifest(manifest: TaskManifest) -> bytes:

@@ -69,7 +69,7 @@ def _tls_files(address: str, settings: ClusterSettings) -> dict[str, str]:
         if not path or not Path(path).is_file():
             found = f"There is no file at {path}. " if path else ""
             raise CasebookError(
-                f"{found}{address} needs {name} under [cluster] in casebook.toml. See docs/cluster.md."
+                f"{found}{address} needs {name} under [cluster] in casebook.toml. See docs/sandbox.md."
             )
     return dict(zip(TLS_FIELDS, given.values(), strict=True))
 

@@ -1,4 +1,4 @@
-"""A bench whose programs are tested by a cluster's workers, each in its own sandbox."""
+"""Programs tested by a cluster's workers, each in its own sandbox."""
 
 import asyncio
 from collections.abc import Callable

@@ -52,7 +52,7 @@ def worksheet_xml(
         f'{DECLARATION}<worksheet xmlns="{package.sheet_namespace}" xmlns:r="{package.link_namespace}">'
         f'<sheetPr{code_name}>{color}<pageSetUpPr fitToPage="1"/></sheetPr>'
         f'<dimension ref="{span_name(Span(0, 0, max(len(tab.rows), 1) - 1, max(width, 1) - 1))}"/>'
-        f'{_view(tab, identity.selected)}<sheetFormatPr defaultRowHeight="15"/>{_columns(tab, styles)}'
+        f'{_view(tab, identity.selected)}<sheetFormatPr defaultRowHeight="15"/>{_columns(tab)}'
         "<sheetData>"
     )
     letters = [column_name(column) for column in range(width)]
@@ -100,12 +100,11 @@ def _view(tab: Tab, selected: bool) -> str:
     return f'<sheetViews><sheetView{flags} workbookViewId="0">{frozen}</sheetView></sheetViews>'
 
 
-def _columns(tab: Tab, styles: Styles) -> str:
+def _columns(tab: Tab) -> str:
     columns = []
     for index, width in enumerate(tab.widths):
-        style = f' style="{styles.number(tab.column_styles[index])}"' if index in tab.column_styles else ""
         size = f'width="{min(width, _WIDEST_COLUMN):g}" customWidth="1"'
-        columns.append(f'<col min="{index + 1}" max="{index + 1}" {size}{style}/>')
+        columns.append(f'<col min="{index + 1}" max="{index + 1}" {size}/>')
     return f"<cols>{''.join(columns)}</cols>" if columns else ""
 
 

@@ -1,4 +1,4 @@
-"""A real Dask scheduler and workers on loopback, started as docs/cluster.md starts them."""
+"""A real Dask scheduler and workers on loopback, started as docs/sandbox.md starts them."""
 
 import json
 import subprocess
