@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO_MODEL ?= local/HuggingFaceTB/SmolLM2-360M-Instruct
 DEMO_RUN := $(BIN)/casebook run demo/bank.xlsx --suite prose --model $(DEMO_MODEL) --judge local --concurrency 32
+QUICK := analysis bank cases cli commands/test_run.py problems released rubrics sheets test_workspace.py
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-quick lint
 
 install: .venv/installed
 
@@ -28,6 +29,11 @@ demo: install
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --durations 10
+
+# About a minute, with no sandbox, browser, LibreOffice or model.
+test-quick: install
+	$(BIN)/pytest -q -n auto --maxprocesses 4 $(addprefix tests/,$(QUICK)) \
+		-m "not (sandbox or browser or libreoffice or real_model or live)"
 
 lint: install
 	$(BIN)/ruff check .

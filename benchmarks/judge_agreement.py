@@ -13,14 +13,13 @@ import random
 from collections import defaultdict
 from pathlib import Path
 
-from casebook.rubrics.verdicts import Unreadable, read_verdict
-
 from casebook.analysis.agreement import kappa, table_of
 from casebook.cases.case import Rule
 from casebook.prompts import Message
 from casebook.rubrics.judge import Submission
 from casebook.rubrics.quotes import find_quote
 from casebook.rubrics.request import load_instructions, render
+from casebook.rubrics.verdict_parser import Unreadable, read_verdict
 from casebook.text import digest
 
 ROWS_PER_FILE = 25

@@ -13,6 +13,14 @@ from tests.support.sandboxes import require, sandbox  # noqa: F401
 from tests.support.workbooks import make_workbook
 
 
+# First, so that `-m` sees the marks.
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"bubblewrap", "coding_bank"} & set(item.fixturenames):
+            item.add_marker("sandbox")
+
+
 @pytest.fixture
 def casebook(tmp_path):
     return Casebook(tmp_path)
