@@ -137,4 +137,4 @@ def test_the_likely_cause(changed, before, after, cause):
     passed = Outcome("FR", 1, "q", "k", "", "a", False, None, None, "pass", "pass")
     failed = replace(passed, answer_hash="b", status="fail", graded_status="fail")
     sides = [replace(passed, **before)], [replace(failed, **after)]
-    assert likely_cause(*sides, changed, flaky=False, ready=False) == cause
+    assert likely_cause(*sides, changed, flaky=False, supplied=False) == cause

@@ -1,5 +1,6 @@
 """A mark that is given without a spreadsheet counts as a row of the score tab does."""
 
+import json
 import shutil
 
 import pytest
@@ -67,7 +68,10 @@ def test_with_repeats_a_mark_names_its_sample(casebook, server, bank):
     with pytest.raises(CasebookError, match="--sample, from 1 to 2"):
         marked(bank, "fail")
     assert marked(bank, "fail", sample=2) == (1, "fail")
-    assert [each.sample for each in Workspace(bank).report().runs[0].results if each.reviews] == [2]
+    assert [
+        json.loads(line)["sample"]
+        for line in (bank.parent / "runs/bank/marks.jsonl").read_bytes().splitlines()
+    ] == [2]
 
 
 def test_a_fault_cannot_be_marked_as_a_pass(casebook, server, bank):

@@ -73,7 +73,7 @@ def test_every_bad_line_of_an_answers_file_is_named(casebook, server, bank, tmp_
         ("bank = bank.xlsx", "line 1"),
         ('model = "x"', "[run]"),
         ('[run]\nmodels = ["x"]', 'Did you mean "model"?'),
-        ('[run]\nrepeat = "3"', "run.repeat: expected a whole number"),
+        ('[run]\nrepeat = "3"', "under [run], at repeat: expected a whole number"),
         ('[run]\nsandbox = "none"', "--sandbox none"),
         ('[models.x]\napi_key = "sk-secret"', "api_key_env"),
         ('[models.x]\ncutoff = "June"', "under [models.x], at cutoff: expected a date"),

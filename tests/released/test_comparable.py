@@ -63,7 +63,12 @@ def check_nothing_moved(workspace, folder, run, baseline):
     assert hashes(folder, run) == before
     comparison = workspace.compare(run=run, baseline=baseline)
     assert (comparison.comparable, comparison.not_comparable) == (len(before), {})
-    assert comparison.changed == comparison.fixed == comparison.broke == []
+    assert comparison.fixed == comparison.broke == []
+    # A judge is known by its server too, and a test's server has whatever port is free.
+    servers = [
+        [judge["api_base"] for judge in journal(folder, n)[0]["grading"]["judges"]] for n in (run, baseline)
+    ]
+    assert comparison.changed == ([] if servers[0] == servers[1] else ["judge"])
     assert workspace.verify().changes == []
 
 
@@ -97,9 +102,14 @@ def test_the_stored_unfinished_run_resumes_and_pays_only_for_what_it_lacks(store
         pytest.skip(f"port {port}, which the stored run names, is in use")
     with server:
         report = workspace.resume(run=2)
+        paid = [request.judging[0] for request in server.judged]
+        (again,) = workspace.regrade(
+            run=1, judge="openai/judge", judge_api_base=server.url, suite="capitals"
+        ).runs
+    assert again.comparison.changed == []
     statuses = {result.id: result.status for result in report.runs[0].results}
     assert (report.exit_code, statuses) == (0, {"FR": "fail", "IT": "pass", "PE": "pass", "SUM": "pass"})
-    assert [request.judging[0] for request in server.judged] == ["It is Lima."] and not server.asked
+    assert paid == ["It is Lima."] and not server.asked
     assert journal(tmp_path, 2)[: len(before)] == before and workspace.verify().changes == []
     assert workspace.compare(run=2).comparable == 4
 
