@@ -4,10 +4,11 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Mapping
-from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from casebook.bank.bank import Bank
 from casebook.errors import CasebookError
@@ -77,7 +78,7 @@ class Context:
         """A mistake in the caller's function must not cost a run that is being paid for."""
         if self._on_progress:
             try:
-                self._on_progress(copy(progress))
+                self._on_progress(replace(progress))
             except Exception as error:
                 self._on_progress = None
                 self.notify(f"on_progress raised {error!r}, so it is not called again. The work goes on.")

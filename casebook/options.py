@@ -1,7 +1,7 @@
 """Every option of a run, declared once.
 
 The flags, the keyword arguments of `Workspace`, `[run]` in casebook.toml and the reference all derive from
-these groups. A function takes the group that it needs, and `planning/resolver.py` settles the values.
+these groups. A function takes the group that it needs, and `planning/option_precedence.py` settles the values.
 """
 
 import os

@@ -29,6 +29,7 @@ from casebook.commands.sync import IdsToWrite, SyncResult, ids_to_write, sync
 from casebook.commands.triage import TriageResult, triage
 from casebook.commands.verify import VerifyResult, verify
 from casebook.context import Context, Location, absolute
+from casebook.method_help import spelled_out
 from casebook.options import (
     CalibrateOptions,
     CheckOptions,
@@ -50,7 +51,6 @@ from casebook.reports.leaderboard import Leaderboard
 from casebook.reports.results import Comparison, Report
 from casebook.reports.rounds import RoyaleResult
 from casebook.settings import find_root
-from casebook.signatures import spelled_out
 
 RunName = int | str | None
 OnProgress = Callable[[Progress], None] | None

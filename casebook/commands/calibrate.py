@@ -24,7 +24,7 @@ from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.options import CheckOptions, JudgeOptions, RunOptions, names, only
 from casebook.planning.judges import grading_for
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.reports.reporter import Reporter
 from casebook.rubrics.scoring import unanswered
 from casebook.runner.executor import execute

@@ -18,7 +18,7 @@ from casebook.history.store import History, RunPlan
 from casebook.history.summary import summary_of
 from casebook.options import CheckOptions, ModelOptions, RunOptions, names, only
 from casebook.planning.judges import PEERS, grading_for
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import answer_records, chosen_cases, new_header, new_id, snapshots_of
 from casebook.runner.executor import execute
 from casebook.targets.spec import SuppliedSpec

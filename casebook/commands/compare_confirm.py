@@ -17,7 +17,7 @@ from casebook.history.journal import RESTORE
 from casebook.history.store import RunPlan
 from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.options import LimitOptions, RunOptions, only
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import new_id
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Confirmation, Flip

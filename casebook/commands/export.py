@@ -15,7 +15,7 @@ from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.files import replacing
 from casebook.options import ExportOptions, RunOptions, flag, only
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import bank_for, chosen_cases
 from casebook.planning.selection import select_cases
 from casebook.planning.targets import prompt_text_for, template_for

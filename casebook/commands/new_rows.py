@@ -11,7 +11,7 @@ from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError, Fault
 from casebook.options import DraftOptions, RunOptions, check_options
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.sheets.locations import is_url
 from casebook.text import excerpt
 

@@ -4,8 +4,8 @@ from casebook.analysis.baselines import find_run
 from casebook.commands.run import execute_and_publish
 from casebook.context import Context
 from casebook.options import RunOptions
+from casebook.planning.option_precedence import resolve
 from casebook.planning.regrade_plan import plan_regrade, stored_options
-from casebook.planning.resolver import resolve
 from casebook.reports.results import Report
 
 

@@ -9,7 +9,7 @@ from casebook.commands.triage import read_marks_first
 from casebook.context import Context
 from casebook.history.records import RunHeader
 from casebook.options import LimitOptions, RunOptions, only
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.planning.targets import refuse_cap_on_resume
 from casebook.reports.results import Report
 from casebook.runner.executor import execute_missing

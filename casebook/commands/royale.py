@@ -27,7 +27,7 @@ from casebook.options import (
     options_of,
 )
 from casebook.planning.judges import PEERS
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import controls_for, new_id, plan_runs
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Report

@@ -16,7 +16,7 @@ from casebook.history.score_tab_format import numbers_in_use
 from casebook.history.store import RunPlan
 from casebook.options import LimitOptions, RunOptions
 from casebook.planning.estimate import Estimate, estimate
-from casebook.planning.resolver import resolve
+from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import plan_runs
 from casebook.reports.publisher import add_score_tabs, place_for_lost_bank
 from casebook.reports.reporter import Reporter

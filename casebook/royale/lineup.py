@@ -17,7 +17,7 @@ from casebook.options import (
     names,
     options_of,
 )
-from casebook.planning.resolver import overlay
+from casebook.planning.option_precedence import overlay
 
 ANEW = "To start another tournament, add --restart or a new --name."
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from casebook.errors import Fault, Outage
 from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
+from casebook.sandbox.connection import ProcessLink
 from casebook.sandbox.layout import WORK, WRITABLE, bindings, fixtures, workspace_sightings
-from casebook.sandbox.link import ProcessLink
 from casebook.sandbox.protocol import BoxSpec
 from casebook.sandbox.supervised import Launch, Launcher, spare_user
 

@@ -12,8 +12,8 @@ from docker.types import LogConfig, Mount
 from casebook.errors import Fault
 from casebook.sandbox import docker_engine
 from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
+from casebook.sandbox.connection import SharedSocket, stopped
 from casebook.sandbox.layout import WORK, WRITABLE, bindings, workspace_sightings
-from casebook.sandbox.link import SharedSocket, stopped
 from casebook.sandbox.protocol import BoxSpec
 from casebook.sandbox.supervised import Launch, spare_user
 

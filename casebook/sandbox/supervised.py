@@ -15,8 +15,8 @@ from msgspec import Struct
 
 from casebook.errors import Fault, Outage
 from casebook.sandbox.bootstrap import MARSHAL_VERSION, greeting
+from casebook.sandbox.connection import Link
 from casebook.sandbox.layout import WRITABLE, fixtures, inner_path
-from casebook.sandbox.link import Link
 from casebook.sandbox.protocol import Box, BoxSpec, Command, Dialogue, Execution
 from casebook.sandbox.supervisor import frames
 

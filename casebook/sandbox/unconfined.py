@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
-from casebook.sandbox.link import ProcessLink
+from casebook.sandbox.connection import ProcessLink
 from casebook.sandbox.protocol import BoxSpec, Sandbox
 from casebook.sandbox.supervised import Launch, SupervisedSandbox
 from casebook.sandbox.unsupervised import DESCRIPTION, PlainSandbox, refuse_image, search_path

@@ -10,7 +10,7 @@ from casebook.history.score_tab_format import TabSignature
 from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.sheets.protocol import Grid, cell_name
 from casebook.text import excerpt, storable
-from casebook.triage.spellings import parse_header, parse_verdict
+from casebook.triage.mark_spellings import parse_header, parse_verdict
 
 _MARKED = ("Your verdict", "Your category", "Note")
 

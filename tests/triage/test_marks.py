@@ -6,7 +6,7 @@ import shutil
 import openpyxl
 import pytest
 
-from casebook.triage.spellings import parse_verdict
+from casebook.triage.mark_spellings import parse_verdict
 from tests.support.banks import answers, case_json, edit, journal_path, mark, score_table
 from tests.support.model_server import error, verdict
 from tests.support.workbooks import read_tab, resave_in_libreoffice
