@@ -57,6 +57,10 @@ class Context:
         on_progress: Callable[[Progress], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> None:
+        if not isinstance(cancel, threading.Event | None):
+            raise CasebookError(
+                "cancel takes a threading.Event. Make one, and call its set() to stop the run."
+            )
         given = None if bank is None else absolute(bank)
         start = folder or Path.cwd()
         if given is not None and not is_url(given):

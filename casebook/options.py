@@ -1,13 +1,13 @@
 """Every option of a run, declared once.
 
 The flags, the keyword arguments of `Workspace`, `[run]` in casebook.toml and the reference all derive from
-these groups. A function takes the group that it needs, and `planning/option_precedence.py` settles the values.
+these groups. A function takes the group that it needs. `planning/option_precedence.py` settles the values.
 """
 
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Annotated, Any, Literal, TypedDict, cast
+from typing import Annotated, Any, Literal, Protocol, TypedDict, cast, runtime_checkable
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -41,6 +41,13 @@ class Option(Struct, frozen=True):
     @property
     def described(self) -> str:
         return self.help if self.default is None else f"{self.help} Default: {self.default}."
+
+
+@runtime_checkable
+class _FromNumpy(Protocol):
+    """A column of a table, or one of its numbers."""
+
+    def tolist(self) -> object: ...
 
 
 def _rate(value: object) -> float:
@@ -337,7 +344,7 @@ def check_options(options: Mapping[str, object], place: str = "The options") -> 
     given = {
         name: _plain(value)
         for name, value in options.items()
-        if value is not None and (value != () or name in options_of(FilterOptions))
+        if value is not None and (not isinstance(value, tuple) or value or name in options_of(FilterOptions))
     }
     if unknown := [name for name in given if name not in declared]:
         raise CasebookError(
@@ -354,7 +361,9 @@ def check_options(options: Mapping[str, object], place: str = "The options") -> 
 
 def _plain(value: object) -> object:
     if isinstance(value, str | os.PathLike):
-        return storable(os.fspath(value))
+        return storable(str(os.fspath(value)))
+    if isinstance(value, _FromNumpy):
+        return _plain(value.tolist())
     if isinstance(value, Mapping):
         return dict(value)
-    return [_plain(part) for part in value] if isinstance(value, tuple | list) else value
+    return [_plain(part) for part in value] if isinstance(value, tuple | list | set) else value

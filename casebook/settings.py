@@ -96,9 +96,11 @@ def load_settings(root: Path) -> Settings:
 
 
 def _run_table(table: dict[str, object], path: Path) -> RunOptions:
-    # A file's empty list is a line that is still to be filled in.
+    # A file's empty filter is a line that is still to be filled in.
     given = {
-        name: value for name, value in table.items() if value != [] or name not in options_of(FilterOptions)
+        name: value
+        for name, value in table.items()
+        if value not in ([], "") or name not in options_of(FilterOptions)
     }
     options = check_options(given, f"{path}, under [run]")
     for name in options:

@@ -171,3 +171,13 @@ def test_no_output_replaces_a_workbook_or_poses_as_another_kind_of_file(server, 
     with pytest.raises(CasebookError, match="named as a document"):
         bench.dashboard(tmp_path / "week.pdf")
     assert (tmp_path / "mine.xlsx").read_bytes() == b"mine" and not (tmp_path / "week.pdf").exists()
+
+
+def test_the_ids_of_a_table_can_be_run_again(server, bank):
+    bench = Workspace(bank)
+    assert bench.history().to_dataframe()["run"].empty
+    server.answers = answers("IT", "PE")
+    frame = bench.run(**server.options()).to_dataframe()
+    failed = frame[frame["status"] == "fail"]
+    (again,) = bench.run(**server.options(), case=failed["id"], baseline=failed["run"].iloc[0]).runs
+    assert ([result.id for result in again.results], again.comparison.baseline) == (["IT", "PE"], 1)

@@ -60,7 +60,8 @@ class Timeline(CommandResult):
         for line in self.runs:
             run = {name: value for name, value in asdict(line).items() if name != "results"}
             rows += [run | {"case": self.case} | asdict(sample) for sample in line.results] or [run]
-        return to_dataframe(rows)
+        columns = [name for name in RunLine.__struct_fields__ if name != "results"]
+        return to_dataframe(rows) if rows else to_dataframe([]).reindex(columns=columns)
 
 
 def history(context: Context, case: str | None = None) -> Timeline:

@@ -20,7 +20,9 @@ from casebook.history.tournaments import SCORES, Round, RoundBegun, RoundShown, 
 from casebook.options import (
     GateOptions,
     OutputOptions,
+    RoyaleOptions,
     RunOptions,
+    SuppliedOptions,
     has_supplied_answers,
     names,
     only,
@@ -119,7 +121,9 @@ def _begin(context: Context, tournament: Tournament, given: RunOptions) -> Repor
 
 def _round_options(context: Context, given: RunOptions) -> RunOptions:
     """A round is decided by its ranking, so the gates of casebook.toml do not apply."""
-    options = resolve(context.settings, given, dict.fromkeys(options_of(GateOptions)))
+    options = resolve(
+        context.settings, only(given, RoyaleOptions, SuppliedOptions), dict.fromkeys(options_of(GateOptions))
+    )
     options = options | RunOptions(judge=names(options.get("judge")) or PEERS)
     if has_supplied_answers(options):
         raise CasebookError(

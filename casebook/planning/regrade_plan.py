@@ -31,7 +31,9 @@ def stored_options(context: Context, source: RunHeader, flags: JudgeOptions) -> 
         stored["judge"] = PEERS
     elif grading.judges:  # they serve as they are stored, unless they are to be reached elsewhere
         stored["judge"] = [judge.name for judge in grading.judges] if "judge_api_base" in flags else None
-    return stored | ({"scores": context.scores_location(scores)} if scores else {})
+    if scores and "scores" not in context.settings.run:
+        stored["scores"] = context.scores_location(scores)
+    return stored
 
 
 def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Bank, RunPlan]:

@@ -19,10 +19,8 @@ def select_cases(
     models: Sequence[TargetSpec] = (),
 ) -> list[Case]:
     """The enabled cases that match every filter, in the bank's order."""
-    if empty := [name for name in options_of(FilterOptions) if options.get(name) == []]:
-        raise CasebookError(
-            f"No case is selected, as {empty[0]} is an empty list. Leave it out to take them all."
-        )
+    if empty := [name for name in options_of(FilterOptions) if options.get(name) in ([], "")]:
+        raise CasebookError(f"No case is selected, as {empty[0]} is empty. Name one, or leave it out.")
     chosen = [case for case in cases if case.enabled]
     _refuse_unknown_cases(names(options.get("case")), cases)
     _refuse_unknown("domain", options.get("domain"), (case.domain for case in chosen))

@@ -101,9 +101,9 @@ class Flip(Struct):
     confirmation: Confirmation | None = None
 
 
-class GatedResult(CommandResult, kw_only=True):
+class GatedResult(CommandResult, kw_only=True, dict=True):
     gate_failures: list[str] = msgspec.field(default_factory=list)
-    incomplete: bool = False  # ungraded answers could change a gate or a confirmation
+    incomplete = False  # ungraded answers could change a gate or a confirmation. No key of the JSON
 
     @property
     def exit_code(self) -> int:
@@ -171,9 +171,9 @@ class RunReport(Struct, kw_only=True):
     comparison: Comparison | None
 
 
-class Report(CommandResult):
+class Report(CommandResult, dict=True):
     runs: list[RunReport]
-    cancelled: bool = False
+    cancelled = False  # no key of the JSON, as the command is interrupted instead
 
     @property
     def exit_code(self) -> int:

@@ -48,7 +48,7 @@ def _python():
             yield f"python Workspace.{name} returns {result.__name__}"
             yield from (
                 f"python {result.__name__}.{member}"
-                for member in ("exit_code", "to_dataframe")
+                for member in ("exit_code", "cancelled", "to_dataframe")
                 if hasattr(result, member)
             )
             yield from _keys("result", result)

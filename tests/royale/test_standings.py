@@ -52,7 +52,7 @@ def test_one_run_alone_cannot_tell_bias_from_leniency():
 
 def decided(*figures):
     begun = RoundBegun(
-        tournament="t", round=1, number=1, name=None, lineup=[], options={}, command="", askings=[]
+        tournament="t", round=1, number=1, name=None, lineup=[], options={}, command="", answer_configs=[]
     )
     fixed = {"run": 1, "run_id": "", "digest": "", "answers": 1, "undecided": 0}
     fields = ("correctness", "peer_score", "cost_usd", "wall_ms")

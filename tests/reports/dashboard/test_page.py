@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from casebook import Workspace
 from casebook.history.store import History, RunPlan
-from casebook.models.model import ModelSpec
 from tests.support.banks import journal_path, make_bank, write_answers
 
 pytestmark = pytest.mark.browser
@@ -189,7 +188,7 @@ def test_the_local_judge_is_flagged_and_a_run_with_no_grades_has_no_point(visit,
     copy = shutil.copytree(history.folder, tmp_path / "copy")
     stored = History(copy, "bank", print)
     source = stored.load(1)
-    grading = replace(source.header.grading, judges=(ModelSpec("local", "local"),))
+    grading = replace(source.header.grading, stored_judges=({"name": "local", "model": "local"},))
     plan = RunPlan(replace(source.header, id="local", grading=grading), list(source.cases.values()))
     stored.close(stored.begin(plan))
     page = visit(Workspace(copy).dashboard(tmp_path / "page.html").path)
