@@ -26,11 +26,21 @@ class ToolCall(Struct, frozen=True):
     arguments: str
 
 
+class Media(Struct, frozen=True):
+    """A picture or a PDF, as it is sent. Only a prompt in flight holds one: history keeps its `digest`."""
+
+    name: str
+    media_type: str
+    data: bytes
+    digest: str
+
+
 class Message(Struct, frozen=True, omit_defaults=True):
     role: Role
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
+    media: tuple[Media, ...] = ()
 
 
 class Prompt(Struct, frozen=True):
@@ -41,7 +51,9 @@ class Prompt(Struct, frozen=True):
 
     @property
     def hash(self) -> str:
-        return digest([(message.role, message.content) for message in self.messages])
+        return digest(
+            [(each.role, each.content, *(one.digest for one in each.media)) for each in self.messages]
+        )
 
 
 class Sampling(Struct, frozen=True, omit_defaults=True):
@@ -84,6 +96,27 @@ class Reply(Struct, frozen=True):
     tool_calls: tuple[ToolCall, ...] = ()
     served_model: str | None = None
 
+    def as_message(self) -> Message:
+        """The reply as the next request of the same conversation must show it."""
+        return Message("assistant", self.text, self.tool_calls)
+
+
+class ToolUse(Struct, frozen=True, omit_defaults=True):
+    """A call that a target made on its way to an answer. `arguments` is JSON text, valid or not."""
+
+    name: str
+    arguments: str = "{}"
+    result: str | None = None
+
+
+class Turn(Struct, frozen=True, omit_defaults=True):
+    """One question of a conversation, and its reply."""
+
+    question: str
+    answer: str
+    sources: tuple[str, ...] | None = None
+    tool_calls: tuple[ToolUse, ...] = ()
+
 
 class Step(Struct, frozen=True, omit_defaults=True):
     """One event in the trace of a repair loop or an agent."""
@@ -105,3 +138,6 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     served_model: str | None = None
     attempts: int = 1
     steps: tuple[Step, ...] = ()
+    sources: tuple[str, ...] | None = None  # of all turns. None if the target reports none, found or not
+    tool_calls: tuple[ToolUse, ...] = ()  # of all turns
+    turns: tuple[Turn, ...] = ()  # only where there were several. `text` is the last one's answer

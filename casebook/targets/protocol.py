@@ -34,6 +34,8 @@ class TargetInput(Struct, frozen=True):
     sample: int
     prompt: Prompt
     workbench: Workbench
+    next_turns: tuple[str, ...] = ()  # each is asked after the reply to the last
+    variables: Mapping[str, str] = {}  # cells that are no part of the answer key, by header
 
 
 class Target(Protocol):
