@@ -2,7 +2,8 @@
 
 import functools
 import ssl
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -10,10 +11,12 @@ import aiohttp
 from msgspec import Struct
 from yarl import URL
 
+from casebook.models.event_stream import Event, EventReader
 from casebook.models.failures import Failure, Kind
 from casebook.version import __version__
 
 LARGEST_REPLY = 8 * 2**20
+LARGEST_STREAM = 128 * 2**20  # each token of a stream comes in some hundreds of bytes of wrapping
 _CONNECT_SECONDS = 15
 
 
@@ -21,6 +24,42 @@ class HttpResponse(Struct, frozen=True):
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+
+class HttpStream:
+    """A reply whose body is still to come. Read it once, by any one of these methods."""
+
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
+        self.status = response.status
+        self.headers: Mapping[str, str] = response.headers
+        self._response = response
+        self._size = 0
+
+    @property
+    def is_event_stream(self) -> bool:
+        return "text/event-stream" in self.headers.get("content-type", "").lower()
+
+    async def read(self) -> bytes:
+        chunks = []
+        while chunk := await self.next_chunk(LARGEST_REPLY):
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+    async def events(self) -> AsyncIterator[Event]:
+        reader = EventReader()
+        while chunk := await self.next_chunk():
+            for event in reader.feed(chunk):
+                yield event
+        for event in reader.close():
+            yield event
+
+    async def next_chunk(self, largest: int = LARGEST_STREAM) -> bytes:
+        """Whatever has come since the last call, or no bytes at the end. `largest` bounds the whole body."""
+        chunk = await self._response.content.readany()
+        self._size += len(chunk)
+        if max(self._size, self._response.content_length or 0) > largest:
+            raise Failure(Kind.REQUEST, f"a reply over the limit of {largest // 2**20} MiB")
+        return chunk
 
 
 class HttpClient:
@@ -39,12 +78,20 @@ class HttpClient:
         await self._session.close()
 
     async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> HttpResponse:
+        async with self.stream(method, url, headers, body) as response:
+            return HttpResponse(response.status, response.headers, await response.read())
+
+    @asynccontextmanager
+    async def stream(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes
+    ) -> AsyncIterator[HttpStream]:
+        """Use it with `async with`. A connection that fails, even part of the way, raises `Failure`."""
         try:
             address, proxy = self._route(url)
             async with self._session.request(
                 method, address, data=body, headers=headers, allow_redirects=False, proxy=proxy
             ) as response:
-                return HttpResponse(response.status, response.headers, await _read(response))
+                yield HttpStream(response)
         except aiohttp.ClientHttpProxyError as error:
             raise Failure(Kind.UNREACHABLE, f"the proxy answered HTTP {error.status}") from None
         except aiohttp.InvalidURL:
@@ -75,14 +122,3 @@ def _address_and_proxy(url: str) -> tuple[URL, str | None]:
     if not proxy or proxy_bypass(urlsplit(url).netloc):
         return address, None
     return address, proxy if "://" in proxy else f"http://{proxy}"
-
-
-async def _read(response: aiohttp.ClientResponse) -> bytes:
-    chunks: list[bytes] = []
-    size = 0
-    while chunk := await response.content.readany():
-        size += len(chunk)
-        if max(size, response.content_length or 0) > LARGEST_REPLY:
-            raise Failure(Kind.REQUEST, f"a reply over the limit of {LARGEST_REPLY // 2**20} MiB")
-        chunks.append(chunk)
-    return b"".join(chunks)
