@@ -21,10 +21,15 @@ class CaseTable(Struct):
     others: dict[str, int] = {}  # the columns kept as metadata, by name
     ids: dict[int, str] = {}  # by row, drafts included
     derived: set[str] = set()  # the ids that are not in the sheet
+    withheld: set[int] = set()  # the columns in doubt or marked as metadata, which nothing may name
+    named: set[int] = set()  # the columns that a `{{Header}}` sends
 
     @property
     def headers(self) -> list[str]:
         return self.grid.rows[self.header_row]
+
+    def column_at(self, index: int) -> str | None:
+        return next((column for column, indexes in self.columns.items() if index in indexes), None)
 
     def text(self, row: int, index: int) -> str:
         cells = self.grid.rows[row]

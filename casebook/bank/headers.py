@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 from casebook.cases.values import plain
 
@@ -11,6 +12,9 @@ _SPELLINGS = {
     "user_input": "question, prompt, input, questions, user prompt, 问题, 题目, 用户输入, 用户问题, 提问",
     "system_prompt": "system, system message, 系统提示词, 系统提示",
     "conversation": "conversation history, earlier turns, 对话, 对话历史, 历史对话",
+    "attachments": "attachment, image, images, picture, pictures, 图片, 附件",
+    "next_turns": "next turn, 后续提问",
+    "tools": "工具",
     "expected": "reference, best answer, ground truth, expected answer, expected output, expected response, "
     "reference answer, 参考答案, 参考回答, 期望回答, 期望答案, 期望输出, 预期回答, 标准答案",
     "must_include": "must mention, must includes, must contain, 必须包含, 必须提到, 必须提及",
@@ -36,7 +40,10 @@ _SPELLINGS = {
 }
 COLUMNS = tuple(_SPELLINGS)
 KEY_COLUMNS = ("expected", "must_include", "must_not_include", "tests", "problem")
-REPEATABLE_COLUMNS = ("must_include", "must_not_include", "tags")
+REPEATABLE_COLUMNS = ("must_include", "must_not_include", "tags", "attachments")
+Role = Literal["sent", "key", "label", "unused"]
+_SENT = ("user_input", "system_prompt", "conversation", "attachments", "next_turns", "tools")
+_GRADING = (*KEY_COLUMNS, "score_weights", "pass_score", "tolerance", "time_limit_ms", "memory_limit_mb")
 METADATA_PREFIX = "metadata:"
 PROMPTFOO_PREFIX = "__"  # its `__expected` holds assertions, not an answer
 
@@ -60,6 +67,10 @@ _COLUMN = {
     for column, spellings in _SPELLINGS.items()
     for spelling in (column, *spellings.split(", "))
 }
+
+
+def role_of(column: str) -> Role:
+    return "sent" if column in _SENT else "key" if column in _GRADING else "label"
 
 
 def is_chinese(text: str) -> bool:

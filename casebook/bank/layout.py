@@ -29,6 +29,7 @@ class HeaderMap:
     """What headers mean in one bank: `--map` first, then the usual spellings."""
 
     def __init__(self, mapping: Mapping[str, str]) -> None:
+        self.has_tools_tab = False  # without one, a column headed `tools` is someone's own note
         self.unused = {_key(header): header for header in mapping}
         self._mapped = {_key(header): _target(header, column) for header, column in mapping.items()}
 
@@ -95,6 +96,8 @@ def lay_out(grid: Grid, header_row: int, place: str, meanings: HeaderMap) -> Cas
             claimed.add(column)
         elif column in claimed and column not in REPEATABLE_COLUMNS:
             column = None
+        elif column == "tools" and not meanings.has_tools_tab:
+            column = None
         elif column == "domain" and headers.is_category(header):
             column = "failure_category" if all(map(parse_category, set(table.below(index)))) else column
         if column is None or (column in _LABELS and column in table.columns):
@@ -102,7 +105,10 @@ def lay_out(grid: Grid, header_row: int, place: str, meanings: HeaderMap) -> Cas
         else:
             table.columns[column] = sorted([*table.columns.get(column, []), index])
     for index in sorted(others):
-        name = _metadata_name(table.headers[index])
+        header = table.headers[index]
+        name = _metadata_name(header)
+        if meanings.is_mapped(header) or name != trimmed(header) or headers.looks_like_rules(header):
+            table.withheld.add(index)
         table.others[f"{name} ({column_name(index)})" if name in table.others else name] = index
     return table
 

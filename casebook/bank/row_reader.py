@@ -74,7 +74,11 @@ def suspected_formula_errors(table: CaseTable) -> list[str]:
 
 
 class RowReader:
-    """Reads the rows of one table, one after another, and adds their problems to `errors`."""
+    """Reads the rows of one table, one after another, and adds their problems to `errors`.
+
+    A column is spelled in headers.py, and its reader hooks in as one argument of the `Case` in `read`:
+    `_parse(column, parser)` for one cell, or `_repeated(column)` for a column that a tab may have several of.
+    """
 
     def __init__(self, table: CaseTable, tests: dict[str, list[CodeTest]], errors: list[str]) -> None:
         self._table = table

@@ -78,6 +78,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
     bad_answer: str = ""  # an answer known to be wrong, kept for reference
     parent: str | None = None  # the case that a synthetic one was drafted from
     metadata: dict[str, str] = {}
+    variables: dict[str, str] = {}  # the cells that a prompt version or an app names, by header
 
     @property
     def rules(self) -> tuple[Rule, ...]:

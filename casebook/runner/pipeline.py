@@ -93,7 +93,8 @@ class Pipeline:
             case, prompt_text=answering.prompt_text, template=answering.template, files=self._files
         )
         workbench = CaseWorkbench(case, self._header, self._services)
-        attempt = await self._target.answer(TargetInput(*key, prompt, workbench))
+        asked = TargetInput(*key, prompt, workbench, variables=case.variables)
+        attempt = await self._target.answer(asked)
         self._services.progress.answered += 1
         self._record(Answer(*key, now(), attempt, prompt.hash))
 
