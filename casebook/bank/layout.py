@@ -94,9 +94,9 @@ def lay_out(grid: Grid, header_row: int, place: str, meanings: HeaderMap) -> Cas
         if meanings.is_mapped(header):
             meanings.unused.pop(_key(header), None)
             claimed.add(column)
-        elif column in claimed and column not in REPEATABLE_COLUMNS:
-            column = None
-        elif column == "tools" and not meanings.has_tools_tab:
+        elif (column in claimed and column not in REPEATABLE_COLUMNS) or (
+            column == "tools" and not meanings.has_tools_tab
+        ):
             column = None
         elif column == "domain" and headers.is_category(header):
             column = "failure_category" if all(map(parse_category, set(table.below(index)))) else column
