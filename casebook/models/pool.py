@@ -4,9 +4,10 @@ from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
 from casebook.errors import CasebookError, Outage
+from casebook.models.caller import PoolResources
 from casebook.models.concurrency import Slots
 from casebook.models.cost_cap import CostCap
-from casebook.models.hosted import HostedModel, PoolResources
+from casebook.models.hosted import HostedModel
 from casebook.models.model import Model, ModelSpec
 from casebook.models.routes import key_of, prepare
 
@@ -22,40 +23,49 @@ class ModelPool:
         if concurrency < 1 or not timeout > 0:
             raise CasebookError("--concurrency and --timeout must be above 0.")
         self._concurrency = concurrency
-        self._resources = PoolResources(Slots(concurrency), CostCap(max_cost), timeout)
+        self.resources = PoolResources(Slots(concurrency), CostCap(max_cost), timeout)
         self._models: list[tuple[ModelSpec, Model]] = []
         self._http: HttpClient | None = None
         self._worker: LocalWorker | None = None
-        self._closing = AsyncExitStack()
+        self.closing = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        await self._closing.aclose()
+        await self.closing.aclose()
 
     @property
     def spent(self) -> float:
         """US dollars so far. Set it to count what an earlier command spent against the cap."""
-        return self._resources.cost_cap.spent
+        return self.resources.cost_cap.spent
 
     @spent.setter
     def spent(self, dollars: float) -> None:
-        self._resources.cost_cap.spent = dollars
+        self.resources.cost_cap.spent = dollars
 
     def open(self, spec: ModelSpec) -> Model:
         """Makes no request. Raises `CasebookError` as `prepare` and `check_cap` do."""
         spec = prepare(spec)
-        check_cap(spec, self._resources.cost_cap.cap)
+        check_cap(spec, self.resources.cost_cap.cap)
         model = next((model for known, model in self._models if known == spec), None)
         if model is None:
             model = self._local(spec) if spec.model.startswith("local/") else self._hosted(spec)
             self._models.append((spec, model))
         return model
 
+    def http(self) -> "HttpClient":
+        """The connections that models and apps share."""
+        from casebook.models.http import HttpClient
+
+        if self._http is None:
+            self._http = HttpClient()
+            self.closing.push_async_callback(self._http.close)
+        return self._http
+
     def halt(self, reason: str) -> None:
         """Let no further request leave, not even one whose turn has already come."""
-        for models in self._resources.breakers.values():
+        for models in self.resources.breakers.values():
             for breaker in models.values():
                 breaker.stop(Outage(reason))
 
@@ -64,26 +74,21 @@ class ModelPool:
 
         if self._worker is None:
             self._worker = LocalWorker(self._concurrency)
-            self._closing.callback(self._worker.close)
+            self.closing.callback(self._worker.close)
         return LocalModel(spec, self._worker)
 
     def _hosted(self, spec: ModelSpec) -> Model:
-        from casebook.models.http import HttpClient
-
         if key := key_of(spec):
-            self._resources.secrets.add(key)
+            self.resources.secrets.add(key)
         elif spec.api_base is None:
-            self._resources.secrets.add_likely_keys()
-        if self._http is None:
-            self._http = HttpClient()
-            self._closing.push_async_callback(self._http.close)
+            self.resources.secrets.add_likely_keys()
         if spec.model.startswith("openai/"):
             from casebook.models.openai_chat import OpenAIChatRoute
 
-            return HostedModel(spec, OpenAIChatRoute(spec, key, self._http), self._resources)
+            return HostedModel(spec, OpenAIChatRoute(spec, key, self.http()), self.resources)
         from casebook.models.litellm_route import LiteLLMRoute
 
-        return HostedModel(spec, LiteLLMRoute(spec, key, self._http), self._resources)
+        return HostedModel(spec, LiteLLMRoute(spec, key, self.http()), self.resources)
 
 
 def check_cap(spec: ModelSpec, max_cost: float | None) -> None:

@@ -1,0 +1,160 @@
+"""Requests to one model or app: they wait their turn, are retried, and stop at an outage."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from casebook.errors import Fault, Outage, Refused
+from casebook.models.circuit_breaker import CircuitBreaker
+from casebook.models.concurrency import Slots
+from casebook.models.cost_cap import CostCap
+from casebook.models.failures import Failure, Kind
+from casebook.models.retries import LONGEST_RETRY_AFTER, backoff, is_exhausted, is_retryable
+from casebook.models.secrets import Secrets
+from casebook.text import counted, excerpt, printable
+
+Sent = TypeVar("Sent")
+
+
+@dataclass(frozen=True)
+class PoolResources:
+    """What all the models of a pool share."""
+
+    slots: Slots
+    cost_cap: CostCap
+    timeout: float
+    secrets: Secrets = field(default_factory=Secrets)
+    # By endpoint and then by model, since a judge may be down while a model beside it is well.
+    breakers: dict[str, dict[tuple[str, str | None], CircuitBreaker]] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class _Call:
+    attempts: int = 0
+    failures: list[Kind] = field(default_factory=list)
+
+
+class Caller:
+    """`advise` gives what went wrong and its fix, for the failures that come from the caller's own set-up."""
+
+    def __init__(
+        self,
+        name: str,
+        endpoint: str,
+        key_variable: str | None,
+        resources: PoolResources,
+        advise: Callable[[Failure], tuple[str, str] | None],
+    ) -> None:
+        self.name = name
+        self._endpoint = endpoint
+        self._resources = resources
+        self._advise = advise
+        self._lane = resources.slots.lane(endpoint)
+        self._neighbours = resources.breakers.setdefault(endpoint, {})
+        self._breaker = self._neighbours.setdefault((name, key_variable), CircuitBreaker())
+
+    def check(self) -> None:
+        """Raise the outage, if there is one."""
+        self._breaker.check()
+
+    async def call(self, send: Callable[[], Awaitable[Sent]]) -> tuple[Sent, float]:
+        """What `send` gave, and when that request left, by `time.perf_counter`. Or else a `Fault`.
+
+        `send` makes exactly one request, or raises `Failure`.
+        """
+        call = _Call()
+        while True:
+            is_probe = await self._breaker.wait_for_turn()
+            try:
+                outcome = await self._attempt(send, call, is_probe)
+            finally:
+                if is_probe:
+                    self._breaker.end_probe()
+            if isinstance(outcome, tuple):
+                return outcome
+            if outcome:
+                await self._breaker.pause(backoff(call.attempts - 1, outcome.retry_after))
+
+    async def _attempt(
+        self, send: Callable[[], Awaitable[Sent]], call: _Call, is_probe: bool
+    ) -> tuple[Sent, float] | Failure | None:
+        """A reply, a failure that is worth another attempt, or None if no request could be made yet."""
+        if is_probe:
+            await self._breaker.wait_for_probe()
+        self._breaker.check()
+        await self._resources.slots.acquire(self._lane)
+        narrowings, started = self._lane.narrowings, time.perf_counter()
+        try:
+            self._breaker.check()
+            if self._breaker.is_probing and not is_probe:
+                return None
+            outcome = await self._send(send, call)
+            if isinstance(outcome, Failure):
+                if outcome.kind is Kind.LIMITED:
+                    self._lane.narrow(narrowings)
+                self._give_up_if_hopeless(outcome, call, is_probe)
+                return outcome
+            self._lane.widen()
+            self._breaker.note_answer()
+        finally:
+            self._resources.slots.release(self._lane)
+        return outcome, started
+
+    async def _send(self, send: Callable[[], Awaitable[Sent]], call: _Call) -> Sent | Failure:
+        """A failure is returned, so that no `Fault` is chained to text that may hold a key."""
+        call.attempts += 1
+        try:
+            async with asyncio.timeout(self._resources.timeout):
+                return await send()
+        except Failure as failure:
+            return failure
+        except TimeoutError:
+            return Failure(Kind.HUNG, f"no reply within {self._resources.timeout:g} s")
+        except Exception as error:
+            return Failure(Kind.REQUEST, type(error).__name__, str(error))
+
+    def _give_up_if_hopeless(self, failure: Failure, call: _Call, was_probe: bool) -> None:
+        if failure.kind is Kind.REQUEST:
+            raise Fault(f"{self.name} could not answer this request: {self._cause(failure)}")
+        if not is_retryable(failure) or self._breaker.note_failure(failure, call, was_probe, call.attempts):
+            self._stop(failure)
+        self._breaker.check()
+        call.failures.append(failure.kind)
+        if is_exhausted(call.failures) or self._breaker.is_out_of_probes:
+            advice = " Raise --timeout if it needs longer." if failure.kind is Kind.HUNG else ""
+            raise Fault(
+                f"{self.name} gave no answer in {counted(call.attempts, 'try', 'tries')}: "
+                f"{self._cause(failure)}{advice}"
+            )
+
+    def _stop(self, failure: Failure) -> None:
+        is_refusal = failure.kind in (Kind.KEY, Kind.MODEL, Kind.SETTING)
+        what, fix = self._advise(failure) or self._diagnosis(failure)
+        outage = (Refused if is_refusal else Outage)(f"{what}: {self._cause(failure)} {fix}")
+        for breaker in self._neighbours.values() if failure.kind is Kind.UNREACHABLE else [self._breaker]:
+            breaker.stop(outage)
+
+    def _diagnosis(self, failure: Failure) -> tuple[str, str]:
+        name, endpoint = self.name, self._endpoint
+        match failure.kind:
+            case Kind.QUOTA:
+                return f"The quota for {name} is used up", "Add credit, or wait until it is renewed."
+            case Kind.UNREACHABLE:
+                return f"{endpoint} cannot be reached", "Check the address, and that the server is running."
+            case Kind.HUNG:
+                return f"{name} is not answering", "Raise --timeout, or try again later."
+        wait = failure.retry_after or 0
+        later = (
+            f"Try again in {counted(round(wait / 60), 'minute')}."
+            if wait > LONGEST_RETRY_AFTER
+            else "Try again later."
+        )
+        if failure.kind is Kind.LIMITED:
+            return f"The rate limit on {name} is not clearing", later
+        return f"{name} keeps failing", later
+
+    def _cause(self, failure: Failure) -> str:
+        detail = printable(excerpt(self._resources.secrets.clean(failure.detail), 300))
+        return f"{failure.what} ({detail.rstrip('.')})." if detail else f"{failure.what}."
