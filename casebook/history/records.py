@@ -127,6 +127,7 @@ class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
     language: str
     cases: int
     selection: bool = False  # some of the bank's enabled cases were left out
+    left_out: dict[str, int] = {}  # how many of the bank's cases are not in the run, by reason
     frozen: str | None = None
     regrade_of: int | None = None
     origin: int | None = None  # the run that first got a regrade's answers

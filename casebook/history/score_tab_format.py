@@ -1,6 +1,7 @@
 """A score tab as a stored format: its columns, and the signature that ties it to its run."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -31,6 +32,8 @@ CHINESE_HEADERS = {
 }
 CHINESE_VERDICTS = {"Pass": "通过", "Fail": "不通过", "Bad case": "用例有误"}
 
+# A question mark is kept, so that "pass?" is asked about and not taken for a pass.
+_NOISE = re.compile(r"[\s_\-.,;:!*'\"()/。、\u200b-\u200f\ufe0f\ufeff]+")
 _RUN_MARK = re.compile(r"run v\d+ (\d{1,9}) ([\w-]+) (\w+)")
 _RUN_NAME = re.compile(r"\s*run\s*(\d{1,9})(?!\d)", re.IGNORECASE)
 
@@ -42,6 +45,23 @@ class TabSignature(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"run v{FORMAT} {self.number} {self.run_id} {self.digest}"
+
+
+def loosely(text: str) -> str:
+    """Without the case, width, spaces and punctuation that people vary."""
+    return _NOISE.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+_HEADER = {
+    loosely(spelling): english
+    for english, chinese in CHINESE_HEADERS.items()
+    for spelling in (english, chinese, english + chinese, chinese + english)
+}
+
+
+def parse_header(text: str) -> str | None:
+    """A score tab's column, by its English name."""
+    return _HEADER.get(loosely(text)) if len(text) < 40 else None
 
 
 def score_tabs(tabs: Iterable[TabInfo]) -> list[tuple[TabInfo, TabSignature]]:

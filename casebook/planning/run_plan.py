@@ -42,6 +42,7 @@ def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan
     )
     if "work_trees" in options:
         supplied, options = read_work_trees(context, cases, options, files)
+    chosen = len(cases)
     if supplied is not None:
         cases = answered_cases(context, cases, supplied)
     problems: list[str] = []
@@ -57,7 +58,7 @@ def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan
     return bank, [
         RunPlan(
             replace(
-                new_header(bank, snapshots, command, answering, grading, controls),
+                new_header(bank, snapshots, command, answering, grading, controls, chosen - len(cases)),
                 frozen=options.get("frozen"),
             ),
             snapshots,
@@ -79,7 +80,15 @@ def new_header(
     answering: AnswerConfig,
     grading: GradingConfig,
     controls: RunControls,
+    unanswered: int = 0,
 ) -> RunHeader:
+    enabled = sum(case.enabled for case in bank.cases)
+    left_out = {
+        "no answer": unanswered,
+        "not chosen": enabled - len(snapshots) - unanswered,
+        "switched off": len(bank.cases) - enabled,
+        "no answer key": len(bank.drafts),
+    }
     return RunHeader(
         format=FORMAT,
         id=new_id(),
@@ -93,7 +102,8 @@ def new_header(
         ),
         language=bank.language,
         cases=len(snapshots),
-        selection=len(snapshots) < sum(case.enabled for case in bank.cases),
+        selection=len(snapshots) < enabled,
+        left_out={reason: count for reason, count in left_out.items() if count > 0},
         answering=answering,
         grading=grading,
         controls=controls,

@@ -96,6 +96,7 @@ class Reporter:
             self_judged=self_judged(header),
             unblinded=header.answering.unblinded,
             synthetic=apart,
+            left_out=header.left_out,
             figures=run_figures(run, own),
             peer_score=peer_score_of(run, own),
             self_bias=self._self_bias(header),

@@ -159,6 +159,7 @@ class RunReport(Struct, kw_only=True):
     self_judged: bool
     unblinded: bool
     synthetic: Tally | None
+    left_out: dict[str, int] = {}  # the bank's cases that are not in the run, by reason
     figures: RunMetrics
     peer_score: float | None = None
     self_bias: Bias | None = None

@@ -71,6 +71,12 @@ CAUSES: dict[Cause, tuple[str, str]] = {
     "chance": ("chance, as nothing changed", "偶然，设置没有变化"),
     "several": ("one of several changes", "多项改动之一"),
 }
+_LEFT_OUT = {
+    "no answer": ("{:,} with no answer", "{:,} 个没有回答"),
+    "not chosen": ("{:,} not chosen", "{:,} 个未选中"),
+    "switched off": ("{:,} switched off", "{:,} 个已停用"),
+    "no answer key": ("{:,} with no answer key", "{:,} 个没有评分依据"),
+}
 
 
 def percent(rate: float | None) -> str:
@@ -143,6 +149,17 @@ class Sentences:
             f"通过率 {rate}：{graded:,} 个回答{over}中 {run.passed:,} 个通过"
             f"（95% 区间 {low} 至 {high}）。{aside}",
         )
+
+    def left_out(self, run: RunReport) -> list[str]:
+        """The bank's cases that the run does not cover."""
+        total = sum(run.left_out.values())
+        reasons = self.listed(
+            [self(*_LEFT_OUT.get(why, ("{:,}", "{:,}"))).format(count) for why, count in run.left_out.items()]
+        )
+        sentence = self(
+            f"{counted(total, 'case')} left out: {reasons}.", f"另有 {total:,} 个用例未运行：{reasons}。"
+        )
+        return [sentence] if total else []
 
     def overruled(self, run: RunReport) -> list[str]:
         """The graders' own pass rate, to stand beside one that colleagues have moved."""
@@ -260,6 +277,15 @@ class Sentences:
                 f"{conflicts} 个回答的同事判定互相冲突，以最新的为准。",
             ),
         ]
+        if blank := run.left_out.get("no answer"):
+            possible.append(
+                self(
+                    f"Blank answers are not counted, which may lift the pass rate: {counted(blank, 'case')}. "
+                    "Fill them in, writing (none) where there was no reply.",
+                    f"{blank} 个用例的回答为空，未计入通过率，通过率可能偏高。"
+                    "请补上回答；确实没有回复的写（无）。",
+                )
+            )
         faults: dict[str, list[str]] = {}
         for result in run.results:
             if result.status == "ungraded":

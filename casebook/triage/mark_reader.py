@@ -6,11 +6,11 @@ from msgspec.structs import replace
 from casebook.cases.categories import main_category
 from casebook.history.hash_chain import FORMAT, now
 from casebook.history.marks import Mark
-from casebook.history.score_tab_format import TabSignature
+from casebook.history.score_tab_format import TabSignature, parse_header
 from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.sheets.protocol import Grid, cell_name
 from casebook.text import excerpt, storable
-from casebook.triage.mark_spellings import parse_header, parse_verdict
+from casebook.triage.mark_spellings import parse_verdict
 
 _MARKED = ("Your verdict", "Your category", "Note")
 

@@ -1,10 +1,9 @@
-"""What colleagues type, in English or Chinese and however loosely, as verdicts and headers."""
+"""What colleagues type, in English or Chinese and however loosely, as verdicts."""
 
 import re
-import unicodedata
 
 from casebook.history.marks import MarkVerdict
-from casebook.history.score_tab_format import CHINESE_HEADERS
+from casebook.history.score_tab_format import loosely
 
 _VERDICTS: dict[MarkVerdict, str] = {
     "pass": "pass passed passes pas p ok okay yes y true correct good ✓ ✔ √ ✅ 👍 "
@@ -15,32 +14,14 @@ _VERDICTS: dict[MarkVerdict, str] = {
     "用例有误 用例错误 用例无效 无效用例 坏用例 坏例 坏案例 题目有误 题目有问题 用例有问题 无效 排除 已排除",
 }
 _VERDICT = {word: verdict for verdict, words in _VERDICTS.items() for word in words.split()}
-# A question mark is kept, so that "pass?" is asked about and not taken for a pass.
-_NOISE = re.compile(r"[\s_\-.,;:!*'\"()/。、\u200b-\u200f\ufe0f\ufeff]+")
 _TICKS = "✓✔√✅👍✗✘×❌👎"
-
-
-def _squeezed(text: str) -> str:
-    return _NOISE.sub("", unicodedata.normalize("NFKC", text).casefold())
-
-
-_HEADER = {
-    _squeezed(spelling): english
-    for english, chinese in CHINESE_HEADERS.items()
-    for spelling in (english, chinese, english + chinese, chinese + english)
-}
 
 
 def parse_verdict(text: str) -> MarkVerdict | None:
     """None for anything that could be taken two ways, such as `bad` or `x`."""
-    whole = _squeezed(text)
+    whole = loosely(text)
     if whole in _VERDICT:
         return _VERDICT[whole]
     parts = re.findall(rf"[a-z]+|[{_TICKS}]|[^a-z{_TICKS}]+", whole)  # as in `Pass 通过` or `✓ pass`
     verdicts = {_VERDICT.get(part) for part in parts}
     return verdicts.pop() if len(verdicts) == 1 else None
-
-
-def parse_header(text: str) -> str | None:
-    """A score tab's column, by its English name."""
-    return _HEADER.get(_squeezed(text)) if len(text) < 40 else None

@@ -6,7 +6,7 @@ import openpyxl
 
 from tests.support.banks import HEADERS, ROWS, answers, case_json, edit, journal, make_bank, mark, score_table
 from tests.support.model_server import error, judge_by_last_word
-from tests.support.workbooks import read_tab, tab_names
+from tests.support.workbooks import read_tab, tab_names, tab_of, undated
 
 
 def test_a_judge_outage_is_ungraded_and_never_a_flip(casebook, server, bank, tmp_path):
@@ -80,14 +80,14 @@ def test_an_open_workbook_gets_its_tab_later(casebook, server, bank, tmp_path):
     assert bank.read_bytes() == before and tab_names(tmp_path / "bank.results.xlsx") == ["Run 1 model"]
     lock.unlink()
     server.requests.clear()
-    assert casebook("resume", "--json").run["tab"] == "Run 1 model"
+    assert undated(casebook("resume", "--json").run["tab"]) == "Run 1 model"
     assert not server.requests
 
 
 def test_resume_restores_a_deleted_tab(casebook, server, bank):
     casebook("run", *server.flags())
     table, book = score_table(bank, "Run 1 model"), openpyxl.load_workbook(bank)
-    del book["Run 1 model"]
+    book.remove(tab_of(book, "Run 1 model"))
     book.save(bank)
     casebook("resume")
     assert score_table(bank, "Run 1 model") == table

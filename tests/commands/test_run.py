@@ -19,7 +19,7 @@ from tests.support.banks import (
 )
 from tests.support.command import REPOSITORY
 from tests.support.model_server import completion, verdict
-from tests.support.workbooks import read_tab, tab_names
+from tests.support.workbooks import read_tab, tab_names, tab_of, undated
 
 
 def test_a_run_grades_records_and_adds_a_tab(casebook, server, bank, tmp_path):
@@ -27,7 +27,12 @@ def test_a_run_grades_records_and_adds_a_tab(casebook, server, bank, tmp_path):
     done = casebook("run", *server.flags(), "--json")
 
     run = done.run
-    assert (run["run"], run["model"], run["mode"], run["tab"]) == (1, "openai/model", "model", "Run 1 model")
+    assert (run["run"], run["model"], run["mode"], undated(run["tab"])) == (
+        1,
+        "openai/model",
+        "model",
+        "Run 1 model",
+    )
     assert (run["passed"], run["failed"], run["ungraded"]) == (2, 1, 0)
     assert run["pass_rate"] == pytest.approx(2 / 3)
     assert run["categories"] == {"Facts": 1, "Relations": 0, "Procedures": 0, "Meta": 0}
@@ -40,7 +45,7 @@ def test_a_run_grades_records_and_adds_a_tab(casebook, server, bank, tmp_path):
     assert [(row["Case"], row["Result"]) for row in rows[:1]] == [("IT", "Fail")]
     assert "Missed: Names Rome" in rows[0]["Rules"] and "Avoided: Names Atlantis" in rows[0]["Rules"]
     assert "“Paris”" in next(row for row in rows if row["Case"] == "FR")["Rules"]
-    sheet = openpyxl.load_workbook(bank)["Run 1 model"]
+    sheet = tab_of(openpyxl.load_workbook(bank), "Run 1 model")
     assert sheet.freeze_panes and sheet.auto_filter.ref
     assert '"Pass,Fail,Bad case"' in [each.formula1 for each in sheet.data_validations.dataValidation]
     assert read_tab(bank, "Cases") == [HEADERS, *ROWS]
@@ -179,7 +184,7 @@ def test_awkward_answers_stay_text_everywhere(casebook, server, tmp_path):
     shown = [row["Answer"] for row in score_table(tmp_path / "bank.xlsx", "Run 1 model")[1]]
     assert shown[:-1] == stored[:-1]
     assert len(shown[-1]) <= 32_767 and shown[-1].strip("w")
-    sheet = openpyxl.load_workbook(tmp_path / "bank.xlsx")["Run 1 model"]
+    sheet = tab_of(openpyxl.load_workbook(tmp_path / "bank.xlsx"), "Run 1 model")
     assert not any(cell.data_type == "f" for row in sheet.iter_rows() for cell in row)
     casebook("export", "bank.xlsx", "--format", "csv", "--out", "results.csv")
     assert ",=1+1" not in (tmp_path / "results.csv").read_text()

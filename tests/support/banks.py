@@ -4,7 +4,7 @@ import json
 
 import openpyxl
 
-from tests.support.workbooks import make_workbook, read_tab
+from tests.support.workbooks import make_workbook, read_tab, tab_of
 
 HEADERS = ["id", "question", "must_include", "must_not_include"]
 CAPITALS = {"FR": ("France", "Paris"), "IT": ("Italy", "Rome"), "PE": ("Peru", "Lima")}
@@ -33,7 +33,7 @@ def write_answers(path, pairs):
 def edit(path, tab, **cells):
     book = openpyxl.load_workbook(path)
     for name, value in cells.items():
-        book[tab][name] = value
+        tab_of(book, tab)[name] = value
     book.save(path)
 
 
@@ -48,10 +48,10 @@ def score_table(path, tab):
 def mark(path, tab, case, sample=None, **cells):
     """Fill in a row of a score tab: `verdict`, `category`, `note`, `reviewer`. Names the first cell."""
     book = openpyxl.load_workbook(path)
-    rows = list(book[tab].iter_rows())
+    rows = list(tab_of(book, tab).iter_rows())
     headers = [cell.value for cell in next(row for row in rows if row[0].value in ("Case", "用例"))]
     row = next(row for row in rows if row[0].value == case and sample in (None, row[1].value))
-    first = len(headers) - 4
+    first = headers.index("Your verdict" if headers[0] == "Case" else "你的判定")
     places = [row[first + ["verdict", "category", "note", "reviewer"].index(name)] for name in cells]
     for place, value in zip(places, cells.values(), strict=True):
         place.value = value

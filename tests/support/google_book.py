@@ -7,6 +7,7 @@ import re
 from itertools import product
 
 from tests.support.google_discovery import Rejected, parse_mask, updated
+from tests.support.workbooks import undated
 
 TITLE = "Team bank"
 CELL_UNITS = 50_000
@@ -51,7 +52,8 @@ class Book:
 
     def titled(self, title):
         for sheet in self.sheets:
-            if sheet["properties"]["title"].casefold() == title.casefold():
+            own = sheet["properties"]["title"]
+            if title.casefold() == own.casefold() or title == undated(own):
                 return sheet
         raise Rejected(f"Unable to parse range: {title}")
 

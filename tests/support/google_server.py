@@ -26,6 +26,7 @@ from google.auth import jwt
 
 from tests.support.google_book import Book
 from tests.support.google_discovery import Rejected, check_body, check_query, masked, parse_mask
+from tests.support.workbooks import undated
 
 SHEET_ID = "1TestSheet_abcdefghijklmnopqrstuvwxyz-012345"
 ADDRESS = "casebook@test-project.iam.gserviceaccount.com"
@@ -92,7 +93,7 @@ class GoogleServer(ThreadingHTTPServer):
 
     def titles(self):
         """Of all tabs, hidden ones too."""
-        return [sheet["properties"]["title"] for sheet in self.book.sheets]
+        return [undated(sheet["properties"]["title"]) for sheet in self.book.sheets]
 
     def rows(self, title):
         return self.book.shown(self.book.titled(title))

@@ -1,5 +1,6 @@
 """Workbooks made and read by other programs than casebook, so that tests do not trust its own code."""
 
+import re
 import shutil
 import subprocess
 import tempfile
@@ -23,14 +24,24 @@ def make_workbook(path, tabs):
     return Path(path)
 
 
+def undated(name):
+    """A tab's name without the day of its run, which is how tests name it."""
+    return re.sub(r" (\d{4}-)?\d\d-\d\d$", "", name)
+
+
+def tab_of(book, name):
+    """A tab of an openpyxl workbook, by its name with or without the day."""
+    return book[next((each for each in book.sheetnames if name == undated(each)), name)]
+
+
 def read_tab(path, name):
     """A tab's values as openpyxl reads them: rows of one length, with None for a blank."""
-    rows = openpyxl.load_workbook(path)[name].iter_rows(values_only=True)
+    rows = tab_of(openpyxl.load_workbook(path), name).iter_rows(values_only=True)
     return [[unescape(value) if isinstance(value, str) else value for value in row] for row in rows]
 
 
 def tab_names(path):
-    return openpyxl.load_workbook(path).sheetnames
+    return list(map(undated, openpyxl.load_workbook(path).sheetnames))
 
 
 def convert(paths, kind, out_dir):

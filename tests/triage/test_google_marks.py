@@ -37,7 +37,7 @@ def test_marks_count_once_and_the_overview_follows(casebook, server, google):
     assert [(each["id"], each["verdict"], each["reviewer"]) for each in done.json["marks"]] == [
         ("FR", "pass", "R1")
     ]
-    assert f"tab {TAB}, cell " in done.stderr and '"maybe"' in done.stderr
+    assert f"tab {TAB} " in done.stderr and ", cell " in done.stderr and '"maybe"' in done.stderr
     assert next(row for row in google.rows("Overview") if row[:1] == ["1 · model"])[1] in ("1", "100%")
     assert (google.rows("Cases"), google.rows(TAB)) == tabs
 

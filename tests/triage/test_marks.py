@@ -9,7 +9,7 @@ import pytest
 from casebook.triage.mark_spellings import parse_verdict
 from tests.support.banks import answers, case_json, edit, journal_path, mark, score_table
 from tests.support.model_server import error, verdict
-from tests.support.workbooks import read_tab, resave_in_libreoffice
+from tests.support.workbooks import read_tab, resave_in_libreoffice, tab_names, tab_of
 
 TAB = "Run 1 model"
 
@@ -105,7 +105,7 @@ def test_a_mailed_copy_is_read_once_and_its_conflict_is_shown(casebook, failed_o
 def test_sorting_new_columns_renaming_and_copying_a_tab_change_nothing(casebook, failed_once):
     mark(failed_once, TAB, "PE", verdict=" FAILED. ")
     book = openpyxl.load_workbook(failed_once)
-    sheet = book[TAB]
+    sheet = tab_of(book, TAB)
     rows = [[cell.value for cell in row] for row in sheet.iter_rows(min_row=sheet.max_row - 2)]
     for row, values in zip(sheet.iter_rows(min_row=sheet.max_row - 2), reversed(rows), strict=True):
         for cell, value in zip(row, values, strict=True):
@@ -126,7 +126,7 @@ def test_an_unreadable_mark_is_named_by_cell_and_the_rest_count(casebook, failed
     mark(failed_once, TAB, "IT", verdict="不通过")
     for added in (1, 0):
         done = casebook("triage", "--json")
-        assert f"tab {TAB}, cell {cell}" in done.stderr and done.json["added"] == added
+        assert re.search(rf"tab {TAB} \S+, cell {cell}", done.stderr) and done.json["added"] == added
 
 
 def test_a_mark_settles_a_tie_and_belongs_to_one_sample(casebook, server, bank):
@@ -165,7 +165,7 @@ def test_an_overview_that_an_open_workbook_missed_follows_at_the_next_triage(cas
 def test_marks_on_a_tab_that_lost_its_top_lines_are_not_dropped_in_silence(casebook, failed_once):
     mark(failed_once, TAB, "FR", verdict="Pass")
     book = openpyxl.load_workbook(failed_once)
-    sheet = book[TAB]
+    sheet = tab_of(book, TAB)
     sheet.merged_cells.ranges.clear()
     sheet.delete_rows(1, [cell.value for cell in sheet["A"]].index("Case"))
     book.save(failed_once)
@@ -200,7 +200,7 @@ def test_marks_survive_a_save_in_libreoffice(casebook, server, failed_once):
     mark(failed_once, TAB, "FR", verdict="Pass")
     resave_in_libreoffice(failed_once)
     assert casebook("run", *server.flags(), "--json").run["pass_rate"] == 1
-    assert openpyxl.load_workbook(failed_once).sheetnames == ["Cases", "Overview", TAB, "Run 2 model"]
+    assert tab_names(failed_once) == ["Cases", "Overview", TAB, "Run 2 model"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from tests.support.banks import score_table
 from tests.support.google_server import LOST_REPLY, SHEET_ID, google_sheet
+from tests.support.workbooks import undated
 
 CASES = [
     ["id", "question", "must_include", "first", "second"],
@@ -61,5 +62,7 @@ def test_resume_adds_the_tab_once_the_sheet_can_be_changed(casebook, tmp_path):
         assert (refused.run["tab"], google.titles()) == (None, ["Cases"])
         assert len(score_table(tmp_path / f"{SHEET_ID}.results.xlsx", "Run 1 m")[1]) == 2
         google.role = "editor"
-        assert casebook("resume", google.url, "--json", env=google.environment).run["tab"] == "Run 1 m"
+        assert (
+            undated(casebook("resume", google.url, "--json", env=google.environment).run["tab"]) == "Run 1 m"
+        )
         assert google.titles() == ["Cases", "Overview", "Run 1 m"]

@@ -1,0 +1,184 @@
+"""The columns of a score tab, from left to right. To add one, add a line to `COLUMNS`."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from casebook.cases.case import AGREES, Case
+from casebook.history.score_tab_format import CHINESE_HEADERS, parse_header
+from casebook.prompts import Attempt
+from casebook.reports import styles
+from casebook.reports.results import CaseResult, Flip, RuleResult
+from casebook.reports.review_priority import reasons_to_look
+from casebook.reports.sentences import Sentences
+from casebook.rubrics.scoring import CUT_OFF, EMPTY
+from casebook.sheets.protocol import Cell, Style
+from casebook.text import excerpt
+
+_MOST_LABELS, _LONGEST_LABEL = 20, 200
+
+
+class ScoreRow(Struct, gc=False):
+    """All that is known of one sample."""
+
+    say: Sentences
+    result: CaseResult
+    case: Case
+    attempt: Attempt | None
+    flip: Flip | None = None
+    not_comparable: str | None = None
+    spot_check: bool = False
+    repeats: bool = False  # the run asked some case more than once
+
+
+class ScoreColumn(Struct, frozen=True):
+    """A column that is blank in every row is left out, unless it is `always` there."""
+
+    header: str
+    width: float  # in characters
+    content: Callable[[ScoreRow], Cell | str | float | None]
+    style: Style = styles.TEXT
+    chinese: str = ""  # for a header that marks are not read by
+    always: bool = False
+    elastic: bool = False  # takes its share of the screen that the others leave
+
+    def title(self, say: Sentences) -> str:
+        return say(self.header, self.chinese or CHINESE_HEADERS.get(self.header, self.header))
+
+    def cell(self, row: ScoreRow) -> Cell:
+        content = self.content(row)
+        if isinstance(content, Cell):
+            return content
+        if content in (None, ""):
+            return Cell(None, styles.TEXT if self.style is styles.ATTENTION else self.style)
+        return Cell(content, self.style)
+
+
+def question_text(case: Case, say: Sentences) -> str:
+    if not case.conversation:
+        return case.user_input
+    roles = {"user": say("User", "用户"), "assistant": say("Assistant", "助手")}
+    turns = [(roles.get(turn.role, turn.role), turn.content) for turn in case.conversation]
+    return "\n".join(f"{role}: {text}" for role, text in [*turns, (roles["user"], case.user_input)])
+
+
+def badge(word: str, say: Sentences) -> Cell:
+    return Cell(say.word(word).capitalize(), styles.BADGES[word])
+
+
+def reason_text(result: CaseResult, say: Sentences) -> str:
+    """Why an answer did not pass."""
+    if result.status == "ungraded":
+        return result.fault or ""
+    reason = (result.failure_reason or "").removeprefix(f"{result.category}: ")
+    return say.word(reason) if reason in (CUT_OFF, EMPTY) else reason[:1].upper() + reason[1:]
+
+
+def _change(row: ScoreRow) -> Cell | str | None:
+    if row.result.change:
+        return badge(row.result.change, row.say)
+    if row.result.synthetic:
+        return row.say("Synthetic", "合成用例")
+    return row.say.word(row.not_comparable).capitalize() if row.not_comparable else None
+
+
+def _why(row: ScoreRow) -> str:
+    say, result = row.say, row.result
+    lines = [reason_text(result, say)]
+    for review in result.reviews:
+        said = ", ".join(filter(None, [review.verdict and say.word(review.verdict), review.note]))
+        who = review.reviewer or say("A colleague", "同事")
+        lines.append(f"{who}: {said or say.word(review.category or '')}")
+    if result.status != result.graded_status:
+        graded = say.word(result.graded_status)
+        lines.append(say(f"The graders said: {graded}", f"自动评分：{graded}"))
+    if row.flip:
+        lines.append(say.cause(row.flip.cause))
+    return "\n".join(filter(None, lines))
+
+
+def _category(row: ScoreRow) -> str | None:
+    return row.result.category and row.say.word(row.result.category)
+
+
+def _rules(row: ScoreRow) -> str:
+    say, result = row.say, row.result
+    changed = {rule.text for rule in row.flip.rules} if row.flip else ()
+    lines = [_rule(rule, rule.text in changed, say) for rule in result.rules]
+    if result.tests_total:
+        passed, total = result.tests_passed, result.tests_total
+        lines.insert(0, say(f"Tests passed: {passed} of {total}", f"通过测试：{passed}/{total}"))
+    return "\n".join(
+        lines or [_wording(rule.id, say) + _rule_text(rule.text, say) for rule in row.case.rules]
+    )
+
+
+def _rule(rule: RuleResult, changed: bool, say: Sentences) -> str:
+    if rule.met is None:
+        outcome = say("? Tied: ", "? 持平：") + _wording(rule.id, say)
+    elif rule.id.startswith("N"):
+        outcome = (
+            say("✓ Avoided: ", "✓ 已避免：") if rule.met else say("✗ Hit, and must not: ", "✗ 触犯禁止项：")
+        )
+    else:
+        outcome = say("✓ Hit: ", "✓ 命中：") if rule.met else say("✗ Missed: ", "✗ 未命中：")
+    quote = f"\n    “{rule.quote}”" if rule.quote else ""
+    flipped = say(" (flipped)", "（结果翻转）") if changed else ""
+    return f"{outcome}{_rule_text(rule.text, say)}{flipped}{quote}"
+
+
+def _rule_text(rule: str, say: Sentences) -> str:
+    """The rule that casebook itself made of an expected answer is in the tab's language."""
+    expected = rule.removeprefix(AGREES)
+    return rule if expected == rule else say(AGREES, "与参考答案一致：") + expected
+
+
+def _wording(rule_id: str, say: Sentences) -> str:
+    return say("Must not: ", "禁止：") if rule_id.startswith("N") else ""
+
+
+def _looks(row: ScoreRow) -> str:
+    return "\n".join(reasons_to_look(row.result, row.spot_check, row.say))
+
+
+def _to_fill(header: str, width: float) -> ScoreColumn:
+    return ScoreColumn(header, width, lambda row: None, styles.INPUT, always=True)
+
+
+# The columns up to `Your verdict` share a laptop's screen, so each one added there narrows the elastic ones.
+COLUMNS = (
+    ScoreColumn("Case", 11, lambda row: row.result.id, styles.NAME, always=True),
+    ScoreColumn("Sample", 9, lambda row: row.result.sample if row.repeats else None, styles.NUMBER),
+    ScoreColumn("Result", 10, lambda row: badge(row.result.status, row.say), always=True),
+    ScoreColumn("Change", 10, _change, styles.MUTED, always=True),
+    ScoreColumn("Question", 30, lambda row: question_text(row.case, row.say), always=True, elastic=True),
+    ScoreColumn("Answer", 44, lambda row: row.result.answer, always=True, elastic=True),
+    ScoreColumn("Why", 30, _why, always=True, elastic=True),
+    ScoreColumn("Worth a look", 14, _looks, styles.ATTENTION, always=True),
+    _to_fill("Your verdict", 14),
+    _to_fill("Your category", 16),
+    _to_fill("Note", 26),
+    _to_fill("Reviewer", 13),
+    ScoreColumn("Rules", 46, _rules, always=True),
+    ScoreColumn("Expected", 32, lambda row: row.case.expected, chinese="参考答案"),
+    ScoreColumn("Earlier answer", 32, lambda row: row.flip.answer_before if row.flip else None, styles.MUTED),
+    ScoreColumn("Category", 13, _category, always=True),
+    ScoreColumn("Score", 9, lambda row: row.result.score, styles.NUMBER, always=True),
+    ScoreColumn("Verdict", 11, lambda row: row.result.verdict, styles.NUMBER),
+    ScoreColumn("Domain", 14, lambda row: row.case.domain, chinese="领域"),
+    ScoreColumn("Tags", 16, lambda row: ", ".join(row.case.tags), chinese="标签"),
+    ScoreColumn("Difficulty", 12, lambda row: row.case.difficulty, chinese="难度"),
+)
+
+
+def label_columns(cases: Iterable[Case], say: Sentences) -> list[ScoreColumn]:
+    """The bank's own columns, to filter by. One called `Note` or `Case` must not be read back as a mark."""
+    taken = {column.title(say).casefold() for column in COLUMNS}
+
+    def column(name: str) -> ScoreColumn:
+        clashes = parse_header(name) or name.casefold() in taken
+        header = say(f"{name} (bank)", f"{name}（题库）") if clashes else name
+        return ScoreColumn(header, 18, lambda row: excerpt(row.case.metadata.get(name, ""), _LONGEST_LABEL))
+
+    names = dict.fromkeys(name for case in cases for name in case.metadata)
+    return [column(name) for name in list(names)[:_MOST_LABELS]]
