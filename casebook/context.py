@@ -182,11 +182,14 @@ class Context:
             cutoff=alias.cutoff,
             tool_calling=alias.tool_calling,
             parameters=alias.parameters,
+            stream=alias.stream,
+            rpm=alias.rpm,
+            tpm=alias.tpm,
         )
 
     def model_spec(self, name: str, api_base: str | None = None, api_key_env: str | None = None) -> ModelSpec:
         """A model that is ready to call: its name and its key are checked."""
-        from casebook.models.routes import prepare
+        from casebook.models.resolver import prepare
 
         return prepare(self.described(name, api_base, api_key_env))
 

@@ -35,12 +35,24 @@ class Media(Struct, frozen=True):
     digest: str
 
 
+class Original:
+    """A reply in its provider's own form, with the reasoning and signatures that later requests must repeat.
+
+    It is no Struct, so that nothing can store or print it: it may echo a key.
+    """
+
+    def __init__(self, protocol: str, content: Any) -> None:
+        self.protocol = protocol
+        self.content = content
+
+
 class Message(Struct, frozen=True, omit_defaults=True):
     role: Role
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
     media: tuple[Media, ...] = ()
+    original: Original | None = None
 
 
 class Prompt(Struct, frozen=True):
@@ -48,6 +60,7 @@ class Prompt(Struct, frozen=True):
 
     messages: tuple[Message, ...]
     tools: tuple[Tool, ...] = ()
+    shares_system: bool = False  # many requests start with this system message, so it is worth caching
 
     @property
     def hash(self) -> str:
@@ -71,14 +84,17 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     cached_tokens: int | None = None
     cost_usd: float | None = None
     latency_ms: int | None = None
+    first_token_ms: int | None = None  # known only of a streamed reply
 
 
 def total_usage(usages: Iterable[Usage]) -> Usage:
-    """Add up calls. A sum with an unknown part is unknown."""
+    """Add up calls. A sum with an unknown part is unknown. The first token is the first call's."""
     parts = list(usages)
 
     def add(field: str) -> Any:
         values = [getattr(part, field) for part in parts]
+        if field == "first_token_ms":
+            return next(iter(values), None)
         return None if not values or None in values else sum(values)
 
     return Usage(*map(add, Usage.__struct_fields__))
@@ -95,10 +111,11 @@ class Reply(Struct, frozen=True):
     usage: Usage = Usage()
     tool_calls: tuple[ToolCall, ...] = ()
     served_model: str | None = None
+    original: Original | None = None
 
     def as_message(self) -> Message:
         """The reply as the next request of the same conversation must show it."""
-        return Message("assistant", self.text, self.tool_calls)
+        return Message("assistant", self.text, self.tool_calls, original=self.original)
 
 
 class ToolUse(Struct, frozen=True, omit_defaults=True):

@@ -19,6 +19,7 @@ from casebook.validation import convert
 
 FILE_NAME = "casebook.toml"
 FORMAT = 1
+_Quota = Annotated[int, Meta(gt=0)]
 
 
 class Alias(Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,6 +32,9 @@ class Alias(Struct, frozen=True, forbid_unknown_fields=True):
     cutoff: Annotated[date | None, Meta(description="Its training cut-off, as 2025-06-30.")] = None
     tool_calling: Annotated[bool, Meta(description="False has an agent write its calls as text.")] = True
     parameters: Annotated[dict[str, Any], Meta(description="Sent with every request.")] = {}
+    stream: Annotated[bool, Meta(description="True streams its replies.")] = False
+    rpm: Annotated[_Quota | None, Meta(description="The most requests in a minute.")] = None
+    tpm: Annotated[_Quota | None, Meta(description="The most tokens in a minute, in and out.")] = None
 
 
 class Suite(Struct, frozen=True, forbid_unknown_fields=True):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
-from casebook.models.routes import key_status
+from casebook.models.resolver import key_status
 from casebook.options import names
 from casebook.sandbox.backends import probe
 from casebook.settings import FILE_NAME

@@ -9,7 +9,7 @@ from casebook.models.failures import Failure, Kind
 from casebook.models.model import ModelSpec
 from casebook.models.prices import is_free
 from casebook.models.replies import Completion, reply_of
-from casebook.models.routes import KEY_OPTIONS
+from casebook.models.resolver import KEY_OPTIONS
 from casebook.prompts import Prompt, Reply, Sampling, Usage
 
 

@@ -28,6 +28,9 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     cutoff: date | None = None
     tool_calling: bool = True
     parameters: dict[str, Any] = {}  # sent with every request, such as `reasoning_effort`
+    stream: bool = False
+    rpm: int | None = None
+    tpm: int | None = None
 
 
 class Model(Protocol):

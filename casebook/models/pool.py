@@ -9,7 +9,7 @@ from casebook.models.concurrency import Slots
 from casebook.models.cost_cap import CostCap
 from casebook.models.hosted import HostedModel
 from casebook.models.model import Model, ModelSpec
-from casebook.models.routes import key_of, prepare
+from casebook.models.resolver import key_of, prepare
 
 if TYPE_CHECKING:
     from casebook.models.http import HttpClient

@@ -13,7 +13,7 @@ from casebook.history.records import Answer, RunHeader
 from casebook.history.run import Run
 from casebook.history.store import RunPlan
 from casebook.models.model import ModelSpec
-from casebook.models.routes import prepare
+from casebook.models.resolver import prepare
 from casebook.options import JudgeOptions, LayoutOptions, RunOptions, names
 from casebook.planning.judges import PEERS, grading_for, peers_of
 from casebook.planning.run_plan import controls_for, new_header, new_id, snapshots_of

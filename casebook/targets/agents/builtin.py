@@ -21,6 +21,7 @@ _SETTING = "You work in a folder on a Linux machine, and nobody answers question
 _WITH_TOOLS = "Use the tools to do the task. When you are finished, reply with your answer and call no tool."
 _CUT_OFF = "Your reply was cut off before its end, so nothing was done. Keep it shorter."
 _CALLS_PER_STEP = 16
+_NOT_RUN = f"Not run: a reply may make {_CALLS_PER_STEP} calls at most."
 
 
 class BuiltInAgent(ModelTarget):
@@ -98,7 +99,7 @@ class _Loop:
                 self._messages += [Message("assistant", reply.text or "…"), Message("user", _CUT_OFF)]
                 self._trace.steps.append(Step("saw", _CUT_OFF))
             elif calls:
-                await self._act(reply, calls[:_CALLS_PER_STEP])
+                await self._act(reply, calls)
             else:
                 return "done"
             if reason := self._spent():
@@ -115,15 +116,17 @@ class _Loop:
         return reply
 
     async def _act(self, reply: Reply, calls: tuple[ToolCall, ...]) -> None:
-        results = [await self._use(call) for call in calls]
+        results = [await self._use(call) for call in calls[:_CALLS_PER_STEP]]
+        self._messages.append(reply.as_message())
         if self._tools:
-            self._messages.append(Message("assistant", reply.text, calls))
+            # The provider's own message is replayed whole, and each of its calls needs a result.
+            results += [_NOT_RUN] * (len(calls) - len(results))
             self._messages += [
                 Message("tool", result, tool_call_id=call.id)
                 for call, result in zip(calls, results, strict=True)
             ]
         else:
-            self._messages += [Message("assistant", reply.text), Message("user", "\n\n".join(results))]
+            self._messages.append(Message("user", "\n\n".join(results)))
 
     async def _use(self, call: ToolCall) -> str:
         result = await self._agent_box.call(partial(self._toolbox.use, call, self._seconds_left))

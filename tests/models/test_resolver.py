@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from casebook.errors import CasebookError
-from casebook.models import routes
+from casebook.models import resolver
 from casebook.models.model import ModelSpec, Price
 from casebook.models.prices import cost_of, estimate_tokens
 from casebook.models.replies import split_reasoning
-from casebook.models.routes import key_status, prepare
+from casebook.models.resolver import key_status, prepare
 from tests.support.providers import ProviderServer
 
 SERVER = "http://127.0.0.1:8000/v1"
@@ -93,7 +93,7 @@ def test_a_bad_set_up_names_its_fix_and_never_its_secret(model, options, words):
 
 
 def test_a_local_folder_is_pinned_by_its_full_path(tmp_path, monkeypatch):
-    monkeypatch.setattr(routes, "find_spec", lambda name: True)
+    monkeypatch.setattr(resolver, "find_spec", lambda name: True)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine").mkdir()
     with pytest.raises(CasebookError, match=r"config\.json"):
@@ -103,7 +103,7 @@ def test_a_local_folder_is_pinned_by_its_full_path(tmp_path, monkeypatch):
 
 
 def test_a_local_model_needs_the_extra(monkeypatch):
-    monkeypatch.setattr(routes, "find_spec", lambda name: None)
+    monkeypatch.setattr(resolver, "find_spec", lambda name: None)
     with pytest.raises(CasebookError, match=r"\[local\]"):
         prepared("local/org/model")
 
