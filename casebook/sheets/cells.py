@@ -1,16 +1,23 @@
 """What holds for a cell's text in every kind of spreadsheet."""
 
+import re
 from collections.abc import Iterable, Mapping
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from casebook.errors import CasebookError, Unwritable
 from casebook.sheets.limits import Allowance
-from casebook.sheets.protocol import SIGNATURE, Grid, Position, Span, cell_name
+from casebook.sheets.protocol import SIGNATURE, Grid, Picture, Position, Span, cell_name
 from casebook.text import excerpt, storable
 
 CUT = "… [cut]"
 NO_STORED_VALUE = "a formula with no stored value"
+WPS_PICTURE = re.compile(r"""\s*=?@?(?:_xlfn\.)?DISPIMG\(\s*"([^"]*)"[^()]*\)\s*""", re.IGNORECASE)
+
+
+def lost_wps_picture() -> Picture:
+    """The formula outlives the picture when a workbook is exported, or saved by another program."""
+    return Picture(problem="was placed by WPS, and is not in this file. Save the bank from WPS as .xlsx.")
 
 
 def units(text: str) -> int:
@@ -41,7 +48,8 @@ def check_fill(place: str, then: Grid, now: Grid, cells: Mapping[Position, str])
     if _filled(then) != _filled(now):
         raise Unwritable(f"{place} was edited while casebook was working on it. Run the command again.")
     for row, column in cells:
-        if text_at(now, row, column).strip() or (row, column) in now.faulty:
+        holds_picture = any(picture.in_cell for picture in now.pictures.get((row, column), ()))
+        if text_at(now, row, column).strip() or (row, column) in now.faulty or holds_picture:
             raise Unwritable(
                 f"{place}, cell {cell_name(row, column)}: it is not blank, and casebook never writes over "
                 "a cell. Clear it, then run the command again."
@@ -70,6 +78,7 @@ def repeat_merged(grid: Grid, merges: Iterable[Span], allowance: Allowance) -> N
     """Repeat each merged cell down its rows, and drop whatever the merge hides."""
     for top, left, bottom, right in map(astuple, merges):
         text, fault = text_at(grid, top, left), grid.faulty.get((top, left))
+        pictures: list[Picture] = []
         for number, row in enumerate(grid.rows[top : bottom + 1], top):
             allowance.count(max(len(row), left + 1), len(text))
             row.extend([""] * (left + 1 - len(row)))
@@ -79,6 +88,16 @@ def repeat_merged(grid: Grid, merges: Iterable[Span], allowance: Allowance) -> N
             row[left] = text
             if fault:
                 grid.faulty[number, left] = fault
+            for column in range(left, right + 1) if grid.pictures else ():
+                pictures += (replace(p, between_rows=False) for p in grid.pictures.pop((number, column), ()))
+        for number in range(top, min(bottom + 1, len(grid.rows))) if pictures else ():
+            grid.pictures[number, left] = pictures
+
+
+def reach_marked_rows(grid: Grid) -> None:
+    """A row with no text is still a row if it has a fault or a picture."""
+    last = max([*grid.faulty, *grid.pictures], default=(-1, 0))[0]
+    grid.rows.extend([] for _ in range(last + 1 - len(grid.rows)))
 
 
 def text_at(grid: Grid, row: int, column: int) -> str:

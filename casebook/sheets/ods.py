@@ -7,17 +7,20 @@ from xml.etree.ElementTree import Element, XMLPullParser
 
 from casebook.errors import CasebookError
 from casebook.sheets import limits
-from casebook.sheets.cells import NO_STORED_VALUE, repeat_merged, without_trailing_blanks
+from casebook.sheets.cells import NO_STORED_VALUE, reach_marked_rows, repeat_merged, without_trailing_blanks
 from casebook.sheets.excel.archive import Archive, Damaged, reporting_damage
 from casebook.sheets.excel.xml_editor import check_well_formed
 from casebook.sheets.number_formats import iso_text
-from casebook.sheets.protocol import Grid, Span
+from casebook.sheets.protocol import Grid, Picture, Span
+from casebook.sheets.rich_text import Effect, Run, spelled_out
 
 _OFFICE, _STYLE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "table", "text")
 )
 _LIBREOFFICE_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _CONTENT, _MANIFEST = "content.xml", "META-INF/manifest.xml"
+_IMAGE = ".//{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}image"
+_UNREAD = "casebook reads pictures only from .xlsx. Save the bank as that."
 _CLOCK = re.compile(r"PT(\d+)H(\d+)M(\d+)[.\d]*S")
 _SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
 
@@ -40,6 +43,7 @@ def read_ods(stream: BinaryIO, name: str) -> list[tuple[Grid, bool]]:
 
 def _tabs(archive: Archive, name: str) -> Iterator[tuple[Grid, bool]]:
     hidden_styles = set()
+    effects: dict[str | None, Effect] = {}
     open_tables: list[_OdsTable] = []  # A chart or a cell can hold a table of its own, which is no tab.
     parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
     for chunk in archive.chunks(_CONTENT):
@@ -47,7 +51,7 @@ def _tabs(archive: Archive, name: str) -> Iterator[tuple[Grid, bool]]:
         for event, element in parser.read_events():  # type: ignore[misc]
             assert isinstance(element, Element)
             if element.tag == f"{_TABLE}table" and event == "start":
-                open_tables.append(_OdsTable(name, element.get(f"{_TABLE}name", "")))
+                open_tables.append(_OdsTable(name, element.get(f"{_TABLE}name", ""), effects))
             elif event == "start":
                 continue
             elif element.tag == f"{_TABLE}table-row":
@@ -55,16 +59,35 @@ def _tabs(archive: Archive, name: str) -> Iterator[tuple[Grid, bool]]:
                 element.clear()
             elif element.tag == f"{_TABLE}table":
                 grid = open_tables.pop().finish()
+                if element.find(_IMAGE) is not None:
+                    grid.unread_pictures = _UNREAD
                 if not open_tables:
                     yield grid, element.get(f"{_TABLE}style-name") in hidden_styles
             elif element.tag == f"{_STYLE}style" and element.find(f"*[@{_TABLE}display='false']") is not None:
                 hidden_styles.add(element.get(f"{_STYLE}name"))
+            elif element.tag == f"{_STYLE}style":
+                effects[element.get(f"{_STYLE}name")] = _effect(element)
+
+
+def _effect(style: Element) -> Effect:
+    font = next((each.attrib for each in style.iterfind(f"{_STYLE}text-properties")), {})
+    if font.get(f"{_STYLE}text-line-through-style", "none") != "none":
+        return "struck"
+    position = font.get(f"{_STYLE}text-position", "0")
+    return (
+        ""
+        if position.startswith("0")
+        else "subscript"
+        if position.startswith(("sub", "-"))
+        else "superscript"
+    )
 
 
 class _OdsTable:
     """Blank rows and cells are only counted, since one element can stand for a million of them."""
 
-    def __init__(self, file_name: str, name: str) -> None:
+    def __init__(self, file_name: str, name: str, effects: dict[str | None, Effect]) -> None:
+        self._effects = effects
         self._grid = Grid(name, [])
         self._allowance = limits.Allowance(f"{file_name}, tab {name}")
         self._merges: list[Span] = []
@@ -83,6 +106,7 @@ class _OdsTable:
     def finish(self) -> Grid:
         repeat_merged(self._grid, self._merges, self._allowance)
         without_trailing_blanks(self._grid.rows)
+        reach_marked_rows(self._grid)
         return self._grid
 
     def _cells(self, row: Element) -> tuple[list[str], dict[int, str]]:
@@ -96,7 +120,9 @@ class _OdsTable:
             )
             if (down or across) and column < limits.COLUMNS:
                 self._merges.append(Span(self._next_row, column, self._next_row + down, column + across))
-            text, fault = _shown(cell)
+            if cell.find(_IMAGE) is not None and self._next_row < limits.ROWS:
+                self._grid.pictures[self._next_row, column] = [Picture(problem=f"cannot be read: {_UNREAD}")]
+            text, fault = _shown(cell, self._effects)
             if text or fault:
                 if end > limits.COLUMNS:
                     raise Damaged("a row has more cells than a spreadsheet can")
@@ -109,10 +135,15 @@ def _count(element: Element, attribute: str) -> int:
     return max(1, int(element.get(attribute, 1)))
 
 
-def _shown(cell: Element) -> tuple[str, str | None]:
+def _shown(cell: Element, effects: dict[str | None, Effect]) -> tuple[str, str | None]:
     """A cell's text, and what is wrong with it."""
     kind, paragraphs = cell.get(f"{_OFFICE}value-type"), cell.findall(f"{_TEXT}p")
-    text = "\n".join(map(_text, paragraphs))
+    runs: list[Run] = []
+    for paragraph in paragraphs:
+        runs += [("\n" if runs else "", ""), (paragraph.text or "", "")]
+        for span in paragraph:
+            runs += [(_text(span), effects.get(span.get(f"{_TEXT}style-name"), "")), (span.tail or "", "")]
+    text = spelled_out(runs)
     if cell.get(_LIBREOFFICE_TYPE, kind) == "error":
         return text, text or NO_STORED_VALUE
     if kind == "date":

@@ -1,7 +1,7 @@
 """What every spreadsheet offers. Rows and columns count from 0 here, and as people count them in messages."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -29,6 +29,19 @@ class TabInfo(Struct, frozen=True):
     fingerprint: str | None = None  # changes whenever the tab's cells do; None if that is not known
 
 
+class Picture(Struct, frozen=True):
+    """A picture in or over a cell. `read` gives its bytes, or raises `CasebookError`."""
+
+    size: int = 0  # in bytes
+    read: Callable[[], bytes] | None = None
+    problem: str = ""  # why it cannot be read, as the end of a sentence about it
+    in_cell: bool = False  # it is the cell's value, and does not float
+    crop: tuple[float, float, float, float] | None = None  # the shares cut from the left, top, right, bottom
+    rotation: int = 0  # clockwise, in degrees
+    between_rows: bool = False  # no row holds most of it
+    drawn_over: bool = False  # a shape is in the same place
+
+
 class Grid(Struct):
     """A tab's cells as the text that they show. Rows may differ in length, and blank rows are kept.
 
@@ -38,6 +51,9 @@ class Grid(Struct):
     name: str
     rows: list[list[str]]
     faulty: dict[Position, str] = {}  # `#N/A`, `a formula with no stored value`
+    pictures: dict[Position, list[Picture]] = {}
+    unread_pictures: str = ""  # why there may be more, and the fix
+    struck: set[Position] = set()  # the cells whose whole text is struck through
 
 
 class Style(Struct, frozen=True):
@@ -89,6 +105,19 @@ class Chart(Struct, frozen=True):
     place: Span
 
 
+class Thumbnail(Struct, frozen=True):
+    """A small JPEG inside a cell. Its place, from the cell's top left corner, and its size are in pixels."""
+
+    row: int
+    column: int
+    left: int
+    top: int
+    width: int
+    height: int
+    data: bytes
+    description: str = ""
+
+
 class Tab(Struct):
     """A tab to write. Its rows already hold its signature."""
 
@@ -103,6 +132,7 @@ class Tab(Struct):
     dropdowns: Sequence[Dropdown] = ()
     chart: Chart | None = None
     rewrite: bool = False
+    thumbnails: Sequence[Thumbnail] = ()  # only a workbook shows them, as Google's API cannot add a picture
 
 
 class Spreadsheet(Protocol):

@@ -122,10 +122,11 @@ class GoogleServer(ThreadingHTTPServer):
             "token_type": "Bearer",
         }
 
-    def export(self, path, query):
+    def export(self, path, query, headers):
         if SHEET_ID not in path:
             return 404, b"<html>Sorry, the file does not exist.</html>", {"Content-Type": "text/html"}
-        if not self.is_public:
+        signed_in = headers.get("Authorization", "").removeprefix("Bearer ") in self.tokens
+        if not (self.is_public or signed_in):
             return 200, b"<html><title>Sign in</title></html>", {"Content-Type": "text/html"}
         gid = int(query["gid"][0]) if query["format"] == ["csv"] else None
         name, data = self.book.as_workbook() if gid is None else self.book.as_csv(gid)
@@ -196,7 +197,7 @@ class _Handler(BaseHTTPRequestHandler):
             if len(self.path) > LONGEST_ADDRESS:
                 raise Rejected("The address is too long.")
             if path.endswith("/export"):
-                return self.server.export(path, query)
+                return self.server.export(path, query, self.headers)
             return 200, self.server.call(self.command, path, query, self.headers, body)
         except Rejected as rejected:
             return rejected.status, {"error": {"code": rejected.status, "message": rejected.message}}

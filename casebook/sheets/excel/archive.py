@@ -3,7 +3,7 @@
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
@@ -82,6 +82,26 @@ class Archive:
         entry = self._entry(part)
         return f"{entry.CRC:08x}{entry.file_size:x}"
 
+    def size(self, part: str) -> int:
+        return self._entry(part).file_size
+
+    def later(self, part: str, reopen: Callable[[], BinaryIO]) -> Callable[[], bytes]:
+        """Reads a part once this archive is closed, and without going through the file's directory again."""
+        entry = self._entry(part)
+
+        def read() -> bytes:
+            with reopen() as stream:
+                try:
+                    _seek_data(stream, entry)
+                    return zipfile.ZipExtFile(stream, "r", entry).read(entry.file_size + 1)
+                except _SIGNS_OF_DAMAGE as error:
+                    raise CasebookError(
+                        "is damaged, or its workbook was saved while it was being read. Run the command "
+                        "again, and if that does not help, insert the picture again."
+                    ) from error
+
+        return read
+
     def check_size(self, part: str, limit: int | None = limits.UNPACKED_BYTES) -> None:
         """Refuse a zip bomb, and a part over the limit if there is one."""
         entry = self._entry(part)
@@ -149,9 +169,7 @@ class Archive:
 
     def _still_compressed(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
         self._zip.open(entry).close()  # This checks the entry's header against the directory.
-        self._stream.seek(entry.header_offset)
-        *_, name_length, extra_length = _LOCAL_HEADER.unpack(self._stream.read(_LOCAL_HEADER.size))
-        self._stream.seek(name_length + extra_length, 1)
+        _seek_data(self._stream, entry)
         left = entry.compress_size
         while left:
             chunk = self._stream.read(min(left, limits.MIB))
@@ -165,6 +183,12 @@ class Archive:
         if entry is None or entry.header_offset < 0:
             raise Damaged(f"its part {part} is missing")
         return entry
+
+
+def _seek_data(stream: BinaryIO, entry: zipfile.ZipInfo) -> None:
+    stream.seek(entry.header_offset)
+    *_, name_length, extra_length = _LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size))
+    stream.seek(name_length + extra_length, 1)
 
 
 def _key(part: str) -> str:

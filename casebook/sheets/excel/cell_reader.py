@@ -1,28 +1,38 @@
 """A tab's cells as the text that they show."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
+from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
 from casebook.sheets import limits
-from casebook.sheets.cells import NO_STORED_VALUE, first_signature, repeat_merged, without_trailing_blanks
+from casebook.sheets.cells import (
+    NO_STORED_VALUE,
+    first_signature,
+    reach_marked_rows,
+    repeat_merged,
+    without_trailing_blanks,
+)
 from casebook.sheets.excel.archive import Damaged
+from casebook.sheets.excel.picture_reader import PictureReader
 from casebook.sheets.excel.ranges import column_index, column_of, parse_span
 from casebook.sheets.excel.rows import PlainCell, RowStream
-from casebook.sheets.excel.shared_strings import SharedStrings, rich_text
-from casebook.sheets.excel.styles import number_format_codes
+from casebook.sheets.excel.shared_strings import SharedStrings, runs_of
+from casebook.sheets.excel.styles import font_effects, number_format_codes
 from casebook.sheets.excel.workbook import Sheet, Workbook
 from casebook.sheets.excel.xml_editor import decode_text
 from casebook.sheets.number_formats import iso_text, shown
-from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, TabInfo
+from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, Position, TabInfo
+from casebook.sheets.rich_text import Effect, Run, is_all_struck, spelled_out
 
 _TEXT_TYPES = ("s", "inlineStr", "str")
 
 
 class Reader:
-    def __init__(self, book: Workbook) -> None:
+    def __init__(self, book: Workbook, reopen: Callable[[], BinaryIO] | None = None) -> None:
         self._book = book
+        self._pictures = PictureReader(book, reopen)
         self._strings_part = book.package.linked(book.part, "sharedStrings")
         self._strings = SharedStrings(book.archive, self._strings_part)
         self._dates_from_1904 = book.dates_from_1904
@@ -44,18 +54,19 @@ class Reader:
         self._book.archive.check_size(sheet.part)
         allowance = limits.Allowance(f"{self._book.name}, tab {sheet.name}")
         stream = RowStream(self._book.archive.chunks(sheet.part))
-        plain = ((number, len(row), self._plain_texts(row)) for number, row in stream.plain())
+        plain = ((number, len(row), self._plain_texts(row, number, grid)) for number, row in stream.plain())
         parsed = ((number, len(row), self._texts(row, number, grid)) for number, row in stream.parsed())
         for number, cells, texts in chain(plain, parsed):
             allowance.count_row(number, texts)
             allowance.count(max(1, cells) - min(cells, len(texts)))  # Blank ones cost time too.
             if texts:
                 _place(grid.rows, number, texts)
+        self._pictures.add_to(grid, sheet.part, stream.document)
+        reach_marked_rows(grid)
         merges = stream.document.iterfind("*/{*}mergeCells/{*}mergeCell")
         repeat_merged(grid, (parse_span(merge.get("ref", "")) for merge in merges), allowance)
-        last_fault = max(grid.faulty, default=(-1, 0))[0]
         without_trailing_blanks(grid.rows)
-        grid.rows.extend([] for _ in range(last_fault + 1 - len(grid.rows)))
+        reach_marked_rows(grid)
         return grid
 
     def _top_texts(self, part: str) -> Iterator[str]:
@@ -65,10 +76,16 @@ class Reader:
                 return
             yield from (self._text(cell) or "" for cell in row if cell.get("t") in _TEXT_TYPES)
 
-    def _plain_texts(self, row: list[PlainCell]) -> list[str]:
+    def _plain_texts(self, row: list[PlainCell], number: int, grid: Grid) -> list[str]:
         texts: list[str] = []
+        effects = self._effects
         for letters, style, kind, value, inline, _ in row:
             if text := self._value(value, kind, style) if value else inline:
+                if effects and (effect := effects.get(style or "0")):
+                    runs: list[Run] = [(text, effect)]
+                    if kind == "s":
+                        runs = self._strings.runs(int(value), effect)
+                    text = _spelled_out(runs, grid, (number, column_index(letters)))
                 _put(texts, column_index(letters), text)
         return texts
 
@@ -80,12 +97,25 @@ class Reader:
             if not len(cell):
                 continue
             text = self._text(cell)
-            if text is None or cell.get("t") == "e":
+            faulty = text is None or cell.get("t") == "e"
+            if (faulty or len(cell) > 1) and (picture := self._pictures.in_cell(cell)):
+                grid.pictures[number, column] = [picture]
+                continue
+            if faulty:
                 grid.faulty[number, column] = text or NO_STORED_VALUE
             elif not text:
                 continue
+            elif effect := self._effects.get(cell.get("s", "0")):
+                text = _spelled_out(self._runs(cell, text, effect), grid, (number, column))
             _put(texts, column, text or "")
         return texts
+
+    def _runs(self, cell: Element, text: str, effect: Effect) -> list[Run]:
+        if (inline := cell.find("{*}is")) is not None:
+            return runs_of(inline, effect)
+        if cell.get("t") == "s":
+            return self._strings.runs(int(cell.findtext("{*}v") or ""), effect)
+        return [(text, effect)]
 
     def _text(self, cell: Element) -> str | None:
         """None for a formula that was never worked out."""
@@ -94,7 +124,7 @@ class Reader:
             if child.tag.endswith("}v"):
                 value = child.text or ""
             elif child.tag.endswith("}is"):
-                return rich_text(child)
+                return spelled_out(runs_of(child))
             elif child.tag.endswith("}f"):
                 formula = True
         if not value:
@@ -123,6 +153,16 @@ class Reader:
     @cached_property
     def _codes(self) -> dict[str, str]:
         return number_format_codes(self._book)
+
+    @cached_property
+    def _effects(self) -> dict[str, Effect]:
+        return font_effects(self._book)
+
+
+def _spelled_out(runs: list[Run], grid: Grid, position: Position) -> str:
+    if is_all_struck(runs):
+        grid.struck.add(position)
+    return spelled_out(runs)
 
 
 def _put(texts: list[str], column: int, text: str) -> None:

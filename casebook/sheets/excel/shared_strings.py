@@ -1,26 +1,38 @@
 """The table of text that all of a workbook's tabs share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
 from casebook.sheets.excel.archive import Archive, Damaged
 from casebook.sheets.excel.xml_editor import decode_text, escape, plain_text
+from casebook.sheets.rich_text import Effect, Run, spelled_out
 
 _ROOT_TAG = re.compile(rb"<((?:[\w.-]+:)?)sst\b[^>]*>")
 _PLAIN = re.compile(r'\s*<si><t(?: xml:space="preserve")?>([^<]*)</t>')
 _OPAQUE = re.compile(rb"<!--.*?-->|<!\[CDATA\[(.*?)\]\]>", re.S)
 
 
-def rich_text(holder: ElementTree.Element) -> str:
-    """The text of a string with or without formatted runs, leaving out its pronunciation guide."""
-    parts = []
+def runs_of(holder: ElementTree.Element, cell_effect: Effect = "") -> list[Run]:
+    """A string's pieces, without its pronunciation guide. One with no format of its own has the cell's."""
+    runs: list[Run] = []
     for child in holder:
         if child.tag.endswith("}t"):
-            parts.append(child.text or "")
+            runs.append((decode_text(child.text or ""), cell_effect))
         elif child.tag.endswith("}r"):
-            parts += [piece.text or "" for piece in child if piece.tag.endswith("}t")]
-    return decode_text("".join(parts))
+            font = child.find("{*}rPr")
+            effect = cell_effect if font is None else effect_of({e.tag: e.get("val") for e in font})
+            runs += [(decode_text(piece.text or ""), effect) for piece in child.iterfind("{*}t")]
+    return runs
+
+
+def effect_of(font: Mapping[str, str | None]) -> Effect:
+    """From the `val` of each of a font's elements."""
+    values = {tag.rpartition("}")[2]: value for tag, value in font.items()}
+    if values.get("strike", "0") not in ("0", "false"):
+        return "struck"
+    position = values.get("vertAlign")
+    return "superscript" if position == "superscript" else "subscript" if position == "subscript" else ""
 
 
 class SharedStrings:
@@ -32,6 +44,7 @@ class SharedStrings:
     def __init__(self, archive: Archive, part: str | None) -> None:
         self._batches = self._split(archive, part) if part else iter(())
         self._items: list[bytes | str] = []
+        self._formatted: dict[int, ElementTree.Element] = {}
         self._opening = self._closing = b""
 
     def __getitem__(self, index: int) -> str:
@@ -42,13 +55,19 @@ class SharedStrings:
             self._items += batch
         item = self._items[index]
         if isinstance(item, bytes):
-            item = self._items[index] = self._parse(item)
+            item = self._items[index] = self._parse(index, item)
         return item
 
-    def _parse(self, item: bytes) -> str:
+    def runs(self, index: int, cell_effect: Effect) -> list[Run]:
+        text = self[index]
+        holder = self._formatted.get(index)
+        return [(text, cell_effect)] if holder is None else runs_of(holder, cell_effect)
+
+    def _parse(self, index: int, item: bytes) -> str:
         if plain := _PLAIN.fullmatch(item.decode()):
             return plain_text(plain[1])
-        return rich_text(ElementTree.fromstring(self._opening + item + self._closing)[-1])
+        self._formatted[index] = ElementTree.fromstring(self._opening + item + self._closing)[-1]
+        return spelled_out(runs_of(self._formatted[index]))
 
     def _split(self, archive: Archive, part: str) -> Iterator[list[bytes]]:
         archive.check_size(part)

@@ -38,7 +38,7 @@ class ExcelSpreadsheet:
         if not names:
             return []
         with self._open() as book:
-            reader = Reader(book)
+            reader = Reader(book, lambda: open_checked(self._path))
             return [reader.grid(book.sheet(name)) for name in names]
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:

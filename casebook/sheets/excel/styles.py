@@ -1,9 +1,11 @@
 """Cell styles. Each is looked for before it is added, since Excel allows only so many fonts and fills."""
 
+from casebook.sheets.excel.shared_strings import effect_of
 from casebook.sheets.excel.workbook import Workbook
 from casebook.sheets.excel.xml_editor import Element, quoted
 from casebook.sheets.number_formats import BUILT_IN
 from casebook.sheets.protocol import Style
+from casebook.sheets.rich_text import Effect
 
 _ORDER = (
     *("numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles", "dxfs"),
@@ -34,6 +36,20 @@ def number_format_codes(book: Workbook) -> dict[str, str]:
         str(index): codes.get(style.get("numFmtId")) or "General"
         for index, style in enumerate(_entries(root, "cellXfs"))
     }
+
+
+def font_effects(book: Workbook) -> dict[str, Effect]:
+    """The styles whose font is struck through, raised or lowered."""
+    part = book.package.linked(book.part, "styles")
+    if not part:
+        return {}
+    root = book.package.read(part)
+    fonts = {
+        str(index): effect_of({each.name: each.get("val") for each in font.children()})
+        for index, font in enumerate(root.find("fonts", "font"))
+    }
+    styles = enumerate(_entries(root, "cellXfs") if any(fonts.values()) else [])
+    return {str(index): effect for index, style in styles if (effect := fonts.get(style.get("fontId")))}
 
 
 def wrapping_styles(book: Workbook) -> set[str]:

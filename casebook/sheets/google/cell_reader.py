@@ -10,9 +10,13 @@ from casebook.sheets.google.staging_tabs import is_draft
 from casebook.sheets.limits import Allowance
 from casebook.sheets.number_formats import shown
 from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, Span
+from casebook.sheets.rich_text import Run, is_all_struck, spelled_out
 from casebook.text import storable
 
-CELL_FIELDS = "formattedValue,effectiveValue(numberValue,errorValue),effectiveFormat(numberFormat(type))"
+CELL_FIELDS = (
+    "formattedValue,effectiveValue(numberValue,errorValue),textFormatRuns(startIndex,format(strikethrough)),"
+    "effectiveFormat(numberFormat(type),textFormat(strikethrough))"
+)
 _ISO_FORMATS = {"DATE": "yyyy-mm-dd", "DATE_TIME": "yyyy-mm-dd hh:mm:ss"}
 
 
@@ -94,6 +98,8 @@ def grid_of(sheet: Json, place: str) -> Grid:
         for column, cell in enumerate(cells):
             if "errorValue" in cell.get("effectiveValue", ()):
                 grid.faulty[number, column] = cell.get("formattedValue", "#ERROR!")
+            elif _is_struck(cell) and is_all_struck(_runs(cell)):
+                grid.struck.add((number, column))
     repeat_merged(grid, map(span_of, sheet.get("merges", [])), Allowance(f"{place}, tab {grid.name}"))
     without_trailing_blanks(grid.rows)
     return grid
@@ -109,4 +115,23 @@ def _text(cell: Json) -> str:
     kind = cell.get("effectiveFormat", {}).get("numberFormat", {}).get("type")
     if number is not None and kind in _ISO_FORMATS:
         return shown(number, _ISO_FORMATS[kind])
-    return storable(cell.get("formattedValue", "").replace("\r\n", "\n"))
+    text = spelled_out(_runs(cell)) if "textFormatRuns" in cell else cell.get("formattedValue", "")
+    return storable(text.replace("\r\n", "\n"))
+
+
+def _is_struck(cell: Json) -> bool:
+    return bool(cell.get("effectiveFormat", {}).get("textFormat", {}).get("strikethrough"))
+
+
+def _runs(cell: Json) -> list[Run]:
+    """Google counts in UTF-16 units, and has no raised or lowered text."""
+    units = cell.get("formattedValue", "").encode("utf-16-le", "surrogatepass")
+    formats: list[Json] = [{}, *cell.get("textFormatRuns", [])]
+    starts = [2 * each.get("startIndex", 0) for each in formats]
+    return [
+        (
+            units[start:end].decode("utf-16-le", "surrogatepass"),
+            "struck" if each.get("format", {}).get("strikethrough", _is_struck(cell)) else "",
+        )
+        for each, start, end in zip(formats, starts, [*starts[1:], None], strict=True)
+    ]

@@ -1,4 +1,4 @@
-"""A sheet that anyone with the link may see, read with no credentials from its export as a workbook."""
+"""A sheet's export as a workbook, which needs no credentials if anyone with the link may see it."""
 
 import shutil
 import tempfile
@@ -53,7 +53,8 @@ class PublicCopy:
     @cached_property
     def _file(self) -> Path:
         response = self._connection.export(format="xlsx")
-        self._connection.title = _file_stem(response.headers.get("Content-Disposition", ""))
+        named = _file_stem(response.headers.get("Content-Disposition", ""))
+        self._connection.title = self._connection.title or named
         folder = tempfile.mkdtemp(prefix="casebook-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         path = Path(folder, "public-sheet.xlsx")

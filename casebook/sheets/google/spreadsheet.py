@@ -16,6 +16,7 @@ from casebook.sheets.google.access import (
 )
 from casebook.sheets.google.cell_reader import CELL_FIELDS, Survey, fetch_tabs, grid_of, id_of, title_of
 from casebook.sheets.google.connection import Connection, Json
+from casebook.sheets.google.pictures import add_pictures
 from casebook.sheets.google.public import PublicCopy
 from casebook.sheets.protocol import Grid, Position, Tab, TabInfo
 
@@ -67,7 +68,10 @@ class GoogleSpreadsheet:
     def read(self, names: Sequence[str]) -> list[Grid]:
         if self._public:
             return self._public.read(names)
-        return [grid_of(sheet, self.name) for sheet in fetch_tabs(self._connection, names, CELL_FIELDS)]
+        sheets = fetch_tabs(self._connection, names, CELL_FIELDS)
+        grids = [grid_of(sheet, self.name) for sheet in sheets]
+        add_pictures(self._connection, grids, [sheet["properties"].get("index", 0) for sheet in sheets])
+        return grids
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
         with self._writing():

@@ -55,7 +55,7 @@ def test_a_run_takes_a_handful_of_requests_however_many_tabs_there_are(serve):
     sheet.tabs()
     sheet.read([sheet.linked_tab])
     sheet.publish([make_tab(rows=[["a", "b" * 500]] * 1000), overview()])
-    assert [method for method, _ in google.requests] == ["GET"] * 4 + ["POST"]
+    assert [method for method, _ in google.requests] == ["GET"] * 5 + ["POST"]
 
 
 def test_hundreds_of_tabs_with_long_names_are_read(serve):
