@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,8 +14,9 @@ from msgspec.structs import replace
 from casebook.bank.bank import Bank
 from casebook.errors import CasebookError
 from casebook.history.ledger import TabAdded
-from casebook.history.score_tab_format import score_tabs
-from casebook.history.store import LEDGER, History
+from casebook.history.lookup import case_file_name, find_history, missing_history
+from casebook.history.score_tab_format import TabSignature, score_tabs
+from casebook.history.store import History
 from casebook.models.model import ModelSpec
 from casebook.options import LayoutOptions, names
 from casebook.progress import Progress
@@ -122,12 +124,20 @@ class Context:
 
     @property
     def casefile(self) -> Path:
-        return self.root / "cases" / f"{self.name}.json"
+        return self.root / "cases" / f"{case_file_name(self.name, self.history)}.json"
 
     @cached_property
     def history(self) -> History:
-        own = History(self.root, self.name, self.notify)
-        return own if own.numbers() else self._history_before_renaming() or own
+        location = self.relative(self.location)
+        found = find_history(self.root, self.name, location, self._shown_runs, self.notify)
+        if not found.numbers() and not is_url(self.location):
+            self.warn_of_missing_history(found)
+        return found
+
+    def warn_of_missing_history(self, history: History) -> None:
+        with suppress(CasebookError):
+            if warning := missing_history(history, self.name, self._own_score_tabs()):
+                self.notify(warning)
 
     def spreadsheet(self, location: str | None = None) -> Spreadsheet:
         """The bank, or another workbook."""
@@ -249,19 +259,10 @@ class Context:
 
         return load_languages(self.root)
 
-    def _history_before_renaming(self) -> History | None:
-        """Found through the run ids in the bank's score tabs. Tabs sent here by `--scores` do not count."""
-        ledgers = sorted((self.root / "runs").glob(f"*/{LEDGER}"))
-        if not ledgers or not takes_tabs(self.location):
-            return None
-        run_ids = {signature.run_id for _, signature in score_tabs(self.spreadsheet().tabs())}
-        for ledger in ledgers if run_ids else ():
-            other = History(self.root, ledger.parent.name, self.notify)
-            if any(
-                isinstance(entry, TabAdded) and entry.run_id in run_ids for entry in other.ledger()
-            ) and any(
-                summary.header.id in run_ids and summary.header.controls.scores is None
-                for summary in other.summaries()
-            ):
-                return other
-        return None
+    def _shown_runs(self) -> set[str]:
+        return {signature.run_id for signature in self._own_score_tabs()}
+
+    def _own_score_tabs(self) -> list[TabSignature]:
+        beside = Path(self.location).with_name(f"{self.name}.scores.xlsx")
+        workbook = self.spreadsheet(self.location if takes_tabs(self.location) else str(beside))
+        return [signature for _, signature in score_tabs(workbook.tabs())]

@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 import sys
+import time
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from casebook.errors import CasebookError
 
@@ -24,6 +25,40 @@ _TOML_TOKEN = (
     rf"{_TOML_WORD}(?P<too_deep>(?:[ \t]*+\.[ \t]*+{_TOML_WORD}){{{MAX_DEPTH}}})?"
     rf"(?:[ \t]*+\.[ \t]*+{_TOML_WORD})*+"
 )
+
+_BRIEF_LOCK_SECONDS = 3.0
+_Result = TypeVar("_Result")
+
+
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Windows refuses a file while a sync or antivirus program looks at it, which is soon over."""
+    deadline, pause = time.monotonic() + _BRIEF_LOCK_SECONDS, 0.02
+    while True:
+        try:
+            return action()
+        except PermissionError as error:
+            if not may_be_held(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(pause)
+        pause = min(pause * 2, 0.25)
+
+
+def may_be_held(error: OSError) -> bool:
+    """Python's `open` reports a file that another program holds as it does one that is forbidden."""
+    return (
+        sys.platform == "win32"
+        and isinstance(error, PermissionError)
+        and not os.path.isdir(error.filename or "")
+    )
+
+
+def unreadable(path: Path, error: OSError) -> CasebookError:
+    if may_be_held(error):
+        return CasebookError(
+            f"{path} cannot be read, as another program holds it or you may not open it. Close Excel, which "
+            "holds a workbook while AutoSave is on, or wait for the sync to end. Then try again."
+        )
+    return CasebookError(f"{path} cannot be read: {error.strerror}. Check the path.")
 
 
 @contextmanager
@@ -44,7 +79,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         if target.exists():
             shutil.copymode(target, temporary)
-        os.replace(temporary, target)
+        patiently(lambda: os.replace(temporary, target))
 
 
 def _claim_temporary(folder: Path, held: ExitStack) -> tuple[Path, BinaryIO]:
@@ -99,10 +134,10 @@ def decode(data: bytes, name: str) -> str:
 def read_text(path: Path, limit: int = 512 * 2**20) -> str:
     """A user's text file, with plain line feeds."""
     try:
-        with path.open("rb") as stream:
+        with patiently(lambda: path.open("rb")) as stream:
             data = _read_at_most(stream, limit)
     except OSError as error:
-        raise CasebookError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+        raise unreadable(path, error) from error
     if data is None:
         raise CasebookError(f"{path} is over the limit of {limit / 2**20:g} MiB. Split or shorten it.")
     return decode(data, str(path)).replace("\r\n", "\n")

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec import UNSET
+
 from casebook.errors import CasebookError
 from casebook.history.records import RunHeader
 from casebook.history.summary import RunSummary
@@ -41,6 +43,8 @@ def short_name(header: RunHeader) -> str:
 def baseline_of(header: RunHeader, summaries: Sequence[RunSummary]) -> RunSummary | None:
     """The run that was named when this one began, else a regrade's source, else the default."""
     named = header.controls.baseline or header.regrade_of
+    if named is None and header.default_baseline is not UNSET:
+        named = header.default_baseline or 0
     if named is not None:
         return next((each for each in summaries if each.number == named), None)
     earlier = [

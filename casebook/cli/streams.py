@@ -1,8 +1,52 @@
 """Output that cannot stop a command. A closed pipe or a full disk says nothing of a run that is recorded."""
 
+import codecs
+import errno
 import io
 import sys
 from typing import Any
+
+_READABLY = "casebook.readably"
+# casebook's own signs, for an encoding that lacks them. Other characters are escaped, so that none is lost.
+_PLAIN = {
+    "→": "->",
+    "←": "<-",
+    "↑": "^",
+    "↓": "v",
+    "…": "...",
+    "·": "-",
+    "•": "*",
+    "–": "-",
+    "—": "-",
+    "−": "-",
+    "×": "x",
+    "±": "+/-",
+    "≥": ">=",
+    "≤": "<=",
+    "≈": "~",
+    "†": "*",
+    "‡": "**",
+    "κ": "kappa",
+    "✓": "ok",
+    "✗": "x",
+    "─": "-",
+    "━": "-",
+    "│": "|",
+    "█": "#",
+    "“": '"',
+    "”": '"',
+    "‘": "'",
+    "’": "'",
+    "\N{NO-BREAK SPACE}": " ",
+}
+
+
+def _readably(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    lacking = error.object[error.start : error.end]
+    plain = (_PLAIN.get(each) or each.encode("ascii", "backslashreplace").decode() for each in lacking)
+    return "".join(plain), error.end
 
 
 class _Redirect(io.FileIO):
@@ -18,6 +62,7 @@ class _Redirect(io.FileIO):
 
 
 def guard_streams() -> None:
+    codecs.register_error(_READABLY, _readably)
     for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
         if not isinstance(stream, io.TextIOWrapper):
             continue
@@ -25,7 +70,7 @@ def guard_streams() -> None:
             buffer = io.BufferedWriter(_Redirect(stream.fileno(), "w", closefd=False))
             stream = io.TextIOWrapper(buffer, stream.encoding, line_buffering=True)
             setattr(sys, name, stream)
-        stream.reconfigure(errors="backslashreplace")
+        stream.reconfigure(errors=_READABLY)
 
 
 def lost_output() -> OSError | None:
@@ -34,4 +79,9 @@ def lost_output() -> OSError | None:
         return None
     sys.stdout.flush()
     raw = sys.stdout.buffer.raw
-    return raw.error if isinstance(raw, _Redirect) and not isinstance(raw.error, BrokenPipeError) else None
+    error = raw.error if isinstance(raw, _Redirect) else None
+    # Windows reports a closed pipe as an invalid argument.
+    is_closed = isinstance(error, BrokenPipeError) or (
+        sys.platform == "win32" and error is not None and error.errno == errno.EINVAL
+    )
+    return None if is_closed else error

@@ -12,7 +12,7 @@ from casebook.files import replacing
 from casebook.history.records import RunControls
 from casebook.history.summary import RunSummary
 from casebook.options import RunOptions
-from casebook.reports.gates import gate_failures
+from casebook.reports.gates import damage_failures, gate_failures
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Comparison, GatedResult, RunReport
 from casebook.reports.sentences import Sentences
@@ -57,6 +57,7 @@ def compare(
     comparison = _confirmed(context, reporter, earlier, later, confirm, flags) if earlier else None
     result = comparison or Uncompared(run=later.number, pass_rate=tally(headline(later.outcomes)).pass_rate)
     result.gate_failures = gate_failures(gates, result.pass_rate, comparison, later.header)
+    result.gate_failures += damage_failures(gates, reporter.damaged(later, earlier))
     if markdown or junit:
         _write(context, _report(reporter, later, comparison, result.gate_failures), markdown, junit)
 

@@ -88,6 +88,7 @@ def triage(context: Context, source: Location | None = None) -> TriageResult:
 
 def read_marks_first(context: Context) -> None:
     """What `run`, `resume` and `regrade` do by themselves. No trouble with a mark stops them."""
+    context.warn_of_missing_history(context.history)
     for problem in _from_own_workbooks(context).problems:
         context.notify(problem)
 

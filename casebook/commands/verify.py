@@ -34,8 +34,9 @@ def verify(context: Context) -> VerifyResult:
             context.notify(f"Its score tabs were not checked: {error}")
     changes = find_changes(context.history, tabs, context.casefile) + changes_in_frozen(context.history)
     numbers = context.history.numbers()
+    run_ids = {header.id for header in context.history.headers()}
     for place, signature in tabs:
-        if signature.number not in numbers and not changes:
+        if signature.run_id not in run_ids and not changes:
             context.notify(
                 f"{place} shows a run that is not in this history. It is another bank's, or was removed."
             )

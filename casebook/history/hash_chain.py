@@ -12,9 +12,10 @@ import msgspec
 from msgspec import Struct
 
 from casebook.errors import CasebookError
-from casebook.files import replacing
+from casebook.files import patiently, replacing
 
 FORMAT = 1
+CONFLICTED = "a git merge stopped on it, which `casebook merge` settles"
 _OPENING, _CLOSING = b',"digest":"', b'"}'
 _DIGEST_LENGTH = 16
 _TAIL_LENGTH = len(_OPENING) + _DIGEST_LENGTH + len(_CLOSING)
@@ -45,7 +46,7 @@ def now() -> str:
 def read_chain(path: Path, decoder: "msgspec.json.Decoder[Record]", chain: Chain) -> Iterator[Record]:
     """Yield the records and advance `chain`. A last line with no line end was never committed."""
     try:
-        stream = path.open("rb")
+        stream = patiently(lambda: path.open("rb"))
     except FileNotFoundError:
         return
     with stream:
@@ -55,6 +56,8 @@ def read_chain(path: Path, decoder: "msgspec.json.Decoder[Record]", chain: Chain
             line = whole_line.rstrip(b"\r\n")  # git may have turned the line ends into CRLF
             chain.size += len(whole_line)
             chain.lines += 1
+            if line.startswith(b"<<<<<<< "):
+                chain.damage = CONFLICTED
             stated = line[-_DIGEST_LENGTH - len(_CLOSING) : -len(_CLOSING)].decode("latin-1")
             linked = _link(chain.digest, line[:-_TAIL_LENGTH])
             if stated != linked or not line.startswith(_OPENING, len(line) - _TAIL_LENGTH):
@@ -81,13 +84,20 @@ def start_chain(path: Path, records: Iterable[Struct]) -> Chain:
     return chain
 
 
+def refuse_if_conflicted(path: Path, chain: Chain) -> None:
+    """A line that was added after git's markers would belong to neither side."""
+    if chain.damage == CONFLICTED:
+        raise CasebookError(f"{path}: {CONFLICTED}. Run that first.")
+
+
 class ChainWriter:
     """Appends to a file that was read to its end. The caller holds the file's lock."""
 
     def __init__(self, path: Path, chain: Chain) -> None:
+        refuse_if_conflicted(path, chain)
         path.parent.mkdir(parents=True, exist_ok=True)
         self._chain = chain
-        self._stream = path.open("ab", buffering=0)
+        self._stream = patiently(lambda: path.open("ab", buffering=0))
         self._synced_at = time.monotonic()
         if os.fstat(self._stream.fileno()).st_size > chain.size:
             self._stream.truncate(chain.size)

@@ -7,7 +7,8 @@ import msgspec
 from filelock import BaseFileLock
 
 from casebook.errors import CasebookError
-from casebook.history.hash_chain import Chain, ChainWriter, read_chain
+from casebook.history.hash_chain import CONFLICTED, Chain, ChainWriter, read_chain
+from casebook.history.placement import read_placement
 from casebook.history.records import JournalRecord, RunHeader
 from casebook.history.run import Run
 
@@ -21,17 +22,53 @@ class DamagedJournal(CasebookError):
 
 
 def read_journal(path: Path, chain: Chain | None = None) -> Run:
+    """The run under the number of its folder, with the numbers that it refers to as they hold here."""
     chain = chain or Chain()
     records = read_chain(path, _DECODER, chain)
-    header = next(records, None)
-    if not isinstance(header, RunHeader):
-        raise DamagedJournal(f"{path}: the first line, which says what ran, cannot be read. {RESTORE}")
-    run = Run(header, chain)
+    first = next(records, None)
+    if chain.damage == CONFLICTED:
+        raise DamagedJournal(f"{path}: {CONFLICTED}.")
+    header = _placed(_as_header(first, path), path)
+    number = int(path.parent.name)
+    run = Run(msgspec.structs.replace(header, number=number), chain)
     for record in records:
         run.apply(record)
     if len(run.cases) != header.cases:
         chain.damage = chain.damage or "some of its cases were removed"
+    if chain.damage:
+        run.forget_unanswered()
+    elif header.number != number:
+        chain.damage = (
+            f"it was recorded as run {header.number} and moved by hand, which doubles a number "
+            "(`casebook merge` takes it in properly)"
+        )
     return run
+
+
+def read_header(path: Path, *, as_written: bool = False) -> RunHeader:
+    """Only the first line is read."""
+    header = _as_header(next(read_chain(path, _DECODER, Chain()), None), path)
+    return header if as_written else _placed(header, path)
+
+
+def digests_in(path: Path) -> tuple[Chain, set[str]]:
+    """Where the journal ends, and the digests of all its lines."""
+    digests: set[str] = set()
+    chain = Chain(digests=digests)
+    for _ in read_chain(path, msgspec.json.Decoder(msgspec.Raw), chain):
+        pass
+    return chain, digests
+
+
+def _as_header(header: JournalRecord | None, path: Path) -> RunHeader:
+    if not isinstance(header, RunHeader):
+        raise DamagedJournal(f"{path}: the first line, which says what ran, cannot be read. {RESTORE}")
+    return header
+
+
+def _placed(header: RunHeader, path: Path) -> RunHeader:
+    placement = read_placement(path.parent)
+    return placement.applied_to(header) if placement and placement.journal_id == header.id else header
 
 
 class Journal:

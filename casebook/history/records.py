@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Literal, Self, cast
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from casebook.cases.case import Case
 from casebook.models.model import ModelSpec
@@ -131,6 +131,8 @@ class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
     frozen: str | None = None
     regrade_of: int | None = None
     origin: int | None = None  # the run that first got a regrade's answers
+    bank_folder: str | None = None  # from the workspace, which tells two banks of one name apart
+    default_baseline: int | UnsetType | None = UNSET  # of a merged run: the one it had where it was made
     answering: AnswerConfig = field(name="asking")
     grading: GradingConfig
     controls: RunControls = field(name="conduct")

@@ -69,6 +69,13 @@ class Run:
         before = self.judge_usage.get(key)
         self.judge_usage[key] = usage if before is None else total_usage([before, usage])
 
+    def forget_unanswered(self) -> None:
+        """For a damaged journal: a verdict on an answer that is gone is no verdict."""
+        for key in {*self.grades, *self.programs, *self.opinions} - self.answers.keys():
+            for records in (self.grades, self.programs, self.opinions):
+                records.pop(key, None)
+            self.faults[key] = FaultRecord(*key, "", "answer", "Its answer was removed from the journal.")
+
     def samples(self) -> Iterator[SampleKey]:
         """All the planned work, in the bank's order."""
         for case_id, snapshot in self.cases.items():

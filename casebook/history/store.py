@@ -2,7 +2,7 @@
 
 import itertools
 import shutil
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -12,13 +12,32 @@ from filelock import BaseFileLock, FileLock, Timeout
 from msgspec import Struct
 
 from casebook.errors import CasebookError
-from casebook.history.hash_chain import FORMAT, Chain, ChainWriter, now, read_chain, start_chain
-from casebook.history.journal import FILE_NAME, RESTORE, DamagedJournal, Journal, read_journal
+from casebook.history import placement
+from casebook.history.hash_chain import (
+    FORMAT,
+    Chain,
+    ChainWriter,
+    now,
+    read_chain,
+    refuse_if_conflicted,
+    start_chain,
+)
+from casebook.history.journal import (
+    FILE_NAME,
+    RESTORE,
+    DamagedJournal,
+    Journal,
+    digests_in,
+    read_header,
+    read_journal,
+)
 from casebook.history.ledger import LedgerEntry, MarksAdded, RunClosed
-from casebook.history.marks import Mark
+from casebook.history.marks import MERGED, Mark, in_order
+from casebook.history.placement import Placement, read_placement
 from casebook.history.records import Answer, CaseSnapshot, RunHeader
 from casebook.history.run import Run
 from casebook.history.summary import RunSummary, summary_of
+from casebook.text import digest
 from casebook.version import __version__
 
 LEDGER, MARKS = "ledger.jsonl", "marks.jsonl"
@@ -42,8 +61,17 @@ class _Cached(Struct):
 
 
 class History:
-    def __init__(self, root: Path, name: str, notify: Callable[[str], None] = lambda message: None) -> None:
+    """`bank_folder` is where its bank lies in the workspace, if it does."""
+
+    def __init__(
+        self,
+        root: Path,
+        name: str,
+        notify: Callable[[str], None] = lambda message: None,
+        bank_folder: str | None = None,
+    ) -> None:
         self.root = root
+        self._bank_folder = bank_folder
         self.name = name
         self.folder = root / "runs" / name
         self._notify = notify
@@ -80,6 +108,40 @@ class History:
     def load(self, number: int) -> Run:
         return read_journal(self.path_of(number))
 
+    def headers(self) -> Iterator[RunHeader]:
+        """Of every run that has one, without reading the rest."""
+        for number in self.numbers():
+            with suppress(DamagedJournal):
+                yield read_header(self.path_of(number))
+
+    def placements(self) -> list[Placement]:
+        """Of the runs that came from other copies."""
+        folders = (path.parent for path in self.folder.glob(f"*/{placement.FILE_NAME}"))
+        found = (read_placement(folder) for folder in folders if (folder / FILE_NAME).is_file())
+        return [each for each in found if each]
+
+    def renumbered(self, records: Iterable[Record]) -> list[Record]:
+        """Records that name a run by its id, with the number that it has here."""
+        numbers = {each.id: each.number for each in self.placements()}
+        return [
+            msgspec.structs.replace(record, run=number)
+            if (number := numbers.get(getattr(record, "run_id", "")))
+            else record
+            for record in records
+        ]
+
+    def branches(self) -> dict[str, str]:
+        """Where two copies each finished one run: the id here of every digest that only one branch has."""
+        placements = self.placements()
+        forked = {each.journal_id for each in placements if each.id != each.journal_id}
+        owners: dict[str, str | None] = {}
+        for header in self.headers() if forked else ():
+            path = self.path_of(header.number)
+            if path.is_file() and read_header(path, as_written=True).id in forked:
+                for line in digests_in(path)[1]:
+                    owners[line] = None if line in owners else header.id
+        return {line: run_id for line, run_id in owners.items() if run_id}
+
     def summaries(self) -> list[RunSummary]:
         """Every run that can be read, by number, with the graders' verdicts."""
         found = []
@@ -99,11 +161,15 @@ class History:
     def begin(self, plan: RunPlan, taken: Collection[int] = ()) -> Journal:
         """Record a new run under the next number that is not `taken`, and open its journal."""
         with self.lock():
-            closed = (entry.run for entry in self.ledger() if isinstance(entry, RunClosed))
+            chain = Chain()
+            closed = [entry.run for entry in self.ledger(chain) if isinstance(entry, RunClosed)]
+            refuse_if_conflicted(self.folder / LEDGER, chain)
             last = max([0, *self.numbers(), *closed])
             number = next(number for number in itertools.count(last + 1) if number not in taken)
-            header = msgspec.structs.replace(plan.header, number=number)
-            lock, path = self._claim(number), self.path_of(number)
+            header = msgspec.structs.replace(
+                plan.header, number=number, bank_folder=self._bank_folder, default_baseline=msgspec.UNSET
+            )
+            lock, path = self.claim(number), self.path_of(number)
             run = Run(header, start_chain(path, itertools.chain([header], plan.cases, plan.answers)))
         for snapshot in plan.cases:
             run.apply(snapshot)
@@ -112,7 +178,7 @@ class History:
         return Journal(path, run, lock)
 
     def reopen(self, number: int) -> Journal:
-        lock, path = self._claim(number), self.path_of(number)
+        lock, path = self.claim(number), self.path_of(number)
         try:
             run = self.load(number)
             if run.chain.damage:
@@ -143,18 +209,42 @@ class History:
             shutil.rmtree(journal.path.parent)
 
     def ledger(self, chain: Chain | None = None) -> list[LedgerEntry]:
-        return list(read_chain(self.folder / LEDGER, _LEDGER_DECODER, chain or Chain()))
+        return self.renumbered(read_chain(self.folder / LEDGER, _LEDGER_DECODER, chain or Chain()))
 
     def note(self, entry: LedgerEntry) -> None:
         self._extend(LEDGER, self.ledger, [entry])
 
     def marks(self, chain: Chain | None = None) -> list[Mark]:
-        """Oldest first."""
-        return list(read_chain(self.folder / MARKS, _MARK_DECODER, chain or Chain()))
+        """Oldest first. A log that was edited is flagged."""
+        chain = chain or Chain(digests=set())
+        marks = self.renumbered(self.logged_marks(chain))
+        if damage := self._damage_of_marks(chain):
+            self._notify(f"{self.folder / MARKS}: {damage}, so the marks are unsound. {RESTORE}")
+        return in_order(marks) if any(mark.source.startswith(MERGED) for mark in marks) else marks
+
+    def logged_marks(self, chain: Chain) -> list[Mark]:
+        """Line for line."""
+        return list(read_chain(self.folder / MARKS, _MARK_DECODER, chain))
+
+    def marks_damage(self) -> str | None:
+        """The first sign that the log of marks is not as it was written."""
+        chain = Chain(digests=set())
+        self.logged_marks(chain)
+        return self._damage_of_marks(chain)
 
     def add_marks(self, marks: Sequence[Mark]) -> None:
         if marks:
-            self.note(MarksAdded(format=FORMAT, at=now(), head=self._extend(MARKS, self.marks, marks)))
+            head = self._extend(MARKS, self.logged_marks, marks)
+            self.note(MarksAdded(format=FORMAT, at=now(), head=head))
+
+    def _damage_of_marks(self, chain: Chain) -> str | None:
+        if chain.damage or chain.digests is None:
+            return chain.damage
+        heads = {entry.head for entry in self.ledger() if isinstance(entry, MarksAdded)}
+        if heads <= chain.digests:
+            return None
+        # Another command may have added marks since `chain` was read.
+        return None if heads <= digests_in(self.folder / MARKS)[1] else "marks were removed or rewritten"
 
     def _extend(self, name: str, read: Callable[[Chain], object], records: Iterable[Record]) -> str:
         with self.lock():
@@ -165,7 +255,8 @@ class History:
                     writer.append(record)
             return chain.digest
 
-    def _claim(self, number: int) -> BaseFileLock:
+    def claim(self, number: int) -> BaseFileLock:
+        """The lock of a journal's one writer, already held."""
         lock = FileLock(self.scratch(f"{number}.lock"), thread_local=False)
         try:
             lock.acquire(blocking=False)
@@ -176,8 +267,11 @@ class History:
         return lock
 
     def _stamp(self, number: int) -> str:
-        status = self.path_of(number).stat()
-        return f"{__version__} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        path = self.path_of(number)
+        status, placed = path.stat(), b""
+        with suppress(FileNotFoundError):
+            placed = path.with_name(placement.FILE_NAME).read_bytes()
+        return f"{__version__} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {digest(placed)}"
 
     def _summary(self, number: int) -> RunSummary:
         stamp = self._stamp(number)

@@ -112,10 +112,13 @@ def read_tournaments(history: History, chain: Chain) -> list[Tournament]:
             tournament.rounds[entry.round - 1 :] = [Round(entry)]
         elif tournament is None:
             continue
-        elif isinstance(entry, RoundDecided):
-            tournament.rounds[-1].decided, tournament.rounds[-1].digest = entry, chain.digest
         else:
-            tournament.rounds[-1].shown = entry
+            about = tournament.rounds[min(entry.round, len(tournament.rounds)) - 1]
+            if isinstance(entry, RoundDecided):
+                about.decided = msgspec.structs.replace(entry, standings=history.renumbered(entry.standings))
+                about.digest = chain.digest
+            else:
+                about.shown = entry
         found[tournament.id] = tournament
     return list(found.values())
 
@@ -137,14 +140,14 @@ def changes_in_log(history: History, chain: Chain) -> Iterator[str]:
         yield f"{log}: {chain.damage}. {RESTORE}"
         return
     for path in sorted(history.folder.glob(f"{FOLDER}/*/*/{SCORES}")):
-        if (digest := _digest_in(path)) is None:
+        if (digest := digest_in(path)) is None:
             yield f"{path} cannot be read. {RESTORE}"
         elif digest not in (chain.digests or ()):
             yield f"{log} was removed, cut short or rewritten: {path} shows a digest that it lacks. {RESTORE}"
             return
 
 
-def _digest_in(path: Path) -> str | None:
+def digest_in(path: Path) -> str | None:
     try:
         return msgspec.json.decode(path.read_bytes(), type=_Scores).digest
     except (msgspec.DecodeError, UnicodeDecodeError):

@@ -1,5 +1,6 @@
 """Is history as it was written? This finds edits and losses. It is no proof against a forger."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from casebook.history.journal import RESTORE, DamagedJournal, read_journal
 from casebook.history.ledger import MarksAdded
 from casebook.history.score_tab_format import TabSignature
 from casebook.history.store import LEDGER, MARKS, History
+from casebook.history.stray_copies import stray_copies
 from casebook.history.summary import RunSummary, summary_of
 from casebook.history.tournaments import changes_in_log, read_tournaments
 
@@ -19,18 +21,13 @@ def find_changes(
     history: History, tabs: Sequence[tuple[str, TabSignature]] = (), casefile: Path | None = None
 ) -> list[str]:
     """`tabs` are score tabs with their places. They and the ledger each vouch for a point in a journal."""
-    ledger_chain, marks_chain = Chain(), Chain(digests=set())
+    ledger_chain = Chain()
     ledger = history.ledger(ledger_chain)
-    history.marks(marks_chain)
     changes = [
-        f"{history.folder / name}: {chain.damage}. {RESTORE}"
-        for name, chain in ((LEDGER, ledger_chain), (MARKS, marks_chain))
-        if chain.damage
+        f"{history.folder / name}: {damage}. {RESTORE}"
+        for name, damage in ((LEDGER, ledger_chain.damage), (MARKS, history.marks_damage()))
+        if damage
     ]
-    heads = {entry.head for entry in ledger if isinstance(entry, MarksAdded)}
-    if not marks_chain.damage and heads - (marks_chain.digests or set()):
-        changes.append(f"{history.folder / MARKS}: marks were removed or rewritten. {RESTORE}")
-
     witnesses = [
         ("the ledger", TabSignature(entry.run, entry.run_id, entry.head))
         for entry in ledger
@@ -45,11 +42,24 @@ def find_changes(
         if not royale_chain.damage
     ]
     changes += changes_in_log(history, royale_chain)
-    known = {signature.run_id for _, signature in witnesses}
+    headers = list(history.headers())
+    numbers, branches = {header.id: header.number for header in headers}, history.branches()
+    vouching: dict[int, list[tuple[str, TabSignature]]] = {number: [] for number in history.numbers()}
+    known = {signature.run_id for _, signature in witnesses} | numbers.keys()
+    # A tab may show a run under the number that it has in another copy, or another bank's run.
+    for who, signature in (*(tab for tab in tabs if tab[1].run_id in known), *witnesses):
+        number = numbers.get(branches.get(signature.digest, signature.run_id), signature.number)
+        vouching.setdefault(number, []).append((who, signature))
     summaries: list[RunSummary] = []
-    for number in sorted({*history.numbers(), *(signature.number for _, signature in witnesses)}):
-        vouching = [(who, signature) for who, signature in (*tabs, *witnesses) if signature.number == number]
-        changes += _changes_in_run(history, number, vouching, known, summaries)
+    for number in sorted(vouching):
+        changes += _changes_in_run(history, number, vouching[number], summaries)
+    for run_id, count in Counter(header.id for header in headers).items():
+        if count > 1:
+            changes.append(f"{history.folder} holds run {numbers[run_id]} twice. Remove the copy's folder.")
+    changes += [
+        f"{path} is a second copy, as sync services leave. Take it in with `casebook merge`."
+        for path in stray_copies(history.folder)
+    ]
     if casefile:
         changes += _changes_in_casefile(casefile, summaries)
     for side in sorted({path.parent for path in history.folder.glob(f"*/{LEDGER}")}):
@@ -61,7 +71,6 @@ def _changes_in_run(
     history: History,
     number: int,
     witnesses: list[tuple[str, TabSignature]],
-    known: set[str],
     sound: list[RunSummary],
 ) -> Iterator[str]:
     path, digests = history.path_of(number), set[str]()
@@ -77,10 +86,7 @@ def _changes_in_run(
         yield f"{path}: {run.chain.damage}. {RESTORE}"
         return
     for witness, signature in witnesses:
-        # A workbook may also hold another bank's run of the same number.
-        if (
-            signature.run_id == run.header.id or signature.run_id in known
-        ) and signature.digest not in digests:
+        if signature.digest not in digests:
             yield f"{path} was cut short or rewritten: {witness} shows a digest that it lacks. {RESTORE}"
             return
     sound.append(summary_of(run))

@@ -26,6 +26,13 @@ def gate_failures(
     return failures
 
 
+def damage_failures(gates: RunControls, damaged: list[str]) -> list[str]:
+    """No gate passes on records that were edited."""
+    if gates.min_pass_rate is None and not gates.fail_on_regression:
+        return []
+    return [f"The gate cannot trust {each}, which was changed. See `casebook verify`." for each in damaged]
+
+
 def regressions(comparison: Comparison) -> list[str]:
     """The cases that broke, less those that were asked again and shown to be noise."""
     noise = {

@@ -17,7 +17,7 @@ from casebook.history.records import RunHeader, SampleKey
 from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.history.summary import Outcome, RunSummary, by_case
-from casebook.reports.gates import gate_failures
+from casebook.reports.gates import damage_failures, gate_failures
 from casebook.reports.results import (
     CaseResult,
     Change,
@@ -43,6 +43,15 @@ class Reporter:
     @cached_property
     def summaries(self) -> list[RunSummary]:
         return apply_marks(self.history.summaries(), self.history.marks())
+
+    @cached_property
+    def _marks_damaged(self) -> bool:
+        return self.history.marks_damage() is not None
+
+    def damaged(self, *runs: RunSummary | None) -> list[str]:
+        """Which of the records that these runs' figures rest on are not as they were written."""
+        journals = [f"the journal of run {run.number}" for run in runs if run and run.damage]
+        return journals + ["marks.jsonl"] * self._marks_damaged
 
     def find(self, reference: int | str | None) -> RunSummary:
         return find_run(self.summaries, reference)
@@ -103,8 +112,12 @@ class Reporter:
             results=[case_result(run, outcome, changes.get(outcome.id)) for outcome in summary.outcomes],
             comparison=comparison,
         )
+        report.marks_damaged = self._marks_damaged
         report.warnings = Sentences("en").cautions(report)
+        if summary.damage:
+            report.warnings.insert(0, f"This run is unsound. Its journal was changed: {summary.damage}.")
         report.gate_failures = gate_failures(header.controls, report.pass_rate, comparison, header)
+        report.gate_failures += damage_failures(header.controls, self.damaged(summary, baseline))
         self.locate_tab(report, summary)
         return report
 

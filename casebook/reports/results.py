@@ -166,6 +166,7 @@ class RunReport(Struct, kw_only=True):
     workbook: str | None = None  # where the tab is
     tab_pending: bool = False
     stand_in: str | None = None  # the workbook that has the tab until its own can take it
+    marks_damaged: bool = False
     warnings: list[str] = []
     gate_failures: list[str] = []
     results: list[CaseResult]

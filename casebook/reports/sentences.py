@@ -251,6 +251,11 @@ class Sentences:
         cut_off = sum(result.cut_off for result in run.results)
         conflicts = sum(result.reviews_conflict for result in run.results)
         possible = [
+            run.marks_damaged
+            and self(
+                "The log of colleagues' marks was edited, so the figures that rest on marks are unsound.",
+                "同事判定的记录被改动过，依赖这些判定的数字不可信。",
+            ),
             run.screening_only
             and self(
                 "The local judge is a small model, for screening only. Check its verdicts.",

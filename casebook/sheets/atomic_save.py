@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from casebook.errors import CasebookError, Unwritable
-from casebook.files import replacing
+from casebook.files import may_be_held, patiently, replacing
 from casebook.sheets.locks import exclusive, refuse_if_open
 from casebook.text import digest
 
@@ -46,14 +46,21 @@ class Change:
             check(self._temporary)
             if self._version and self._backups:
                 _back_up(self._target, self._backups)
-            if _version(self._target) != self._version:
-                raise Unwritable(f"{self._path} was saved by another program just now. Try again.")
             if self._version and self._target.stat().st_nlink > 1:
+                self._refuse_if_changed()
                 self._replace_keeping_links()
             else:
-                os.replace(self._temporary, self._target)
+                patiently(self._replace)
         finally:
             self._clear()
+
+    def _replace(self) -> None:
+        self._refuse_if_changed()  # on every try, since the program that held the file may have saved it
+        os.replace(self._temporary, self._target)
+
+    def _refuse_if_changed(self) -> None:
+        if _version(self._target) != self._version:
+            raise Unwritable(f"{self._path} was saved by another program just now. Try again.")
 
     def _replace_keeping_links(self) -> None:
         """Hard links share the old file, so that must be overwritten, which cannot be done in one step.
@@ -84,7 +91,7 @@ class Change:
                     os.replace(self._original, self._target)
 
     def _clear(self) -> None:
-        self._temporary.unlink(missing_ok=True)
+        patiently(lambda: self._temporary.unlink(missing_ok=True))
         self._original.unlink(missing_ok=True)
 
 
@@ -105,6 +112,11 @@ def changing(path: Path, backups: Path | None) -> Iterator[Change]:
 def _cause_and_fix(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return "the disk is full, or its quota is used up. Free some space."
+    if may_be_held(error):
+        return (
+            "another program holds it, or you may not write there. Close Excel, which holds a workbook "
+            "while AutoSave is on, or wait for the sync to end."
+        )
     where = f" ({error.filename})" if error.filename else ""
     return f"{error.strerror}{where}. Close any program that has it open, and check that you may write there."
 
@@ -118,7 +130,11 @@ def _version(path: Path) -> tuple[int, int, int] | None:
 
 
 def _refuse_if_read_only(path: Path, target: Path) -> None:
-    for place, subject in ((target, f"{path} is"), (target.parent, f"{path} is in a folder that is")):
+    places = [(target, f"{path} is")]
+    # On a Windows folder, ReadOnly only says that it has its own look, as Documents and OneDrive do.
+    if sys.platform != "win32":
+        places.append((target.parent, f"{path} is in a folder that is"))
+    for place, subject in places:
         # The system lets an administrator write anywhere, but the owner's wish still counts.
         if place.exists() and not (place.stat().st_mode & 0o222 and os.access(place, os.W_OK)):
             raise Unwritable(f"{subject} read-only. Allow writing to it, or work on a copy elsewhere.")
@@ -136,13 +152,17 @@ def _copy_permissions(source: Path, copy: Path) -> None:
 
 def _back_up(target: Path, folder: Path) -> None:
     moment = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")
-    with replacing(folder / f"{target.stem}.{moment}{target.suffix}") as copy, target.open("rb") as source:
+    with (
+        replacing(folder / f"{target.stem}.{moment}{target.suffix}") as copy,
+        patiently(lambda: target.open("rb")) as source,
+    ):
         with suppress(PermissionError):
             shutil.copymode(target, copy.name)
         shutil.copyfileobj(source, copy)
     ours = re.compile(rf"{re.escape(target.stem)}\.\d{{8}}-\d{{6}}-\d{{6}}{re.escape(target.suffix)}")
     for old in sorted(path for path in folder.iterdir() if ours.fullmatch(path.name))[:-BACKUPS_KEPT]:
-        old.unlink(missing_ok=True)
+        with suppress(PermissionError):  # one that is held goes next time
+            old.unlink(missing_ok=True)
 
 
 def _write_all(stream: BinaryIO, content: bytes) -> None:

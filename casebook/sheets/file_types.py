@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from casebook.errors import CasebookError
+from casebook.files import patiently, unreadable
 from casebook.sheets import limits
 
 Kind = Literal["zip", "ods", "ole", "pdf", "markup", "text"]
@@ -36,9 +37,9 @@ def open_checked(path: Path) -> BinaryIO:
             raise CasebookError(f"{path} is a folder or a device, not a file. Name the spreadsheet itself.")
         if status.st_size > limit:
             raise CasebookError(f"{path} is over the limit of {limit // limits.MIB:,} MiB. Split it up.")
-        stream = path.open("rb")
+        stream = patiently(lambda: path.open("rb"))
     except OSError as error:
-        raise CasebookError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+        raise unreadable(path, error) from error
     if problem := _mismatch(stream, path.suffix.lower()):
         stream.close()
         raise CasebookError(f"{path} {problem}.")

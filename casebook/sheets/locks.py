@@ -65,6 +65,7 @@ def refuse_if_open(path: Path) -> None:
     for place in (path, path.resolve()):
         for program, name, is_stale in (
             ("Excel or WPS", f"~${place.name}", _excel_has_gone),
+            ("WPS", f".~{place.name}", lambda lock: False),
             ("LibreOffice", f".~lock.{place.name}#", _libreoffice_has_gone),
         ):
             lock = place.with_name(name)

@@ -36,7 +36,12 @@ def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Colle
     """Tabs of other banks' runs are passed over, and so are those unchanged since they were last read."""
     summaries = {summary.header.id: summary for summary in history.summaries()}
     present = workbook.tabs()
-    tabs = [(tab, signature) for tab, signature in score_tabs(present) if signature.run_id in summaries]
+    branches = history.branches()
+    tabs = [
+        (tab, msgspec.structs.replace(signature, run_id=run_id))
+        for tab, signature in score_tabs(present)
+        if (run_id := branches.get(signature.digest, signature.run_id)) in summaries
+    ]
     collected = Collected(len(tabs), problems=[*_lost_lines(history, workbook, present, summaries)])
     if not tabs:
         return collected

@@ -70,6 +70,12 @@ class Workbook:
             raise Unwritable(
                 f"{self.name} is digitally signed, and a change would void that. Work on an unsigned copy."
             )
+        if self.package.linked(self.part, "revisionHeaders"):
+            raise Unwritable(
+                f"{self.name} is a legacy shared workbook. Others may have it open with no lock to show it, "
+                "and a new tab would be missing from its change log. In Excel, choose Review > Unshare "
+                "Workbook, or send the scores to another workbook with --scores."
+            )
         for sharing in self._root.children("fileSharing"):
             if sharing.get("reservationPassword") or sharing.get("hashValue"):
                 raise Unwritable(
