@@ -18,6 +18,12 @@ class Tool(Struct, frozen=True):
     parameters: dict[str, Any]
 
 
+class ScriptedTool(Tool, frozen=True):
+    """A tool whose every call gets `result`. The model sees that too, so it is a part of the question."""
+
+    result: str = ""
+
+
 class ToolCall(Struct, frozen=True):
     """A model's request to use a tool. `arguments` is JSON text as it came, valid or not."""
 
@@ -65,7 +71,8 @@ class Prompt(Struct, frozen=True):
     @property
     def hash(self) -> str:
         return digest(
-            [(each.role, each.content, *(one.digest for one in each.media)) for each in self.messages]
+            [(each.role, each.content, *(one.digest for one in each.media)) for each in self.messages],
+            *self.tools,
         )
 
 

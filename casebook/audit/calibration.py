@@ -22,7 +22,7 @@ from casebook.history.records import (
 from casebook.history.run import Run
 from casebook.history.store import RunPlan
 from casebook.history.summary import RunSummary
-from casebook.prompts import Attempt, total_usage
+from casebook.prompts import total_usage
 from casebook.rubrics.judge import Assessment
 from casebook.targets.spec import SuppliedSpec
 from casebook.text import digest
@@ -84,7 +84,7 @@ def judging_plan(rows: Sequence[Labelled], grading: GradingConfig) -> RunPlan:
         controls=RunControls(),
     )
     snapshots = [CaseSnapshot(case, case.question_hash, case.key_hash) for case in cases]
-    return RunPlan(header, snapshots, [Answer(row.name, 1, now(), Attempt(row.answer)) for row in rows])
+    return RunPlan(header, snapshots, [Answer(row.name, 1, now(), row.attempt) for row in rows])
 
 
 def fresh_verdicts(run: Run) -> Verdicts:

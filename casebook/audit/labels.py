@@ -13,6 +13,7 @@ from casebook.cases.values import parse_switch
 from casebook.errors import CasebookError
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary
+from casebook.prompts import Attempt
 from casebook.targets.supplied import json_records
 from casebook.text import excerpt, storable
 
@@ -34,6 +35,11 @@ class Labelled(Struct, frozen=True):
     passed: bool
     note: str = ""
     run: int | None = None  # where a colleague marked it
+    recorded: Attempt | None = None  # the answer with its turns, sources and tool calls
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.recorded or Attempt(self.answer)
 
 
 def read_labels(path: Path) -> list[Labelled]:
@@ -65,7 +71,8 @@ def marked_rows(summaries: Iterable[RunSummary], load: Callable[[RunSummary], Ru
             continue
         note = next((mark.note for mark in reversed(outcome.marks) if mark.note), "")
         case = run.cases[outcome.id].case
-        rows.append(Labelled(name, case, attempt.text, outcome.status == "pass", note, outcome.marks[-1].run))
+        passed, number = outcome.status == "pass", outcome.marks[-1].run
+        rows.append(Labelled(name, case, attempt.text, passed, note, number, attempt))
     return rows
 
 

@@ -10,8 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casebook.bank.bank import Bank, CaseTable
+from casebook.bank.rule_checks import RuleChecker
 from casebook.bank.rule_sets import read_rule_sets, with_shared_rules
-from casebook.cases.case import Case, Coding
+from casebook.cases.case import Case, Coding, Rule
 from casebook.cases.values import plain
 from casebook.errors import CasebookError
 from casebook.files import inside
@@ -37,6 +38,19 @@ class Entry(Struct, gc=False):
     table: CaseTable | None = None
     row: int = 0
     broken: bool = False  # its problems have been reported, so it is not also called a draft
+
+    def place_of(self, rule: Rule) -> str:
+        """The cell that holds a rule, or else its row."""
+        if rule.source:
+            return f"rubrics/{rule.source}.toml"
+        if (table := self.table) is None:
+            return self.place
+        columns = ("must_not_include" if rule.forbids else "must_include", "rules")
+        cells = {at: table.text(self.row, at) for name in columns for at in table.columns.get(name, ())}
+        filled = [at for at, text in cells.items() if text.strip()]
+        words = rule.argument if rule.mechanical else rule.body
+        found = [at for at in filled if words in cells[at]] or filled
+        return table.cell(self.row, found[0]) if found else self.place
 
 
 class CaseCollector:
@@ -117,6 +131,7 @@ class CaseCollector:
         """Sort the entries into the bank's cases and drafts, each under an id of its own."""
         bank = self.bank
         rule_sets = read_rule_sets(self.root, bank.errors)
+        checker = RuleChecker(bank, self.root)
         drafts = []
         for entry in self._with_unique_ids(entries):
             case = entry.case
@@ -126,7 +141,7 @@ class CaseCollector:
                 if entry.id_place is None:
                     entry.table.derived.add(case.id)
             if _has_own_key(case):
-                bank.cases.append(with_shared_rules(case, rule_sets))
+                bank.cases.append(checker.completed(with_shared_rules(case, rule_sets), entry.place_of))
             elif not entry.broken:
                 bank.drafts.append(replace(case, must_include=(), must_not_include=()))
                 drafts.append(entry)

@@ -71,3 +71,22 @@ def format_turns(turns: Sequence[Message]) -> str:
         if "\r" not in lines and parse_turns(lines) == tuple(turns):
             return lines
     return msgspec.json.encode([{"role": turn.role, "content": turn.content} for turn in turns]).decode()
+
+
+def parse_next_turns(cell: str) -> tuple[str, ...]:
+    """One a line, or a JSON list where a message has several lines."""
+    if cell.startswith("["):
+        with suppress(msgspec.MsgspecError):
+            turns = msgspec.json.decode(cell, type=tuple[str, ...])
+            if not all(turn.strip() for turn in turns):
+                raise CasebookError("One of its messages is empty. Write it, or remove it.")
+            return turns
+    return tuple(filter(None, map(str.strip, cell.split("\n"))))
+
+
+def format_next_turns(turns: Sequence[str]) -> str:
+    lines = "\n".join(turns)
+    with suppress(CasebookError):
+        if "\r" not in lines and parse_next_turns(lines) == tuple(turns):
+            return lines
+    return msgspec.json.encode(turns).decode()

@@ -42,7 +42,7 @@ def _parts(case: Case, shown: str) -> Iterator[tuple[str, str]]:
         yield "the reference solution" if case.coding else "the expected answer", comparable(case.expected)
     for rule in case.must_include + case.must_not_include:
         if _may_be_in(rule.text, shown) and rule.source is None and not rule.mechanical:
-            text = comparable(rule.text)
+            text = comparable(rule.body)
             yield f"rule {rule.id}", text if rule.forbids else _SAYING.sub("", text)
     if case.coding:
         yield "every assert", comparable(case.coding.asserts)

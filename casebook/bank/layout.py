@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from casebook.bank import headers
 from casebook.bank.bank import Bank, CaseTable
 from casebook.bank.headers import COLUMNS, METADATA_PREFIX, REPEATABLE_COLUMNS, column_of, squeezed
+from casebook.bank.tool_cells import defines_tools
 from casebook.cases.categories import parse_category
 from casebook.cases.values import plain, trimmed
 from casebook.errors import CasebookError
@@ -95,7 +96,7 @@ def lay_out(grid: Grid, header_row: int, place: str, meanings: HeaderMap) -> Cas
             meanings.unused.pop(_key(header), None)
             claimed.add(column)
         elif (column in claimed and column not in REPEATABLE_COLUMNS) or (
-            column == "tools" and not meanings.has_tools_tab
+            column == "tools" and not (meanings.has_tools_tab or any(map(defines_tools, table.below(index))))
         ):
             column = None
         elif column == "domain" and headers.is_category(header):

@@ -8,7 +8,7 @@ from pathlib import Path
 from casebook.bank.bank import Bank
 from casebook.bank.key_leaks import comparable, leaked_part
 from casebook.bank.similarity import near_pairs
-from casebook.cases.case import Case, Rule
+from casebook.cases.case import APP_PREFIXES, MECHANICAL_PREFIXES, Case, Rule
 from casebook.errors import CasebookError
 from casebook.text import excerpt
 
@@ -31,7 +31,7 @@ _KEYWORD_HINT = re.compile(r"""word|phrase|string|"|“|'|‘|「|『|词|字"""
 _BAN = re.compile(r"^(?:(?:must|should|does|do) not |never |不能|不得|禁止|不要|must |should |必须)")
 _PLACEHOLDERS = ("n/a", "na", "none", "null", "nan", "tbd", "todo", "无", "暂无", "没有")
 _FOREIGN_PREFIX = re.compile(
-    r"(?:(?:not-)?i?contains|equals|regexp|exact|max[ _]?(?:word|char|length)):", re.I
+    r"(?:(?:not-)?i?contains|equals|regexp|exact|is-json|call|retrieves?|max[ _]?(?:word|char|length)):", re.I
 )
 _SEVERAL = re.compile(r"[;；。.]\s*[(（]?2[.、)）]\s*\D")
 
@@ -39,7 +39,10 @@ _SEVERAL = re.compile(r"[;；。.]\s*[(（]?2[.、)）]\s*\D")
 def lint_bank(bank: Bank, root: Path) -> list[str]:
     """The warnings for the enabled cases. No model is called."""
     cases = [case for case in bank.cases if case.enabled]
-    questions = [comparable("\n".join([*(t.content for t in c.conversation), c.user_input])) for c in cases]
+    questions = [
+        comparable("\n".join([*(t.content for t in c.conversation), c.user_input, *c.next_turns]))
+        for c in cases
+    ]
     kinds = {
         "repeated questions": _duplicates(bank, cases, questions),
         "keys in prompts": _leaks(bank, cases, questions),
@@ -59,8 +62,8 @@ def _capped(warnings: Iterator[str], kind: str, bank: Bank) -> list[str]:
 def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]:
     """One question under two system prompts, or in two programming languages, is there on purpose."""
 
-    def setting(case: Case) -> tuple[str, str | None]:
-        return case.system_prompt, case.coding.language if case.coding else None
+    def setting(case: Case) -> tuple[str, str, str | None]:
+        return case.system_prompt, repr(case.tools), case.coding.language if case.coding else None
 
     firsts: dict[object, int] = {}
     for index, case in enumerate(cases):
@@ -127,12 +130,12 @@ def _ending(text: str) -> str:
 
 def _about_content(rules: Iterable[Rule]) -> Iterator[Rule]:
     """A limit on length means the same on either side."""
-    return (rule for rule in rules if not rule.text.startswith("max_"))
+    return (rule for rule in rules if not rule.body.startswith("max_"))
 
 
 def _gist(text: str) -> str:
     """The same for `Promises returns` and `Must not promise returns`."""
-    if text.startswith(("literal:", "regex:")):
+    if text.startswith(("literal:", "regex:", "turn ", *APP_PREFIXES)):
         return re.sub(r":\s*", ":", text, count=1)
     verb, _, rest = _BAN.sub("", comparable(text)).partition(" ")
     return f"{verb.removesuffix('s')} {rest}"
@@ -153,11 +156,17 @@ def _wordings(bank: Bank, cases: list[Case]) -> Iterator[str]:
 
 
 def _wording_advice(rule: Rule) -> str | None:
-    text, lower = rule.text, rule.text.lower()
+    text, lower = rule.body, rule.body.lower()
     if lower.rstrip(".。") in _PLACEHOLDERS:
         return "will be judged as a rule. If it means that there is none, clear the cell."
     if ":" in text and _FOREIGN_PREFIX.match(text):
-        return "will be judged by meaning. Code decides only literal:, regex:, max_words: and max_chars:."
+        prefixes = ", ".join(MECHANICAL_PREFIXES + APP_PREFIXES)
+        return f"will be judged by meaning. Code decides only {prefixes}."
+    if lower.startswith(("calls:", "json:")):
+        return (
+            "will be judged by meaning. For code to decide it, write json: alone, json_schema: FILE, "
+            "or a tool as in calls: refund(order_id=123)."
+        )
     if "2" in text and _SEVERAL.search(text):
         return "looks like several rules on one line. Give each a line (Alt+Enter in Excel)."
     if not _KEYWORD_HINT.search(lower):

@@ -1,19 +1,21 @@
 """One row of a tab as a case, with every problem in it named by its cell."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import TypeVar
 
 from casebook.bank.bank import CaseTable
 from casebook.bank.coding_cells import parse_tests
-from casebook.bank.conversation_cells import parse_turns
+from casebook.bank.conversation_cells import parse_next_turns, parse_turns
 from casebook.bank.headers import KEY_COLUMNS, REPEATABLE_COLUMNS
 from casebook.bank.rule_cells import parse_rules, parse_weights, with_weights
+from casebook.bank.tool_cells import parse_tools
 from casebook.cases import values
 from casebook.cases.case import Case, CodeTest, Coding, Rule
 from casebook.cases.ids import derived_id, parse_id
 from casebook.errors import CasebookError
+from casebook.prompts import ScriptedTool
 from casebook.sheets.protocol import cell_name
 from casebook.text import counted, excerpt, storable
 
@@ -80,7 +82,13 @@ class RowReader:
     `_parse(column, parser)` for one cell, or `_repeated(column)` for a column that a tab may have several of.
     """
 
-    def __init__(self, table: CaseTable, tests: dict[str, list[CodeTest]], errors: list[str]) -> None:
+    def __init__(
+        self,
+        table: CaseTable,
+        tests: dict[str, list[CodeTest]],
+        errors: list[str],
+        tools: Mapping[str, ScriptedTool] = {},
+    ) -> None:
         self._table = table
         self._tests = tests
         self._errors = errors
@@ -89,6 +97,7 @@ class RowReader:
         self._parse_date = lru_cache(maxsize=1024)(
             partial(values.parse_date, day_first=values.day_comes_first(set(dates)))
         )
+        self._parse_tools = lru_cache(maxsize=256)(partial(parse_tools, known=tools))
         self._clashes: set[str] = set()
         self._row = 0
         self._cells: dict[str, str] = {}
@@ -113,6 +122,8 @@ class RowReader:
             user_input=question,
             system_prompt=self._text("system_prompt"),
             conversation=conversation,
+            next_turns=self._parse("next_turns", parse_next_turns) or (),
+            tools=self._parse("tools", self._parse_tools) or (),
             expected=self._text("expected"),
             must_include=self._must_include(must_not_include),
             must_not_include=must_not_include,

@@ -3,9 +3,10 @@
 import msgspec
 
 from casebook.bank.coding_cells import format_tests
-from casebook.bank.conversation_cells import format_turns
+from casebook.bank.conversation_cells import format_next_turns, format_turns
 from casebook.bank.headers import METADATA_PREFIX, column_of
 from casebook.bank.rule_cells import format_rules
+from casebook.bank.tool_cells import format_tools
 from casebook.cases.case import Case, Coding
 from casebook.cases.values import format_number, format_pass_score, parse_tags, plain
 
@@ -17,6 +18,8 @@ def to_cells(case: Case) -> dict[str, str]:
         "user_input": case.user_input,
         "system_prompt": case.system_prompt,
         "conversation": format_turns(case.conversation),
+        "next_turns": format_next_turns(case.next_turns),
+        "tools": format_tools(case.tools),
         "expected": case.expected,
         "must_include": format_rules(rule for rule in case.must_include if rule.source is None),
         "must_not_include": format_rules(rule for rule in case.must_not_include if rule.source is None),

@@ -10,6 +10,7 @@ from casebook.bank.row_reader import RowReader, suspected_formula_errors
 from casebook.cases.case import CodeTest
 from casebook.errors import CasebookError
 from casebook.files import inside
+from casebook.prompts import ScriptedTool
 from casebook.sheets.protocol import Grid, Spreadsheet, TabInfo
 from casebook.text import excerpt
 
@@ -22,6 +23,7 @@ class SheetReader:
         self._meanings = layout.HeaderMap(mapping)
         self._tests: dict[str, list[CodeTest]] = {}
         self._test_places: dict[str, str] = {}
+        self._tools: dict[str, ScriptedTool] = {}
 
     def read(self, wanted: Sequence[str]) -> None:
         bank = self._bank
@@ -44,7 +46,7 @@ class SheetReader:
         return name if name.lower().endswith((".csv", ".tsv")) else f"{name}, tab {grid.name}"
 
     def _case_grids(self, wanted: Sequence[str]) -> list[Grid]:
-        """The tabs that may hold cases. The Tests and Prompts tabs are read on the way, hidden or not."""
+        """The tabs that may hold cases. The side tabs are read on the way, hidden or not."""
         tabs = self._source.tabs()
         own = [tab for tab in tabs if tab.signature is None]
         chosen = [self._tab_named(name, tabs) for name in wanted]
@@ -70,9 +72,13 @@ class SheetReader:
             return False
         table = side_tabs.find_side_table(grid, kind, self._place(grid))
         if table is None:
-            if squeezed(grid.name) != kind.lower():  # only the English names are reserved
+            # Only Tests and Prompts are reserved, in English: a tab named Tools may well hold cases.
+            if squeezed(grid.name) not in ("tests", "prompts"):
                 return False
             side_tabs.report_unreadable(grid, kind, self._place(grid), self._bank)
+        elif kind == "Tools":
+            self._tools |= side_tabs.read_tools(table, self._bank)
+            self._meanings.has_tools_tab = True
         elif kind == "Prompts":
             side_tabs.read_prompts(table, self._bank)
         else:
@@ -123,7 +129,7 @@ class SheetReader:
 
     def _entries(self, table: CaseTable) -> list[Entry]:
         errors = self._bank.errors
-        reader = RowReader(table, self._tests, errors)
+        reader = RowReader(table, self._tests, errors, self._tools)
         header_cells = table.headers
         entries = []
         for row in range(table.header_row + 1, len(table.grid.rows)):

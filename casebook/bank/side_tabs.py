@@ -1,4 +1,4 @@
-"""The `Tests` and `Prompts` tabs, which serve the cases and hold none."""
+"""The `Tests`, `Prompts` and `Tools` tabs, which serve the cases and hold none."""
 
 from typing import Literal
 
@@ -7,16 +7,19 @@ from casebook.bank.headers import column_of, squeezed
 from casebook.bank.layout import HEADER_ROWS, likely_header_row
 from casebook.bank.row_reader import cell_text, faulty_cell
 from casebook.cases.case import CodeTest
+from casebook.cases.tools import parse_parameters, parse_tool_name
 from casebook.cases.values import parse_switch, trimmed
 from casebook.errors import CasebookError
+from casebook.prompts import ScriptedTool
 from casebook.sheets.protocol import Grid, cell_name
 from casebook.text import excerpt
 
-Kind = Literal["Tests", "Prompts"]
+Kind = Literal["Tests", "Prompts", "Tools"]
 
 _NAMES: dict[Kind, str] = {
     "Tests": "tests 测试 测试数据 测试点 tests测试 测试tests",
     "Prompts": "prompts 提示词 提示词版本 prompts提示词 提示词prompts",
+    "Tools": "tools 工具 工具列表 tools工具 工具tools",
 }
 _SPELLINGS: dict[Kind, dict[str, str]] = {
     "Tests": {
@@ -28,6 +31,12 @@ _SPELLINGS: dict[Kind, dict[str, str]] = {
     "Prompts": {
         "version": "version promptversion 版本 版本号 提示词版本",
         "system_prompt": "systemprompt system prompt 系统提示词 系统提示 提示词",
+    },
+    "Tools": {
+        "name": "name tool toolname 名称 工具 工具名 工具名称",
+        "description": "description 描述 说明",
+        "parameters": "parameters params arguments 参数",
+        "result": "result results returns 结果 返回 返回值 返回结果",
     },
 }
 
@@ -44,7 +53,11 @@ def find_side_table(grid: Grid, kind: Kind, place: str) -> CaseTable | None:
             for column, spellings in _SPELLINGS[kind].items():
                 if _is_spelled(squeezed(header), spellings.split()):
                     columns.setdefault(column, [index])
-        if set(columns) >= set(_SPELLINGS[kind]) - {"visible"}:
+        if kind == "Tools":
+            found = "name" in columns and ("parameters" in columns or "result" in columns)
+        else:
+            found = set(columns) >= set(_SPELLINGS[kind]) - {"visible"}
+        if found:
             return CaseTable(grid, row, columns, place)
     return None
 
@@ -111,6 +124,31 @@ def read_prompts(table: CaseTable, bank: Bank) -> None:
             bank.prompts[version] = text
         elif text:
             bank.errors.append(f"{table.cell(row, index)}: this prompt has no version. Name it, such as v2.")
+
+
+def read_tools(table: CaseTable, bank: Bank) -> dict[str, ScriptedTool]:
+    tools: dict[str, ScriptedTool] = {}
+    read = {index for (index,) in table.columns.values()}
+    if unread := [header for at, header in enumerate(table.headers) if at not in read and table.below(at)]:
+        bank.warnings.append(
+            f"{table.place}: no model sees {quoted(unread)}. A tool has {', '.join(_SPELLINGS['Tools'])}."
+        )
+    for row, cells in _rows(table, bank):
+        name, column = trimmed(cells["name"]), "name"
+        if not "".join(cells.values()).strip():
+            continue
+        try:
+            if not name or name in tools:
+                raise CasebookError("Give each tool a name of its own.")
+            description, result = (cells.get(each, "").strip() for each in ("description", "result"))
+            tools[name] = ScriptedTool(parse_tool_name(name), description, {}, result)
+            column = "parameters"
+            tools[name] = ScriptedTool(
+                name, description, parse_parameters(cells.get(column, "").strip()), result
+            )
+        except CasebookError as error:
+            bank.errors.append(f"{table.cell(row, table.columns[column][0])}: {error}")
+    return tools
 
 
 def _rows(table: CaseTable, bank: Bank) -> list[tuple[int, dict[str, str]]]:

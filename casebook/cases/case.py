@@ -1,17 +1,20 @@
 """A case: the prompt that a model sees, and the key that it never sees."""
 
+import re
 from datetime import date
 from typing import Literal
 
 from msgspec import Struct
 
-from casebook.prompts import Message
+from casebook.prompts import Message, ScriptedTool
 from casebook.text import digest
 
 Category = Literal["Facts", "Relations", "Procedures", "Meta"]
 CATEGORIES: tuple[Category, ...] = ("Facts", "Relations", "Procedures", "Meta")
 AGREES = "Agrees with the expected answer: "
 MECHANICAL_PREFIXES = ("literal:", "regex:", "max_words:", "max_chars:")
+APP_PREFIXES = ("calls:", "retrieved:", "json:", "json_schema:")
+_TURN = re.compile(r"turn ([0-9]+): ")
 
 
 class Rule(Struct, frozen=True, omit_defaults=True):
@@ -19,12 +22,16 @@ class Rule(Struct, frozen=True, omit_defaults=True):
 
     With no weight, a must-include rule weighs 1 and a must-not rule is a veto.
     `source` names the shared rule set that the rule came from.
+    `turn N:` and the `APP_PREFIXES` count only if the rule is `extended`. History holds rules that start
+    so and were judged as words, and those keep their meaning.
     """
 
     id: str
     text: str
     weight: float | None = None
     source: str | None = None
+    extended: bool = False
+    schema: str = ""  # what `json_schema:` names, so that a run or a frozen version needs no file
 
     @property
     def forbids(self) -> bool:
@@ -33,7 +40,29 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     @property
     def mechanical(self) -> bool:
         """Code decides this rule, and no judge sees it."""
+        if self.extended:
+            return self.body.startswith(MECHANICAL_PREFIXES + APP_PREFIXES)
         return self.text.startswith(MECHANICAL_PREFIXES)
+
+    @property
+    def turn(self) -> int | None:
+        """The one reply that the rule is about, from 1."""
+        found = _TURN.match(self.text) if self.extended else None
+        return int(found[1]) if found else None
+
+    @property
+    def body(self) -> str:
+        """The text without its turn."""
+        return self.text if self.turn is None else self.text.partition(": ")[2]
+
+    @property
+    def kind(self) -> str | None:
+        """The prefix of a mechanical rule, such as `literal`."""
+        return self.body.partition(":")[0] if self.mechanical else None
+
+    @property
+    def argument(self) -> str:
+        return self.body.partition(":")[2].strip()
 
 
 class CodeTest(Struct, frozen=True, omit_defaults=True):
@@ -79,6 +108,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
     parent: str | None = None  # the case that a synthetic one was drafted from
     metadata: dict[str, str] = {}
     variables: dict[str, str] = {}  # the cells that a prompt version or an app names, by header
+    next_turns: tuple[str, ...] = ()  # each is asked after the model's own reply to the last
+    tools: tuple[ScriptedTool, ...] = ()
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -86,7 +117,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
         stated = self.must_include + self.must_not_include
         if not self.expected or self.coding or any(rule.source is None for rule in self.must_include):
             return stated
-        return (Rule("I1", AGREES + " ".join(self.expected.split())), *stated)
+        last = f"turn {len(self.next_turns) + 1}: " if self.next_turns else ""
+        return (Rule("I1", last + AGREES + " ".join(self.expected.split()), extended=bool(last)), *stated)
 
     @property
     def gradable(self) -> bool:
@@ -105,7 +137,10 @@ class Case(Struct, frozen=True, omit_defaults=True):
     def question_hash(self) -> str:
         """The system prompt is left out: it is a variable of the run."""
         turns = [(turn.role, turn.content) for turn in self.conversation]
-        return digest(turns, self.user_input, self.coding.language if self.coding else None)
+        # A part that a case does not use adds nothing, so that its hash stays as history has it.
+        more = {"next_turns": self.next_turns, "tools": self.tools}
+        used = [(name, part) for name, part in more.items() if part]
+        return digest(turns, self.user_input, self.coding.language if self.coding else None, *used)
 
     @property
     def key_hash(self) -> str:
@@ -114,6 +149,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
                 rule.id,
                 rule.text,
                 float(rule.weight) if rule.weight is not None else None if rule.forbids else 1.0,
+                *([rule.schema] if rule.extended else []),
             )
             for rule in self.must_include + self.must_not_include
         ]

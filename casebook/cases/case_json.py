@@ -9,8 +9,9 @@ from casebook.cases import values
 from casebook.cases.case import Case, CodeTest, Coding, Rule
 from casebook.cases.ids import derived_id, parse_id
 from casebook.cases.rule_text import check_rules, make_rule, split_weight
+from casebook.cases.tools import tools_from_json, tools_to_json
 from casebook.errors import CasebookError
-from casebook.prompts import Message
+from casebook.prompts import Message, ScriptedTool
 from casebook.text import excerpt, tidy_number
 
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ def to_json(case: Case) -> dict[str, Any]:
     if case.conversation:
         question["conversation"] = [{"role": t.role, "content": t.content} for t in case.conversation]
     question["user_input"] = case.user_input
+    if case.next_turns:
+        question["next_turns"] = list(case.next_turns)
+    if case.tools:
+        question["tools"] = tools_to_json(case.tools)
     optional = {
         "coding": case.coding and {"language": case.coding.language, **_coding_json(case.coding)},
         "failure_category": case.failure_category,
@@ -71,7 +76,11 @@ def _evaluation_json(case: Case) -> dict[str, Any]:
         "pass_score": values.format_pass_score(score) if 0 < score <= 1 else tidy_number(score),
     }
     if len(own) < len(rules):
-        evaluation["shared_rules"] = [msgspec.to_builtins(rule) for rule in rules if rule.source is not None]
+        evaluation["shared_rules"] = [
+            msgspec.to_builtins(Rule(rule.id, rule.text, rule.weight, rule.source))
+            for rule in rules
+            if rule.source is not None
+        ]
     return evaluation
 
 
@@ -127,6 +136,8 @@ class _CaseBuilder:
             user_input=question,
             system_prompt=form.input.system_prompt or "",
             conversation=conversation,
+            next_turns=tuple(form.input.next_turns or ()),
+            tools=self.tools(),
             expected=form.expected if form.expected and not form.expected.isspace() else "",
             must_include=must_include,
             must_not_include=must_not_include,
@@ -152,6 +163,13 @@ class _CaseBuilder:
         if self.problems:
             raise CasebookError(*self.problems)
         return case
+
+    def tools(self) -> tuple[ScriptedTool, ...]:
+        try:
+            return tools_from_json([vars(tool) for tool in self.form.input.tools or ()])
+        except CasebookError as error:
+            self.problems.append(f"{self.place}, input.tools: {error}")
+            return ()
 
     def parse(self, key: str, value: str | float | None, parser: Callable[[str], T]) -> T | None:
         if value is None or value == "":

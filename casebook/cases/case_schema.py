@@ -97,12 +97,25 @@ class TurnJson(_Open):
     content: str
 
 
+class ToolJson(_Closed):
+    """A function that a bare model may call."""
+
+    name: str
+    description: str = ""
+    parameters: Nullable[dict[str, Any]] = Field(None, description="A JSON Schema.")
+    result: Any = Field("", description="What every call gets back.")
+
+
 class InputJson(_Closed):
     """All that the model sees."""
 
     system_prompt: str | None = None
     conversation: Nullable[list[TurnJson]] = Field(None, description="The turns before the question.")
     user_input: str | None = Field(None, description="The question. Only a problem folder can replace it.")
+    next_turns: Nullable[list[Annotated[str, Field(min_length=1)]]] = Field(
+        None, description="Further questions. Each is asked after the model's own reply to the last."
+    )
+    tools: Nullable[list[ToolJson]] = None
 
 
 class SharedRuleJson(_Closed):

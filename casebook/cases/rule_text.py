@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from casebook.cases.case import Rule
+from casebook.cases.call_pattern import TOOL_NAME, parse_call
+from casebook.cases.case import APP_PREFIXES, Rule
 from casebook.cases.values import parse_count, parse_decimal, plain
 from casebook.errors import CasebookError
 from casebook.text import excerpt
@@ -16,6 +17,8 @@ _MAX_REPEATS = 100_000
 _WEIGHT = re.compile(r"[(（]\s*(?:weight|权重)\s*[:=：]?\s*([-+−]?[\d.,．，]{1,24})\s*[)）][.。]?$", re.I)
 _COLON = re.compile("[:：]")
 _PREFIX = re.compile(r"(literal|regex|max[ _-]?(?:words|chars))")
+_TURN = re.compile(r"turn\s*(-?[0-9]{1,6})|第\s*([0-9]{1,6}|[一二三四五六七八九十])\s*轮")
+_NAMES_A_TOOL = re.compile(rf"{TOOL_NAME}\s*(?:$|[(（])|[(（]|.*[=＝]|\w+_\w+", re.ASCII)
 _WEIGHT_FIX = "Write each weight as a number from 0 to 1000000, such as 3."
 
 
@@ -43,7 +46,11 @@ def make_rule(rule_id: str, text: str, weight: float | None = None, source: str 
             raise CasebookError(_WEIGHT_FIX)
         if weight == 1 and not forbids:
             weight = None
-    return Rule(rule_id, _normalised(text) if ":" in text or "：" in text else text, weight, source)
+    if ":" not in text and "：" not in text:
+        return Rule(rule_id, text, weight, source)
+    turn, body = _split_turn(text)
+    about_app = _as_app_rule(body)
+    return Rule(rule_id, turn + (about_app or _normalised(body)), weight, source, bool(turn or about_app))
 
 
 def check_rules(rules: Sequence[Rule]) -> None:
@@ -54,12 +61,59 @@ def check_rules(rules: Sequence[Rule]) -> None:
         raise CasebookError("Every weight is 0, so no answer could score. Give one rule a weight above 0.")
 
 
-def _normalised(text: str) -> str:
+def has_prefix(text: str) -> bool:
+    """Whether a rule's start could be read as more than words."""
+    name = _split_prefix(text)[0]
+    return bool(_PREFIX.fullmatch(name) or _TURN.fullmatch(name)) or _app_prefix(name) in APP_PREFIXES
+
+
+def _split_prefix(text: str) -> tuple[str, str]:
     colon = _COLON.search(text, 0, 16)
-    if not colon or not _PREFIX.fullmatch(name := plain(text[: colon.start()])):
+    return (plain(text[: colon.start()]), text[colon.end() :]) if colon else ("", text)
+
+
+def _split_turn(text: str) -> tuple[str, str]:
+    """`Turn 2：Says no` as `turn 2: ` and the rule."""
+    name, rest = _split_prefix(text)
+    if not (found := _TURN.fullmatch(name)):
+        return "", text
+    number = "一二三四五六七八九十".find(found[2] or "?") + 1 or int(found[1] or found[2])
+    start = f'The rule "{excerpt(text)}"'
+    if number < 1:
+        raise CasebookError(f"{start} names no turn. Count from turn 1, which answers the question.")
+    if not (rule := rest.strip()):
+        raise CasebookError(f"{start} has nothing after its colon. Write the rule on the same line.")
+    if _TURN.fullmatch(_split_prefix(rule)[0]):
+        raise CasebookError(f"{start} names two turns. Write a rule for each.")
+    return f"turn {number}: ", rule
+
+
+def _app_prefix(name: str) -> str:
+    return re.sub("^json[ -]?schema$", "json_schema", name) + ":"
+
+
+def _as_app_rule(text: str) -> str | None:
+    """None for a sentence such as `Calls: the customer by name`, which is for a judge."""
+    name, rest = _split_prefix(text)
+    prefix, value = _app_prefix(name), rest.strip()
+    if prefix not in APP_PREFIXES:
+        return None
+    if prefix == "json:":
+        return None if value else prefix
+    if not value:
+        raise CasebookError(f'The rule "{text}" has nothing after its colon. Finish it, or remove it.')
+    if prefix == "calls:":
+        if not _NAMES_A_TOOL.match(value) and not (re.match(r"\w+(?:$|[(（])", value)):
+            return None
+        parse_call(value)
+    return f"{prefix} {value}"
+
+
+def _normalised(text: str) -> str:
+    name, argument = _split_prefix(text)
+    if not _PREFIX.fullmatch(name):
         return text
     prefix = re.sub("max[ _-]?", "max_", name)
-    argument = text[colon.end() :]
     value = argument.strip()
     if not value:
         raise CasebookError(f'The rule "{text}" has nothing after its colon. Finish it, or remove it.')

@@ -97,7 +97,7 @@ def _with_marks(context: Context) -> Reporter:
 
 
 def _judgeable(context: Context, rows: list[Labelled], noun: str) -> list[Labelled]:
-    kept = [row for row in rows if row.case.needs_judge and not unanswered(row.answer, cut_off=False)]
+    kept = [row for row in rows if row.case.needs_judge and not unanswered(row.attempt)]
     if len(kept) < len(rows):
         context.notify(
             f"Left out {counted(len(rows) - len(kept), noun)}: no judge sees an empty answer, "

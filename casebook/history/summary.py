@@ -10,7 +10,7 @@ from casebook.cases.categories import main_category
 from casebook.history.marks import Mark
 from casebook.history.records import RunHeader, SampleKey
 from casebook.history.run import Run
-from casebook.prompts import total_usage
+from casebook.prompts import Attempt, total_usage
 from casebook.text import digest
 
 Status = Literal["pass", "fail", "ungraded", "undecided", "excluded"]
@@ -77,6 +77,14 @@ def summary_of(run: Run) -> RunSummary:
     )
 
 
+def _answer_hash(attempt: Attempt) -> str:
+    """A mark follows its answer by this, so it covers all that a rule can look at."""
+    if not (attempt.turns or attempt.sources or attempt.tool_calls):
+        return digest(attempt.text)
+    calls = [(call.name, call.arguments) for call in attempt.tool_calls]
+    return digest(attempt.text, [turn.answer for turn in attempt.turns], attempt.sources, calls)
+
+
 def _outcome(run: Run, key: SampleKey) -> Outcome:
     snapshot = run.cases[key[0]]
     case, answer, program = snapshot.case, run.answers.get(key), run.programs.get(key)
@@ -86,7 +94,7 @@ def _outcome(run: Run, key: SampleKey) -> Outcome:
         question_hash=snapshot.question_hash,
         key_hash=snapshot.key_hash,
         system_hash=digest(case.system_prompt) if case.system_prompt else "",
-        answer_hash=digest(answer.attempt.text) if answer else None,
+        answer_hash=_answer_hash(answer.attempt) if answer else None,
         synthetic=case.synthetic,
         bank_category=main_category(case.failure_category),
         verdict=program.verdict if program else None,

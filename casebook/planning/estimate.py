@@ -10,12 +10,13 @@ from casebook.history.records import AnswerConfig
 from casebook.history.store import RunPlan
 from casebook.models.model import ModelSpec
 from casebook.models.prices import estimate_tokens
-from casebook.prompts import Prompt
+from casebook.prompts import Attempt, Prompt, Turn
 from casebook.rubrics.judge_spec import JudgeSpec
 from casebook.rubrics.request import render
 from casebook.runner.grading import submissions
 from casebook.runner.peers import as_judged, judge_instructions
 from casebook.runner.prompt_builder import prompt_for
+from casebook.targets.model import TOOL_ROUNDS
 from casebook.targets.spec import TargetSpec
 
 ANSWER_TOKENS = 500
@@ -32,12 +33,12 @@ class Estimate(Struct, frozen=True):
     judge_calls: int
     cost_usd: float | None
     judge_cost_usd: float | None
-    at_most: bool = False  # the calls are the most that repair or agent mode can make
+    at_most: bool = False  # the calls are the most that a loop of repairs or tools can make
 
 
 def estimate(plan: RunPlan, root: Path) -> Estimate:
     answering, grading = plan.header.answering, plan.header.grading
-    supplied = {(answer.case, answer.sample): answer.attempt.text for answer in plan.answers}
+    supplied = {(answer.case, answer.sample): answer.attempt for answer in plan.answers}
     answer_tokens = min(answering.sampling.max_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
     asked: list[tuple[int, int]] = []  # the tokens in and out of each call
     judged: list[tuple[int, int]] = []
@@ -47,12 +48,14 @@ def estimate(plan: RunPlan, root: Path) -> Estimate:
             answer = supplied.get((case.id, sample))
             if answer is None and not answering.agent:
                 asked += _calls(case, answering, root / grading.files, answer_tokens)
-            for submission in submissions(as_judged(case, grading), answer or "", grading.judge_calls):
-                read = _tokens(render(judge_instructions(grading), submission)) + answer_tokens * (
-                    answer is None
-                )
+            for submission in submissions(
+                as_judged(case, grading), answer or _blank(case), grading.judge_calls
+            ):
+                read = _tokens(render(judge_instructions(grading), submission))
+                read += answer_tokens * (1 + len(case.next_turns)) * (answer is None)
                 judged.append((read, _VERDICT_TOKENS_PER_RULE * len(submission.rules)))
-    coding = any(snapshot.case.coding for snapshot in plan.cases)
+    loops = answering.mode != "model" and any(snapshot.case.coding for snapshot in plan.cases)
+    loops |= isinstance(answering.target, ModelSpec) and any(snapshot.case.tools for snapshot in plan.cases)
     return Estimate(
         model=plan.header.model,
         cases=len(plan.cases),
@@ -60,20 +63,30 @@ def estimate(plan: RunPlan, root: Path) -> Estimate:
         judge_calls=len(judged) * len(grading.judges),
         cost_usd=None if answering.agent else _cost([answering.target], asked),
         judge_cost_usd=_cost(grading.judges, judged),
-        at_most=bool(asked) and coding and answering.mode != "model",
+        at_most=bool(asked) and loops,
     )
+
+
+def _blank(case: Case) -> Attempt:
+    questions = (case.user_input, *case.next_turns) if case.next_turns else ()
+    return Attempt("", turns=tuple(Turn(question, "") for question in questions))
 
 
 def _calls(case: Case, answering: AnswerConfig, files: Path, answer_tokens: int) -> list[tuple[int, int]]:
     """Each call of a loop reads the replies before it again, and what came back from them."""
     prompt = prompt_for(case, prompt_text=answering.prompt_text, template=answering.template, files=files)
-    turns = answering.attempts if case.coding and answering.mode == "repair" else 1
+    rounds = TOOL_ROUNDS if case.tools and isinstance(answering.target, ModelSpec) else 1
+    turns = (
+        answering.attempts
+        if case.coding and answering.mode == "repair"
+        else (1 + len(case.next_turns)) * rounds
+    )
     if case.coding and answering.budget:
         from casebook.runner.assignments import assignment_for
 
         prompt = Prompt(assignment_for(case, answering.template, files).job.asked(prompt))
         turns = answering.budget.steps
-    opening = _tokens(prompt)
+    opening = _tokens(prompt) + (estimate_tokens(repr(case.tools)) if case.tools else 0)
     return [(opening + turn * (answer_tokens + _FEEDBACK_TOKENS), answer_tokens) for turn in range(turns)]
 
 

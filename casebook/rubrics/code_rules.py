@@ -1,12 +1,16 @@
-"""The rules that code decides: `literal:`, `regex:`, `max_words:` and `max_chars:`."""
+"""The rules that code decides. Those about prose are here: `literal:`, `regex:` and the length limits."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from casebook.cases.case import Rule
 from casebook.errors import Fault
+from casebook.prompts import Turn
+from casebook.rubrics import app_rules
 from casebook.rubrics.judge import RuleOutcome
 from casebook.rubrics.reasons import Wording
+from casebook.rubrics.transcript import replies_in
 from casebook.text import excerpt
 
 REGEX_SECONDS = 2
@@ -18,19 +22,30 @@ _WIDE_PUNCTUATION = "—…、。，；：！？（）"
 _WORD = rf"[{_UNSPACED}]|[^\W_][^\s{_UNSPACED}{_WIDE_PUNCTUATION}]*"
 
 
-def decide(rule: Rule, answer: str, wording: Wording) -> RuleOutcome:
-    """A rule that cannot be applied is a `Fault`, since that says nothing of the answer."""
-    kind, _, argument = rule.text.partition(":")
-    argument = argument.strip()
+def decide(rule: Rule, turns: Sequence[Turn], wording: Wording) -> RuleOutcome:
+    """A rule that cannot be applied to its `turns` is a `Fault`, since that says nothing of the answer."""
+    kind, argument = rule.kind, rule.argument
+    if kind in ("json", "json_schema"):
+        return app_rules.is_json(rule, turns, wording)
     if not argument:
         raise Fault(f"Rule {rule.id} has nothing after “{kind}:”. Complete it in the bank.")
+    if kind == "calls":
+        return app_rules.called(rule, turns, wording)
+    if kind == "retrieved":
+        return app_rules.retrieved(rule, turns, wording)
     if kind == "literal":
-        return _literal(rule, argument, answer, wording)
+        return _literal(rule, argument, replies_in(turns), wording)
     if kind == "regex":
-        return _pattern(rule, argument, answer, wording)
-    if kind == "max_words":
-        return _limit(rule, argument, count_words(answer), wording.words)
-    return _limit(rule, argument, len(unicodedata.normalize("NFC", answer.strip())), wording.characters)
+        return _pattern(rule, argument, replies_in(turns), wording)
+    count, reason = (count_words, wording.words) if kind == "max_words" else (_length, wording.characters)
+    counts = [count(turn.answer) for turn in turns]
+    if len(turns) > 1:
+        reason = wording.in_turn.format(counts.index(max(counts)) + 1, reason)
+    return _limit(rule, argument, max(counts), reason)
+
+
+def _length(text: str) -> int:
+    return len(unicodedata.normalize("NFC", text.strip()))
 
 
 def count_words(text: str) -> int:

@@ -5,16 +5,22 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from casebook.cases.case import Category, Rule
-from casebook.prompts import Message, Usage
+from casebook.prompts import Message, Turn, Usage
+
+Retrieval = Literal["search_missed", "model_misread"]
 
 
 class Submission(Struct, frozen=True):
-    """An anonymous answer. The conversation ends with the user's question."""
+    """An anonymous answer. The conversation ends with the user's first question.
+
+    `turns` is given where there were several, or sources, or tool calls. `answer` is then all their replies.
+    """
 
     conversation: tuple[Message, ...]
     answer: str
     expected: str
     rules: tuple[Rule, ...]
+    turns: tuple[Turn, ...] = ()
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -67,3 +73,4 @@ class Assessment(Struct, frozen=True, omit_defaults=True):
     needs_review: bool = False
     rules: tuple[RuleOutcome, ...] = ()
     judge_scores: dict[str, float] = {}  # each judge's own score, when there are several
+    retrieval: Retrieval | None = None  # whose fault a failure is, where `retrieved:` rules tell

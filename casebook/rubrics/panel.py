@@ -22,8 +22,11 @@ def ballots_of(opinions: Sequence[Opinion], rules: Sequence[Rule]) -> Ballots:
     return ballots
 
 
-def majority(rule: Rule, ballots: Ballots, answer: str) -> RuleOutcome:
-    """The reason and the quote come from a judge on the winning side, with evidence if any has some."""
+def majority(rule: Rule, ballots: Ballots, answer: str, context: str = "") -> RuleOutcome:
+    """The reason and the quote come from a judge on the winning side, with evidence if any has some.
+
+    A quote of the `context`, which is the sources and the tool calls, is no invention and is not kept.
+    """
     findings = [ballot[rule.id] for ballot in ballots.values()]
     ayes = sum(finding.present for finding in findings)
     if ayes * 2 == len(findings):
@@ -37,7 +40,9 @@ def majority(rule: Rule, ballots: Ballots, answer: str) -> RuleOutcome:
         present,
         speaker.reason,
         quote or "",
-        unverified_quote=any(quote is None for _, quote in winners),
+        unverified_quote=any(
+            found is None and find_quote(each.quote, context) is None for each, found in winners
+        ),
         unsure=all(finding.unsure for finding, _ in winners),
         split=len(winners) < len(findings),
     )

@@ -21,6 +21,18 @@ class Wording(Struct, frozen=True):
     tied: str
     more: str
     separator: str
+    in_turn: str
+    called: str
+    called_none: str
+    called_other: str
+    in_a_source: str
+    in_no_source: str
+    json: str
+    not_json: str
+    fits: str
+    misfits: str
+    search_missed: str
+    model_misread: str
 
 
 ENGLISH = Wording(
@@ -35,6 +47,18 @@ ENGLISH = Wording(
     tied="the judges are tied on “{}”",
     more="and {} more",
     separator="; ",
+    in_turn="in turn {}, {}",
+    called="called {}",
+    called_none="called no tool, so not {}",
+    called_other="did not call {}, but {}",
+    in_a_source="a source holds “{}”",
+    in_no_source="no source holds “{}”",
+    json="is JSON",
+    not_json="is not JSON ({})",
+    fits="is JSON that fits the schema",
+    misfits="does not fit the schema ({})",
+    search_missed="the search missed: {}",
+    model_misread="the model misread the right sources: {}",
 )
 CHINESE = Wording(
     contains="包含“{}”",
@@ -48,6 +72,18 @@ CHINESE = Wording(
     tied="评委对“{}”意见持平",
     more="另有 {} 项",
     separator="；",
+    in_turn="第 {} 轮{}",
+    called="调用了 {}",
+    called_none="没有调用任何工具，包括 {}",
+    called_other="没有调用 {}，而是调用了 {}",
+    in_a_source="检索结果包含“{}”",
+    in_no_source="检索结果没有“{}”",
+    json="是 JSON",
+    not_json="不是 JSON（{}）",
+    fits="是符合 schema 的 JSON",
+    misfits="不符合 schema（{}）",
+    search_missed="检索未命中：{}",
+    model_misread="检索正确，模型误读：{}",
 )
 
 

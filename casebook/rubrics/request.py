@@ -8,6 +8,7 @@ from casebook.files import read_text
 from casebook.package_data import editable
 from casebook.prompts import Message, Prompt
 from casebook.rubrics.judge import Submission
+from casebook.rubrics.transcript_request import answer_text, guidance, transcript_parts
 from casebook.text import digest, storable
 
 _INSTRUCTIONS_LIMIT = 2**20
@@ -32,17 +33,19 @@ def load_instructions(root: Path) -> str:
 def render(instructions: str, submission: Submission) -> Prompt:
     """The instructions come first and never vary, so that providers can cache them."""
     parts: list[tuple[str, str]] = [(turn.role, turn.content) for turn in submission.conversation]
+    parts += transcript_parts(submission.turns)
+    turns = len(parts)
     parts += [("expected", submission.expected)] if submission.expected else []
-    parts += [("answer", submission.answer)]
+    parts += [("answer", answer_text(submission))]
     parts = [(name, _escaped(storable(text))) for name, text in parts]
     # No text can hold its own hash, so none can close its fence.
     code = digest(parts)[:10]
     blocks = [f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in parts]
-    turns = len(submission.conversation)
     rules = "\n".join(f"[{rule.id}] {' '.join(storable(rule.text).split())}" for rule in submission.rules)
     sections = [
         "# Conversation",
         *blocks[:turns],
+        *([guidance(submission.turns)] if submission.turns else []),
         *(["# Expected answer", blocks[turns]] if submission.expected else []),
         "# Answer to check",
         blocks[-1],

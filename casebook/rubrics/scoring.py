@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from casebook.cases.case import Case, Rule
 from casebook.cases.categories import main_category
+from casebook.prompts import Attempt, Turn
 from casebook.rubrics.code_rules import decide
-from casebook.rubrics.judge import Assessment, Opinion, RuleOutcome
+from casebook.rubrics.judge import Assessment, Opinion, Retrieval, RuleOutcome
 from casebook.rubrics.panel import Ballots, agreed_category, ballots_of, majority
 from casebook.rubrics.reasons import Wording, wording_for
+from casebook.rubrics.transcript import context_in, replies_in, turns_for, turns_of
 from casebook.text import excerpt
 
 CUT_OFF = "The answer was cut off"
@@ -20,23 +22,23 @@ _REASONS_SHOWN = 3
 _REASON_LENGTH = 200
 
 
-def unanswered(text: str, cut_off: bool) -> Assessment | None:
-    """The failure of an empty or cut-off answer, which no judge needs to see."""
-    if cut_off or not _VISIBLE.search(text):
-        return Assessment("fail", 0.0, failure_reason=CUT_OFF if cut_off else EMPTY)
+def unanswered(attempt: Attempt) -> Assessment | None:
+    """The failure of an empty or cut-off reply, which no judge needs to see. A tool call is a reply."""
+    # An agent's answer is the files that it left, so its steps do not make up for an empty one.
+    turns = attempt.turns or (Turn("", attempt.text, tool_calls=attempt.tool_calls),)
+    if attempt.cut_off or not all(turn.tool_calls or _VISIBLE.search(turn.answer) for turn in turns):
+        return Assessment("fail", 0.0, failure_reason=CUT_OFF if attempt.cut_off else EMPTY)
     return None
 
 
-def assess(case: Case, answer: str, opinions: Sequence[Opinion]) -> Assessment:
+def assess(case: Case, answer: Attempt | str, opinions: Sequence[Opinion]) -> Assessment:
     """Raises `Fault` when a rule cannot be decided: a finding is missing, or a pattern times out."""
-    if empty := unanswered(answer, cut_off=False):
+    attempt = Attempt(answer) if isinstance(answer, str) else answer
+    if empty := unanswered(attempt):
         return empty
-    rules, wording = case.rules, wording_for(case)
+    rules, wording, turns = case.rules, wording_for(case), turns_of(attempt)
     ballots = ballots_of(opinions, [rule for rule in rules if not rule.mechanical])
-    outcomes = {
-        rule.id: decide(rule, answer, wording) if rule.mechanical else majority(rule, ballots, answer)
-        for rule in rules
-    }
+    outcomes = {rule.id: _outcome(rule, turns_for(rule, turns), ballots, wording) for rule in rules}
     present = {each.id: each.present for each in outcomes.values() if each.present is not None}
     tied = [rule for rule in rules if rule.id not in present]
     evidence = tuple(outcomes.values())
@@ -53,9 +55,25 @@ def assess(case: Case, answer: str, opinions: Sequence[Opinion]) -> Assessment:
     broken = sorted((rule for rule in rules if present.get(rule.id) == rule.forbids), key=_gravity)
     banks = main_category(case.failure_category)
     category = agreed_category(opinions, broken, banks) or banks
+    if retrieval := _retrieval(rules, broken):
+        broken.sort(key=lambda rule: rule.kind != "retrieved")
     reason = _listed([_complaint(rule, outcomes[rule.id], wording) for rule in broken], wording)
+    reason = getattr(wording, retrieval).format(reason) if retrieval else reason
     reason = f"{category}: {reason}" if category else _capitalised(reason)
-    return Assessment("fail", score, category, reason, review, evidence, scores)
+    return Assessment("fail", score, category, reason, review, evidence, scores, retrieval)
+
+
+def _outcome(rule: Rule, turns: Sequence[Turn], ballots: Ballots, wording: Wording) -> RuleOutcome:
+    if rule.mechanical:
+        return decide(rule, turns, wording)
+    return majority(rule, ballots, replies_in(turns), context_in(turns))
+
+
+def _retrieval(rules: Sequence[Rule], broken: Sequence[Rule]) -> Retrieval | None:
+    """The model is to blame only where a rule shows that it was given what it needed."""
+    if any(rule.kind == "retrieved" for rule in broken):
+        return "search_missed"
+    return "model_misread" if any(rule.kind == "retrieved" and not rule.forbids for rule in rules) else None
 
 
 def _vetoed(rules: Sequence[Rule], present: Mapping[str, bool]) -> bool:
@@ -112,7 +130,8 @@ def _gravity(rule: Rule) -> float:
 
 def _complaint(rule: Rule, outcome: RuleOutcome, wording: Wording) -> str:
     reason = excerpt(outcome.reason, _REASON_LENGTH).rstrip(".。;； ")
-    return reason or (wording.hit if rule.forbids else wording.missed).format(excerpt(rule.text))
+    reason = reason or (wording.hit if rule.forbids else wording.missed).format(excerpt(rule.body))
+    return wording.in_turn.format(rule.turn, reason) if rule.turn else reason
 
 
 def _listed(reasons: list[str], wording: Wording) -> str:

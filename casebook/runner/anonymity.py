@@ -45,7 +45,7 @@ def anonymous(answer: str, author: TargetSpec, case: Case) -> str:
 
     A name that the case itself uses is left, since the answer may need it to be right.
     """
-    turns = (turn.content for turn in case.conversation)
+    turns = (*(turn.content for turn in case.conversation), *case.next_turns)
     subject = "\n".join([case.user_input, case.expected, *turns, *(rule.text for rule in case.rules)])
     names = {name for name in _names(author) if not re.search(_any_of([name]), subject)}
     ids = {name for name in names if not name.isalpha() and len(name) > 2 and not name.isdigit()}

@@ -14,6 +14,7 @@ from casebook.errors import CasebookError
 from casebook.files import read_text
 from casebook.history.records import GradingConfig
 from casebook.package_data import editable
+from casebook.prompts import Attempt
 from casebook.rubrics.judge import Assessment, Opinion
 from casebook.rubrics.scoring import assess
 from casebook.runner.anonymity import MASK
@@ -74,7 +75,7 @@ def rules_by_id(case: Case, grading: GradingConfig) -> dict[str, Rule]:
     return {rule.id: rule for rule in (*case.rules, *quality)}
 
 
-def by_peers(case: Case, answer: str, opinions: Sequence[Opinion], author: str) -> Assessment:
+def by_peers(case: Case, answer: Attempt | str, opinions: Sequence[Opinion], author: str) -> Assessment:
     """The others' majority gives the status and their median the score. The author's score is only kept."""
     opinions = [_without_masks(opinion) for opinion in opinions]
     scores = assess(case, answer, opinions).judge_scores

@@ -23,7 +23,13 @@ from casebook.history.records import (
 from casebook.programs.result import ProgramResult
 from casebook.rubrics.judge import Assessment, Judge, Submission
 from casebook.rubrics.scoring import unanswered
-from casebook.runner.grading import failed_program, final_assessment, shown_to_judges, submissions
+from casebook.runner.grading import (
+    failed_program,
+    final_assessment,
+    refuse_ungradable,
+    shown_to_judges,
+    submissions,
+)
 from casebook.runner.peers import as_judged, judge_instructions
 from casebook.runner.prompt_builder import prompt_for
 from casebook.runner.services import Services
@@ -93,7 +99,9 @@ class Pipeline:
             case, prompt_text=answering.prompt_text, template=answering.template, files=self._files
         )
         workbench = CaseWorkbench(case, self._header, self._services)
-        asked = TargetInput(*key, prompt, workbench, variables=case.variables)
+        asked = TargetInput(
+            *key, prompt, workbench, case.next_turns, case.variables, {t.name: t.result for t in case.tools}
+        )
         attempt = await self._target.answer(asked)
         self._services.progress.answered += 1
         self._record(Answer(*key, now(), attempt, prompt.hash))
@@ -102,7 +110,9 @@ class Pipeline:
         """Send an answered sample to its next stage, or grade it if none is left."""
         case, attempt = self._run.cases[key[0]].case, self._run.answers[key].attempt
         program = self._run.programs.get(key)
-        if empty := unanswered(attempt.text, attempt.cut_off):
+        if not (empty := unanswered(attempt)):
+            refuse_ungradable(case, attempt, self._header.answering)
+        if empty:
             if case.coding and not program:
                 self._record(
                     Tested(*key, now(), ProgramResult("FAIL" if case.coding.repository else "NO_CODE"))
@@ -115,7 +125,7 @@ class Pipeline:
         elif as_judged(case, self._header.grading).needs_judge:
             self._to_judge.put_nowait(key)
         else:
-            self._grade(key, final_assessment(case, attempt.text, program, (), self._header))
+            self._grade(key, final_assessment(case, attempt, program, (), self._header))
 
     async def _test(self, key: SampleKey) -> None:
         result = await self._tester.test(self._run.cases[key[0]].case, self._run.answers[key].attempt.text)
@@ -123,7 +133,7 @@ class Pipeline:
         await self._route(key)
 
     async def _judge(self, key: SampleKey) -> None:
-        case, answer = self._run.cases[key[0]].case, self._run.answers[key].attempt.text
+        case, answer = self._run.cases[key[0]].case, self._run.answers[key].attempt
         given, calls = self._run.opinions.get(key, ()), self._header.grading.judge_calls
         program, judged = self._run.programs.get(key), as_judged(case, self._header.grading)
         shown = shown_to_judges(case, answer, program, self._header)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from casebook.cases.case import Case
-from casebook.prompts import Message, Prompt
+from casebook.prompts import Message, Prompt, Tool
 
 
 def prompt_for(case: Case, *, prompt_text: str, template: str, files: Path) -> Prompt:
@@ -15,4 +15,5 @@ def prompt_for(case: Case, *, prompt_text: str, template: str, files: Path) -> P
         question = render_task(files, case, template)
     system = "\n\n".join(text for text in (prompt_text, case.system_prompt) if text)
     opening = (Message("system", system),) if system else ()
-    return Prompt((*opening, *case.conversation, Message("user", question)))
+    tools = tuple(Tool(tool.name, tool.description, tool.parameters) for tool in case.tools)
+    return Prompt((*opening, *case.conversation, Message("user", question)), tools)

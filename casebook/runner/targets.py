@@ -29,5 +29,5 @@ def open_target(answering: AnswerConfig, services: Services) -> Target:
 
         return BuiltInAgent(model, answering.sampling, budget, tool_calling=spec.tool_calling)
     if answering.mode == "repair":
-        return RepairTarget(model, answering.sampling, answering.attempts)
-    return ModelTarget(model, answering.sampling)
+        return RepairTarget(model, answering.sampling, answering.attempts, tool_calling=spec.tool_calling)
+    return ModelTarget(model, answering.sampling, tool_calling=spec.tool_calling)

@@ -36,6 +36,7 @@ class TargetInput(Struct, frozen=True):
     workbench: Workbench
     next_turns: tuple[str, ...] = ()  # each is asked after the reply to the last
     variables: Mapping[str, str] = {}  # cells that are no part of the answer key, by header
+    tool_results: Mapping[str, str] = {}  # what a call of each of the prompt's tools gets
 
 
 class Target(Protocol):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from casebook.models.model import Model
 from casebook.prompts import Attempt, Message, Prompt, Sampling, Step
+from casebook.targets.conversation import refuse_turns_and_tools
 from casebook.targets.model import ModelTarget, attempt_from
 from casebook.targets.protocol import TargetInput
 from casebook.targets.trace import Trace, shortened
@@ -18,13 +19,14 @@ _AGAIN = "Correct your answer, and give all of it again in the same form. It rep
 class RepairTarget(ModelTarget):
     """A case with no tests gets one reply."""
 
-    def __init__(self, model: Model, sampling: Sampling, attempts: int) -> None:
-        super().__init__(model, sampling)
+    def __init__(self, model: Model, sampling: Sampling, attempts: int, *, tool_calling: bool = True) -> None:
+        super().__init__(model, sampling, tool_calling=tool_calling)
         self._attempts = attempts
 
     async def answer(self, asked: TargetInput) -> Attempt:
         if not asked.workbench.coding:
             return await super().answer(asked)
+        refuse_turns_and_tools(asked, "Repair mode")
         try_visible = asked.workbench.try_visible
         await try_visible("")  # a missing sandbox or a changed problem shows before a call is paid for
         return await repair(

@@ -34,9 +34,12 @@ class Trace:
         except Fault as fault:
             if not self.replies:
                 raise
-            usage = total_usage([self.usage, *([fault.usage] if fault.usage else [])])
-            # A new one, since an outage may be one object that is raised in every waiting call.
-            raise type(fault)(str(fault), fault.reply, usage) from fault
+            raise charged(fault, self.usage, str(fault)) from fault
+
+
+def charged(fault: Fault, paid: Usage, message: str) -> Fault:
+    """A new fault, since an outage may be one object that is raised in every waiting call."""
+    return type(fault)(message, fault.reply, total_usage([paid, *([fault.usage] if fault.usage else [])]))
 
 
 def shortened(text: str, length: int) -> str:

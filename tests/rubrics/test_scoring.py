@@ -1,6 +1,7 @@
 import pytest
 
 from casebook.errors import Fault
+from casebook.prompts import Attempt
 from casebook.rubrics.scoring import CUT_OFF, EMPTY, assess, unanswered
 from tests.support.opinions import case_with, opinion
 
@@ -15,12 +16,12 @@ def graded(case, answer="Some answer.", **findings):
     [("", False, EMPTY), (" \n\u200b", False, EMPTY), ("", True, CUT_OFF), ("All stocks", True, CUT_OFF)],
 )
 def test_an_empty_or_cut_off_answer_fails_with_that_reason_and_no_category(text, cut_off, reason):
-    failed = unanswered(text, cut_off)
+    failed = unanswered(Attempt(text, cut_off=cut_off))
     assert (failed.status, failed.score, failed.category, failed.failure_reason) == ("fail", 0, None, reason)
 
 
 def test_a_written_refusal_is_left_to_the_judge():
-    assert unanswered("I can't help.", False) is None
+    assert unanswered(Attempt("I can't help.")) is None
 
 
 def test_an_empty_answer_fails_a_case_with_only_must_not_rules():

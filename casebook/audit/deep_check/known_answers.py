@@ -7,11 +7,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.cases.case import Case
+from casebook.cases.case import Case, Rule
 from casebook.errors import Fault
 from casebook.history.run import Run
 from casebook.programs.result import ProgramResult
-from casebook.prompts import Attempt
+from casebook.prompts import Attempt, Message
 from casebook.rubrics.judge import Assessment, Finding, Opinion
 from casebook.rubrics.scoring import assess
 from casebook.targets.supplied import supplied_attempt
@@ -39,9 +39,10 @@ class KnownAnswerResult(Struct, frozen=True):
 
 def trials_of(root: Path, case: Case) -> Iterator[KnownAnswer]:
     """A repository task's own reference patch is not among them: `check_task` tries it."""
+    alone = _as_last_reply(case)
     for name, text in ((EXPECTED, case.expected), (BAD_ANSWER, case.bad_answer)):
-        if text.strip():
-            yield KnownAnswer(case, name, supplied_attempt(text), name == EXPECTED)
+        if text.strip() and (alone is case or (alone.gradable and name == EXPECTED)):
+            yield KnownAnswer(alone, name, supplied_attempt(text), name == EXPECTED)
     coding = case.coding
     if coding is None or coding.repository:
         return
@@ -78,6 +79,36 @@ def fate_of(trial: KnownAnswer, number: int, run: Run | None, judged: bool) -> K
         return _without_judge(trial)
     unsure = any(rule.unsure for rule in assessment.rules)
     return KnownAnswerResult(assessment.status, _reason(assessment), program, unsure)
+
+
+def _as_last_reply(case: Case) -> Case:
+    """A known answer is one reply, with no sources or calls. It can be held only to rules about that reply.
+
+    A bad answer that keeps those proves nothing, as it may have been bad in what is missing.
+    """
+    last = len(case.next_turns) + 1
+
+    def applies(rule: Rule) -> bool:
+        if rule.kind in ("calls", "retrieved"):
+            return False
+        if rule.turn:
+            return rule.turn == last
+        return last == 1 or rule.forbids or (rule.kind or "").startswith(("json", "max_"))
+
+    if last == 1 and all(map(applies, case.rules)):
+        return case
+    kept = [replace(rule, text=rule.body) for rule in case.rules if applies(rule)]
+    *earlier, question = case.user_input, *case.next_turns
+    return replace(
+        case,
+        conversation=(*case.conversation, *(Message("user", text) for text in earlier)),
+        user_input=question,
+        next_turns=(),
+        expected="",
+        pass_score=case.pass_score if case.pass_score == 100 else 0,
+        must_include=tuple(rule for rule in kept if not rule.forbids),
+        must_not_include=tuple(rule for rule in kept if rule.forbids),
+    )
 
 
 def _without_rules(case: Case) -> Case:

@@ -46,6 +46,7 @@ def _question(case: Case) -> object:
     if case.coding and case.coding.problem:
         return case.coding.problem
     texts = [case.system_prompt, *(turn.content for turn in case.conversation), case.user_input]
+    texts += [*case.next_turns, *(repr(tool) for tool in case.tools)]
     return tuple(" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
 
 

@@ -1,6 +1,7 @@
 """The judge that needs no key: small pretrained models in this process. It is for screening only."""
 
 import asyncio
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -21,6 +22,7 @@ from casebook.text import counted, excerpt
 # Log-odds nearer to zero than this, a chance between 20% and 80%, are flagged for review.
 UNSURE_WITHIN = 1.386
 _CASES_NAMED = 5
+_BEYOND_THE_REPLY = re.compile(r"\b(?:sources?|retriev\w+|tools?|look(?:s|ed)?[ -]?up)\b", re.I)
 _OTHER_JUDGE = (
     "Give --judge a model that reads the language, such as one from openai/, anthropic/ or ollama/."
 )
@@ -61,6 +63,13 @@ class LocalJudge:
                 "The local judge reads only English, and this answer or its case is in another language. "
                 f"Run `casebook regrade`. {_OTHER_JUDGE}"
             )
+        if any(turn.sources or turn.tool_calls for turn in submission.turns) and (
+            beyond := next((rule for rule in submission.rules if _BEYOND_THE_REPLY.search(rule.text)), None)
+        ):
+            raise Fault(
+                f"The local judge reads only the replies, and rule {beyond.id} speaks of sources or tools. "
+                f"Run `casebook regrade`. {_OTHER_JUDGE}"
+            )
         # Shielded, so that one cancelled call does not cancel the loading for all.
         readers = await asyncio.shield(asyncio.wrap_future(self._loading()))
         return await asyncio.wrap_future(self._worker.submit(self._opinion, submission, question, readers))
@@ -85,9 +94,10 @@ class LocalJudge:
 
     def _opinion(self, submission: Submission, question: str, readers: Readers) -> Opinion:
         started = time.monotonic()
-        claims = [claim_of(rule) for rule in submission.rules]
+        claims = [claim_of(Rule(rule.id, rule.body)) for rule in submission.rules]
+        queries = [_query(submission, question, *pair) for pair in zip(submission.rules, claims, strict=True)]
         try:
-            evidence = gather([Query(question, submission.answer, claim) for claim in claims], readers)
+            evidence = gather(queries, readers)
         except (RuntimeError, MemoryError) as error:
             raise Fault(f"The local judge broke down on this answer: {excerpt(str(error), 200)}") from error
         findings = tuple(map(_finding, submission.rules, claims, evidence))
@@ -98,6 +108,13 @@ class LocalJudge:
 def log_odds(signals: Mapping[str, float], weights: Mapping[str, float] = WEIGHTS) -> float:
     """Above zero, the answer makes the claim."""
     return sum(weights[name] * value for name, value in signals.items())
+
+
+def _query(submission: Submission, question: str, rule: Rule, claim: Claim) -> Query:
+    if rule.turn and len(submission.turns) > 1:
+        turn = submission.turns[rule.turn - 1]
+        return Query(turn.question, turn.answer, claim)
+    return Query(question, submission.answer, claim)
 
 
 def _readable(question: str, rules: Iterable[Rule]) -> bool:

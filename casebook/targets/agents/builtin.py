@@ -13,6 +13,7 @@ from casebook.targets.agents.box import AgentBox, open_agent_box
 from casebook.targets.agents.spec import AgentBudget
 from casebook.targets.agents.tools import TOOLS, Toolbox
 from casebook.targets.agents.work_tree import WorkTree
+from casebook.targets.conversation import refuse_turns_and_tools
 from casebook.targets.model import ModelTarget
 from casebook.targets.protocol import TargetInput
 from casebook.targets.trace import Trace
@@ -28,12 +29,13 @@ class BuiltInAgent(ModelTarget):
     """A case with no tests gets one reply."""
 
     def __init__(self, model: Model, sampling: Sampling, budget: AgentBudget, *, tool_calling: bool) -> None:
-        super().__init__(model, sampling)
-        self._budget, self._tool_calling = budget, tool_calling
+        super().__init__(model, sampling, tool_calling=tool_calling)
+        self._budget = budget
 
     async def answer(self, asked: TargetInput) -> Attempt:
         if not asked.workbench.coding:
             return await super().answer(asked)
+        refuse_turns_and_tools(asked, "An agent")
         sandbox, job = await asked.workbench.work_tree()
         attempt, left = await run_agent(
             asked.prompt,

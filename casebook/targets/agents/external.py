@@ -21,6 +21,7 @@ from casebook.targets.agents.installation import Installation, find_installation
 from casebook.targets.agents.launch import AgentLaunch
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
 from casebook.targets.agents.work_tree import WorkTree
+from casebook.targets.conversation import refuse_turns_and_tools
 from casebook.targets.protocol import TargetInput
 from casebook.targets.trace import shortened
 from casebook.text import excerpt
@@ -44,6 +45,7 @@ class ExternalAgent(Struct, frozen=True):
         check_agent(self.spec, self.root, self.private)  # again, as a run may be resumed long after it began
 
     async def answer(self, asked: TargetInput) -> Attempt:
+        refuse_turns_and_tools(asked, "An agent")
         async with self.slots:
             sandbox, job = await asked.workbench.work_tree()
             attempt, left = await run_external(

@@ -2,6 +2,7 @@ import pytest
 
 from casebook import Workspace
 from casebook.errors import CasebookError
+from casebook.prompts import Turn
 from casebook.rubrics.code_rules import decide
 from casebook.rubrics.reasons import wording_for
 
@@ -16,7 +17,8 @@ def imported(tmp_path, cases_of):
 
 
 def passes(case, answer):
-    return all(decide(rule, answer, wording_for(case)).present != rule.forbids for rule in case.rules)
+    turns = [Turn("", answer)]
+    return all(decide(rule, turns, wording_for(case)).present != rule.forbids for rule in case.rules)
 
 
 @pytest.mark.parametrize(
