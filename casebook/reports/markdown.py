@@ -56,6 +56,7 @@ def _blocks(run: RunReport) -> Iterator[str]:
         *_ENGLISH.overruled(run),
         *_ENGLISH.synthetic(run),
         _ENGLISH.clusters(run),
+        *_ENGLISH.retrieval(run),
     ]
     lines.append(_ENGLISH.flips(comparison))
     if comparison:

@@ -29,6 +29,9 @@ from casebook.reports.results import (
     RunReport,
 )
 from casebook.reports.sentences import Sentences
+from casebook.reports.transcripts import RetrievalFailures, call_results, listed, turn_results
+from casebook.rubrics.judge import Retrieval
+from casebook.rubrics.transcript import calls_of
 from casebook.runner.peers import rules_by_id
 from casebook.text import tidy_number
 
@@ -107,6 +110,7 @@ class Reporter:
             synthetic=apart,
             left_out=header.left_out,
             figures=run_figures(run, own),
+            retrieval=_retrieval_failures(run, own),
             peer_score=peer_score_of(run, own),
             self_bias=self._self_bias(header),
             results=[case_result(run, outcome, changes.get(outcome.id)) for outcome in summary.outcomes],
@@ -231,7 +235,26 @@ def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> Cas
         prompt_hash=answer.prompt_hash if answer else None,
         usage=attempt.usage if attempt else None,
         judge_usage=run.judge_usage.get(key),
+        sources=listed(attempt.sources) if attempt else None,
+        tool_calls=call_results(calls_of(attempt)) if attempt else [],
+        turns=turn_results(attempt.turns) if attempt else [],
+        retrieval=_retrieval(run, outcome),
     )
+
+
+def _retrieval(run: Run, outcome: Outcome) -> Retrieval | None:
+    """A failure that a colleague overruled is nobody's fault."""
+    grade = run.grades.get(outcome.key)
+    return grade.assessment.retrieval if grade and outcome.status == "fail" else None
+
+
+def _retrieval_failures(run: Run, outcomes: Sequence[Outcome]) -> RetrievalFailures | None:
+    cases = (snapshot.case for snapshot in run.cases.values())
+    rules = (rule for case in cases for rule in case.must_include + case.must_not_include)
+    if not any(rule.extended and rule.kind == "retrieved" for rule in rules):
+        return None
+    causes = [_retrieval(run, outcome) for outcome in outcomes]
+    return RetrievalFailures(causes.count("search_missed"), causes.count("model_misread"))
 
 
 def _unmarked(outcome: Outcome) -> Outcome:

@@ -12,6 +12,8 @@ from casebook.analysis.peers import Bias
 from casebook.exit_codes import DONE, GATE_FAILED, INCOMPLETE, INTERRUPTED, CommandResult
 from casebook.history.summary import Status
 from casebook.prompts import Sampling, Usage
+from casebook.reports.transcripts import CallResult, RetrievalFailures, TurnResult
+from casebook.rubrics.judge import Retrieval
 
 if TYPE_CHECKING:
     import pandas
@@ -71,6 +73,10 @@ class CaseResult(Struct, kw_only=True):
     prompt_hash: str | None
     usage: Usage | None
     judge_usage: Usage | None
+    sources: list[str] | None = None  # None if the target reports none, found or not
+    tool_calls: list[CallResult] = []
+    turns: list[TurnResult] = []  # only where there were several
+    retrieval: Retrieval | None = None
 
 
 class RuleFlip(Struct):
@@ -161,6 +167,7 @@ class RunReport(Struct, kw_only=True):
     synthetic: Tally | None
     left_out: dict[str, int] = {}  # the bank's cases that are not in the run, by reason
     figures: RunMetrics
+    retrieval: RetrievalFailures | None = None  # None if no case has a `retrieved:` rule
     peer_score: float | None = None
     self_bias: Bias | None = None
     workbook: str | None = None  # where the tab is
@@ -204,6 +211,8 @@ def _row(run: RunReport, result: CaseResult) -> dict[str, object]:
     fields = msgspec.structs.asdict(result)
     for nested in ("rules", "reviews", "usage", "judge_usage"):
         del fields[nested]
+    for nested in ("sources", "tool_calls", "turns"):
+        fields[nested] = msgspec.json.encode(fields[nested]).decode() if fields[nested] else None
     judge_cost = result.judge_usage.cost_usd if result.judge_usage else None
     return (
         variables | fields | msgspec.structs.asdict(result.usage or Usage()) | {"judge_cost_usd": judge_cost}

@@ -11,6 +11,7 @@ from casebook.reports import styles
 from casebook.reports.results import CaseResult, Flip, RuleResult
 from casebook.reports.review_priority import reasons_to_look
 from casebook.reports.sentences import Sentences
+from casebook.reports.transcripts import answer_text, calls_text, numbered_turns, sources_text
 from casebook.rubrics.scoring import CUT_OFF, EMPTY
 from casebook.sheets.protocol import Cell, Style
 from casebook.text import excerpt
@@ -55,11 +56,29 @@ class ScoreColumn(Struct, frozen=True):
 
 
 def question_text(case: Case, say: Sentences) -> str:
+    asked = numbered_turns([case.user_input, *case.next_turns], _turn(say))
     if not case.conversation:
-        return case.user_input
+        return asked
     roles = {"user": say("User", "用户"), "assistant": say("Assistant", "助手")}
     turns = [(roles.get(turn.role, turn.role), turn.content) for turn in case.conversation]
-    return "\n".join(f"{role}: {text}" for role, text in [*turns, (roles["user"], case.user_input)])
+    return "\n".join(f"{role}: {text}" for role, text in [*turns, (roles["user"], asked)])
+
+
+def _turn(say: Sentences) -> str:
+    return say("Turn {}: ", "第 {} 轮：")
+
+
+def _answer(row: ScoreRow) -> str | None:
+    return answer_text(row.attempt, _turn(row.say)) if row.attempt else None
+
+
+def _sources(row: ScoreRow) -> str | None:
+    none_found = row.say("The search found nothing.", "没有检索到内容。")
+    return sources_text(row.attempt, _turn(row.say), none_found) if row.attempt else None
+
+
+def _calls(row: ScoreRow) -> str | None:
+    return calls_text(row.attempt, _turn(row.say)) if row.attempt else None
 
 
 def badge(word: str, say: Sentences) -> Cell:
@@ -129,8 +148,7 @@ def _rule(rule: RuleResult, changed: bool, say: Sentences) -> str:
 
 def _rule_text(rule: str, say: Sentences) -> str:
     """The rule that casebook itself made of an expected answer is in the tab's language."""
-    expected = rule.removeprefix(AGREES)
-    return rule if expected == rule else say(AGREES, "与参考答案一致：") + expected
+    return rule.replace(AGREES, say(AGREES, "与参考答案一致："), 1)
 
 
 def _wording(rule_id: str, say: Sentences) -> str:
@@ -152,7 +170,7 @@ COLUMNS = (
     ScoreColumn("Result", 10, lambda row: badge(row.result.status, row.say), always=True),
     ScoreColumn("Change", 10, _change, styles.MUTED, always=True),
     ScoreColumn("Question", 30, lambda row: question_text(row.case, row.say), always=True, elastic=True),
-    ScoreColumn("Answer", 44, lambda row: row.result.answer, always=True, elastic=True),
+    ScoreColumn("Answer", 44, _answer, always=True, elastic=True),
     ScoreColumn("Why", 30, _why, always=True, elastic=True),
     ScoreColumn("Worth a look", 14, _looks, styles.ATTENTION, always=True),
     _to_fill("Your verdict", 14),
@@ -160,6 +178,8 @@ COLUMNS = (
     _to_fill("Note", 26),
     _to_fill("Reviewer", 13),
     ScoreColumn("Rules", 46, _rules, always=True),
+    ScoreColumn("Sources", 46, _sources, chinese="检索结果"),
+    ScoreColumn("Tool calls", 36, _calls, chinese="工具调用"),
     ScoreColumn("Expected", 32, lambda row: row.case.expected, chinese="参考答案"),
     ScoreColumn("Earlier answer", 32, lambda row: row.flip.answer_before if row.flip else None, styles.MUTED),
     ScoreColumn("Category", 13, _category, always=True),

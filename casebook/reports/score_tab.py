@@ -113,7 +113,7 @@ def _summary(
     when = report.started_at[:16].replace("T", " ") + " UTC"
     guide = say("Is the result right? Say so in the blue columns.", "结果对不对？请填写蓝色的列。")
     paragraphs = (
-        [say.clusters(report), *say.overruled(report), *say.synthetic(report)],
+        [say.clusters(report), *say.retrieval(report), *say.overruled(report), *say.synthetic(report)],
         [say.flips(comparison), *([say.noise(comparison)] if comparison else [])],
         peer_lines(report, say) + tries_lines(report.figures, say),
         code_lines(report.figures, say),

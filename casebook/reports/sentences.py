@@ -187,6 +187,18 @@ class Sentences:
             )
         return self(f"Failures: {self.listed(parts)}.", f"失败分布：{self.listed(parts)}。")
 
+    def retrieval(self, run: RunReport) -> list[str]:
+        counts = run.retrieval
+        if not counts or not (counts.search_missed or counts.model_misread):
+            return []
+        missed, misread = counts.search_missed, counts.model_misread
+        return [
+            self(
+                f"The search missed in {missed:,}, and the model misread the right sources in {misread:,}.",
+                f"检索未命中 {missed:,} 个，检索正确但模型误读 {misread:,} 个。",
+            )
+        ]
+
     def flips(self, comparison: Comparison | None) -> str:
         if comparison is None:
             return self("There is no earlier run to compare with.", "还没有可对比的运行。")

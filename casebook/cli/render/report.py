@@ -32,6 +32,7 @@ def _run_lines(run: RunReport, bank: str | None) -> list[str]:
         lines += [
             "",
             _ENGLISH.clusters(run),
+            *_ENGLISH.retrieval(run),
             *_listed([_case_line(*failure) for failure in failures.items()]),
         ]
     if comparison := run.comparison:

@@ -21,7 +21,18 @@ from casebook.settings import Settings
 from casebook.text import printable
 from casebook.version import __version__
 
-_SCRIPTS = ("state_and_dom", "charts", "summary", "standings", "highlights", "flips", "grid", "trace", "main")
+_SCRIPTS = (
+    "state_and_dom",
+    "charts",
+    "summary",
+    "standings",
+    "highlights",
+    "flips",
+    "grid",
+    "transcript",
+    "trace",
+    "main",
+)
 _STYLES = ("page", "sections", "narrow_and_print")
 
 

@@ -170,7 +170,7 @@ def run_view(report: RunReport, summary: RunSummary, run: Run, cases: Mapping[st
         summary=worded(
             lambda say: " ".join([say.pass_rate(report), *say.overruled(report), *say.synthetic(report)])
         ),
-        clusters=worded(lambda say: say.clusters(report)),
+        clusters=worded(lambda say: " ".join([say.clusters(report), *say.retrieval(report)])),
         cautions=list(zip(*(_cautions(report, run, Sentences(each)) for each in ("en", "zh")), strict=True)),
         rate=rate_of(report.pass_rate, report.interval),
         counts={

@@ -7,7 +7,9 @@ from msgspec import Struct
 from casebook.cases.case import Case
 from casebook.history.run import Run
 from casebook.programs.result import ProgramResult
+from casebook.prompts import Turn
 from casebook.reports.results import CaseResult, RunReport
+from casebook.rubrics.transcript import turns_of
 from casebook.text import printable
 
 TEXTS_PER_BLOCK = 256
@@ -59,6 +61,13 @@ class ProgramText(Struct):
     sandbox: Text
 
 
+class TurnText(Struct, omit_defaults=True, gc=False):
+    question: Text = 0
+    answer: Text = 0
+    sources: list[Text] | None = None
+    calls: list[tuple[Text, Text, Text]] = []  # the tool, its arguments and its result
+
+
 class SampleTrace(Struct, omit_defaults=True, gc=False):
     """One sample. `answer` is None where none came, which is not the same as an empty one."""
 
@@ -74,6 +83,7 @@ class SampleTrace(Struct, omit_defaults=True, gc=False):
     marks: list[MarkText] = []
     program: ProgramText | None = None
     steps: list[tuple[str, Text, Text]] = []  # the kind, the tool and the text
+    turns: list[TurnText] = []  # where there were several, or sources, or tool calls
 
 
 class CaseTrace(Struct, gc=False):
@@ -165,7 +175,15 @@ class Traces:
             trace.answer, trace.reasoning = text(attempt.text), text(attempt.reasoning)
             trace.served_model, trace.finish_reason = text(attempt.served_model), text(attempt.finish_reason)
             trace.steps = [(step.kind, text(step.tool), text(step.text)) for step in attempt.steps]
+            if attempt.turns or attempt.tool_calls or attempt.sources is not None:
+                trace.turns = [self._turn(turn) for turn in turns_of(attempt)]
         return trace
+
+    def _turn(self, turn: Turn) -> TurnText:
+        text = self._text
+        sources = None if turn.sources is None else [text(source) for source in turn.sources]
+        calls = [(text(call.name), text(call.arguments), text(call.result)) for call in turn.tool_calls]
+        return TurnText(text(turn.question), text(turn.answer), sources, calls)
 
     def _program(self, result: ProgramResult) -> ProgramText:
         return ProgramText(

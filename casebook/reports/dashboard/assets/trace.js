@@ -172,7 +172,7 @@ function privateParts(sample, question, trace) {
     part(
       say("Answer", "回答"),
       folded(say("Reasoning, which is not graded", "推理过程（不参与评分）"), trace.reasoning),
-      markedAnswer(trace),
+      answerParts(trace),
     ),
     part(
       say("Rules", "规则"),
