@@ -33,7 +33,9 @@ class App:
                 self._resources.secrets.add(secret)
         self.connector = _connector(name, table, environment, root, pool)
         host = re.match(r"(\w+://)?[^/?]*", table.url or "")
-        self._caller = Caller(name, (host and host[0]) or f"[apps.{name}]", None, pool.resources, self._advise)
+        self._caller = Caller(
+            name, (host and host[0]) or f"[apps.{name}]", None, pool.resources, self._advise
+        )
 
     async def ask(self, query_for_try: Callable[[], Query]) -> AppReply:
         """Whatever goes wrong is raised as a `Fault`."""
@@ -98,7 +100,9 @@ def refuse_cap(name: str, max_cost: float | None) -> None:
         )
 
 
-def _connector(name: str, table: AppTable, environment: dict[str, str], root: Path, pool: ModelPool) -> Connector:
+def _connector(
+    name: str, table: AppTable, environment: dict[str, str], root: Path, pool: ModelPool
+) -> Connector:
     if table.command:
         from casebook.targets.apps.command import CommandApp
 
@@ -115,6 +119,11 @@ def _connector(name: str, table: AppTable, environment: dict[str, str], root: Pa
         return WebApp(table, environment, pool.http())
     from casebook.targets.apps.builders import coze, dify, fastgpt, ragflow
 
-    kinds = {"dify": dify.DifyApp, "coze": coze.CozeApp, "fastgpt": fastgpt.FastGptApp, "ragflow": ragflow.RagFlowApp}
+    kinds = {
+        "dify": dify.DifyApp,
+        "coze": coze.CozeApp,
+        "fastgpt": fastgpt.FastGptApp,
+        "ragflow": ragflow.RagFlowApp,
+    }
     connector: Connector = kinds[table.kind](table, environment, pool.http())
     return connector

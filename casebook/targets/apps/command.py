@@ -46,7 +46,9 @@ class CommandApp:
 def find_command(name: str, table: AppTable, environment: Mapping[str, str], root: Path) -> list[str]:
     """It starts in an empty folder, so each word that names a file of the workspace becomes its whole path."""
     written = table.command or []
-    program, *arguments = (fill_text(word, lambda each: environment[each.removeprefix(ENV)]) for word in written)
+    program, *arguments = (
+        fill_text(word, lambda each: environment[each.removeprefix(ENV)]) for word in written
+    )
     on_path = None if os.path.dirname(program) else shutil.which(program)
     found = on_path or shutil.which(os.path.join(root, os.path.expanduser(program)))
     if not found:

@@ -1,8 +1,8 @@
 """A command that stands in for a chat model, so that a command-line assistant can judge."""
 
+from casebook.errors import Fault
 from casebook.models.replies import split_reasoning
 from casebook.prompts import Message, Prompt, Reply, Sampling
-from casebook.errors import Fault
 from casebook.targets.apps.app import App
 from casebook.targets.apps.exchange import Query
 

@@ -27,7 +27,9 @@ def require_consent(root: Path, name: str, table: Mapping[str, Any], *, given: b
         note.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         note.write_bytes(msgspec.json.encode({"workspace": str(root), "app": name, "table": table}))
     except OSError as error:
-        return f"{note.parent} cannot be written: {error.strerror}. {name} will need --allow-unconfined again."
+        return (
+            f"{note.parent} cannot be written: {error.strerror}. {name} will need --allow-unconfined again."
+        )
     return None
 
 

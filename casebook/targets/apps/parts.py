@@ -19,9 +19,17 @@ _MOST_COZE_MESSAGES = 100
 def takes(table: AppTable, part: Part) -> bool:
     if part == "attachments":
         return False
-    if "messages" in table.placeholders or table.kind == "fastgpt" or (table.runs_here and table.body is None):
+    if (
+        "messages" in table.placeholders
+        or table.kind == "fastgpt"
+        or (table.runs_here and table.body is None)
+    ):
         return True
-    return "system_prompt" in table.placeholders if part == "system_prompt" else table.kind in ("coze", "ragflow")
+    return (
+        "system_prompt" in table.placeholders
+        if part == "system_prompt"
+        else table.kind in ("coze", "ragflow")
+    )
 
 
 def lacking(table: AppTable, messages: Sequence[Message], has_next_turns: bool) -> list[Part]:

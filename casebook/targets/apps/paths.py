@@ -66,7 +66,11 @@ class PathReader:
             for reply in replies:
                 other = likely(reply, filled=True)
                 # A filter, or a list that is there and empty, finds nothing by the table's own choice.
-                if other and "[?" not in path and (not found or path.startswith(other.partition("[]")[0] + "[")):
+                if (
+                    other
+                    and "[?" not in path
+                    and (not found or path.startswith(other.partition("[]")[0] + "["))
+                ):
                     raise _nothing_at(key, path, [reply], other)
         return items if found else None
 
@@ -108,7 +112,11 @@ class PathReader:
         else:
             texts = [event for event in wanted if not isinstance(event.value, dict) or not event.value]
             are_quoted = all(isinstance(event.value, str) for event in texts)
-            pieces = [event.value if are_quoted else event.text for event in texts] if any(e.text for e in texts) else []
+            pieces = (
+                [event.value if are_quoted else event.text for event in texts]
+                if any(e.text for e in texts)
+                else []
+            )
         return None if not pieces else pieces[-1] if table.cumulative else "".join(pieces)
 
     def _no_answer(self, received: Received, replies: list[Any]) -> Failure:
@@ -131,7 +139,9 @@ def type_of(event: StreamEvent) -> str:
 def reported(error: object) -> Failure:
     """An error that came inside a reply."""
     text = as_text(error.get("message") or error if isinstance(error, dict) else error)
-    return Failure(Kind.LIMITED if _LIMITED.search(as_text(error)) else Kind.REQUEST, "it reported an error", text)
+    return Failure(
+        Kind.LIMITED if _LIMITED.search(as_text(error)) else Kind.REQUEST, "it reported an error", text
+    )
 
 
 def ended_early() -> Failure:

@@ -27,7 +27,9 @@ class _Sample:
     def __init__(self, app: App, asked: TargetInput) -> None:
         self._app, self._asked = app, asked
         table = app.table
-        self._is_named_by_app = bool(table.session) or table.kind == "coze" or (table.kind == "dify" and not table.output)
+        self._is_named_by_app = (
+            bool(table.session) or table.kind == "coze" or (table.kind == "dify" and not table.output)
+        )
         self._has_begun = False
         self._id = self._session = ""
 

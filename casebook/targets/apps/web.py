@@ -12,7 +12,15 @@ from casebook.models.failures import Failure, Kind, failure_of
 from casebook.targets.apps.exchange import AppReply, Query, Received, StreamEvent, as_text, parsed
 from casebook.targets.apps.paths import PathReader
 from casebook.targets.apps.table import AppTable
-from casebook.targets.apps.template import ENV, PLACEHOLDER, Lookup, fill, fill_text, lookup_for, placeholders_in
+from casebook.targets.apps.template import (
+    ENV,
+    PLACEHOLDER,
+    Lookup,
+    fill,
+    fill_text,
+    lookup_for,
+    placeholders_in,
+)
 
 if TYPE_CHECKING:
     from casebook.models.http import HttpClient
@@ -58,7 +66,9 @@ class WebApp:
         headers = {name: fill_text(value, find) for name, value in self.table.headers.items()}
         for name, value in headers.items():
             if _CONTROL.search(value):
-                raise Failure(Kind.REQUEST, f"the header {name} would hold a line break or a control character")
+                raise Failure(
+                    Kind.REQUEST, f"the header {name} would hold a line break or a control character"
+                )
         if self.table.api_key_env and "authorization" not in self._named_headers:
             headers["Authorization"] = f"Bearer {self.environment[self.table.api_key_env]}"
         content, content_type = self._encoded(body)

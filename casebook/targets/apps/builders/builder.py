@@ -37,7 +37,9 @@ class BuilderApp(WebApp, ABC):
 
     async def fetch(self, query: Query) -> Received:
         find = lookup_for(query, self.environment)
-        *first, last = [self._route] if self._route else self.routes(urlsplit(self.address(find)).path.rstrip("/"))
+        *first, last = (
+            [self._route] if self._route else self.routes(urlsplit(self.address(find)).path.rstrip("/"))
+        )
         for route in first:
             try:
                 return await self._fetch_at(route, query, find)
@@ -59,7 +61,9 @@ class BuilderApp(WebApp, ABC):
     def unexpected(self, received: Received) -> Failure:
         reply = parsed(received.text)
         shown = excerpt(received.text) if reply is None else shape_of(reply)
-        return Failure(Kind.REQUEST, f"its reply is not what {self.table.kind} sends. Check url and kind", shown)
+        return Failure(
+            Kind.REQUEST, f"its reply is not what {self.table.kind} sends. Check url and kind", shown
+        )
 
 
 def at(path: str, value: Any) -> Any:

@@ -54,7 +54,9 @@ class CozeApp(BuilderApp):
         end = last.get("conversation.chat.completed") or last.get("conversation.chat.requires_action")
         if end is None:
             raise ended_early()
-        messages = [e.value for e in received.events if e.name == "conversation.message.completed" and e.value]
+        messages = [
+            e.value for e in received.events if e.name == "conversation.message.completed" and e.value
+        ]
         answers = [each.get("content") or "" for each in messages if each.get("type") == "answer"]
         awaited = at("required_action.submit_tool_outputs.tool_calls[].function", end) or ()
         calls = _calls(messages) or tuple(tool_use(each["name"], each.get("arguments")) for each in awaited)

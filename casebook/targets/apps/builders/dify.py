@@ -30,14 +30,18 @@ class DifyApp(BuilderApp):
 
     def body(self, query: Query, inputs: dict[str, Any]) -> dict[str, Any]:
         body = {"inputs": inputs, "response_mode": "streaming", "user": query.sample_id}
-        return body if self.table.output else body | {"query": query.question, "conversation_id": query.session}
+        return (
+            body if self.table.output else body | {"query": query.question, "conversation_id": query.session}
+        )
 
     def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> Failure:
         failure = super().refusal(status, headers, body)
         code = str(at("code", parsed(body.decode(errors="replace"))))
         failure.kind = _KINDS.get(code, failure.kind)
         if code.endswith("_app"):
-            failure.what += ". A workflow needs output and inputs in its table, and a chat app takes no output"
+            failure.what += (
+                ". A workflow needs output and inputs in its table, and a chat app takes no output"
+            )
         return failure
 
     def read(self, received: Received) -> AppReply:
@@ -95,10 +99,14 @@ def _sources(events: Events, end: dict[str, Any]) -> tuple[str, ...] | None:
 
 def _agent_calls(events: Events) -> Iterator[ToolUse]:
     """A thought is sent again as it grows. It names its tools with `;` between, and keys its input by them."""
-    thoughts = {e.get("id", n): e for n, e in enumerate(events) if e.get("event") == "agent_thought" and e.get("tool")}
+    thoughts = {
+        e.get("id", n): e for n, e in enumerate(events) if e.get("event") == "agent_thought" and e.get("tool")
+    }
     for thought in thoughts.values():
         for name in thought["tool"].split(";"):
-            yield tool_use(name, _of_tool(thought.get("tool_input"), name), _of_tool(thought.get("observation"), name))
+            yield tool_use(
+                name, _of_tool(thought.get("tool_input"), name), _of_tool(thought.get("observation"), name)
+            )
 
 
 def _of_tool(field: object, name: str) -> object:

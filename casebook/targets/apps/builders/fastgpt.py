@@ -22,7 +22,11 @@ class FastGptApp(BuilderApp):
 
     def body(self, query: Query, inputs: dict[str, Any]) -> dict[str, Any]:
         body = {"messages": query.listed, "variables": inputs, "stream": False, "detail": True}
-        return body | {"customUid": query.sample_id} | ({"appId": self.table.app_id} if self.table.app_id else {})
+        return (
+            body
+            | {"customUid": query.sample_id}
+            | ({"appId": self.table.app_id} if self.table.app_id else {})
+        )
 
     def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> Failure:
         failure = super().refusal(status, headers, body)
@@ -45,7 +49,9 @@ class FastGptApp(BuilderApp):
         if errors and not text.strip():
             raise reported(errors[0])
         searches = [node["quoteList"] for node in nodes if isinstance(node.get("quoteList"), list)]
-        quotes = ("\n".join(filter(None, [q.get("q"), q.get("a")])) or source_text(q) for s in searches for q in s)
+        quotes = (
+            "\n".join(filter(None, [q.get("q"), q.get("a")])) or source_text(q) for s in searches for q in s
+        )
         calls = [
             tool_use(tool.get("toolName") or tool["functionName"], tool.get("params"), tool.get("response"))
             for tool in at("[].tools[]", content) or ()
@@ -55,7 +61,10 @@ class FastGptApp(BuilderApp):
             for tool in node.get("toolDetail") or ()
         ]
         # The reply's own `usage` is a placeholder.
-        usage = Usage(_tokens(nodes, "inputTokens", "toolCallInputTokens"), _tokens(nodes, "outputTokens", "toolCallOutputTokens"))
+        usage = Usage(
+            _tokens(nodes, "inputTokens", "toolCallInputTokens"),
+            _tokens(nodes, "outputTokens", "toolCallOutputTokens"),
+        )
         return AppReply(text, tuple(dict.fromkeys(quotes)) if searches else None, tuple(calls), usage=usage)
 
 

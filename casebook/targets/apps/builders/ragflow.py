@@ -23,7 +23,12 @@ class RagFlowApp(BuilderApp):
         return [f"{base}/api/v1/{name}/{chat}/chat/completions" for name in ("openai", "chats_openai")]
 
     def body(self, query: Query, inputs: dict[str, Any]) -> dict[str, Any]:
-        return {"model": "model", "messages": query.listed, "stream": False, "extra_body": {"reference": True}}
+        return {
+            "model": "model",
+            "messages": query.listed,
+            "stream": False,
+            "extra_body": {"reference": True},
+        }
 
     def check(self, reply: dict[str, Any]) -> None:
         if reply.get("code"):
