@@ -44,7 +44,7 @@ class CommandApp:
 
 
 def find_command(name: str, table: AppTable, environment: Mapping[str, str], root: Path) -> list[str]:
-    """It starts in an empty folder, so each word that names a file of the workspace becomes its whole path."""
+    """It starts in an empty folder, so a word that names a file of the workspace becomes its whole path."""
     written = table.command or []
     program, *arguments = (
         fill_text(word, lambda each: environment[each.removeprefix(ENV)]) for word in written

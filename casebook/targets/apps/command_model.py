@@ -18,8 +18,8 @@ class CommandModel:
     async def complete(self, prompt: Prompt, sampling: Sampling) -> Reply:
         if any(each.media for each in prompt.messages) and "attachments" not in self._app.table.ignore:
             raise Fault(
-                f"The judge {self.name} is a command, which cannot be shown a picture or a PDF. Choose a model "
-                f'as the judge, or write ignore = ["attachments"] under [apps.{self.name}] and regrade.'
+                f"The judge {self.name} is a command, which cannot be shown a picture or a PDF. Choose "
+                f'a model, or write ignore = ["attachments"] under [apps.{self.name}] and regrade.'
             )
         # As one text, since an assistant would read a JSON list with its escapes, and misquote the answer.
         question = Message("user", "\n\n".join(each.content for each in prompt.messages))

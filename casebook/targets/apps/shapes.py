@@ -30,7 +30,7 @@ def shape_of(value: Any, depth: int = 0) -> str:
 
 
 def places_in(value: Any, steps: tuple[str | int, ...] = ()) -> Iterator[Place]:
-    """Every value with the steps to it. Of a list, the last item stands for all, as a chat ends in its reply."""
+    """Each value and the steps to it. A list's last item stands for all, as a chat ends in its reply."""
     yield steps, value
     if len(steps) >= _DEEPEST:
         return
@@ -45,7 +45,8 @@ def path_of(steps: Sequence[str | int]) -> str:
     def spelled(step: str | int) -> str:
         if isinstance(step, int):
             return f"[{step}]"
-        return f".{step if re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]*', step) else json.dumps(step, ensure_ascii=False)}"
+        is_plain = step.isascii() and step.isidentifier()
+        return f".{step if is_plain else json.dumps(step, ensure_ascii=False)}"
 
     return "".join(map(spelled, steps)).removeprefix(".") or "@"
 

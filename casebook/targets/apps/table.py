@@ -1,4 +1,4 @@
-"""`[apps.NAME]` in casebook.toml. pydantic is slow to import, so only a command that uses an app loads this."""
+"""`[apps.NAME]` in casebook.toml. pydantic is slow to import, so this loads only when an app is used."""
 
 import json
 import re

@@ -98,7 +98,7 @@ def _sources(events: Events, end: dict[str, Any]) -> tuple[str, ...] | None:
 
 
 def _agent_calls(events: Events) -> Iterator[ToolUse]:
-    """A thought is sent again as it grows. It names its tools with `;` between, and keys its input by them."""
+    """A thought is sent again as it grows. Its tools have `;` between them, and are the keys of its input."""
     thoughts = {
         e.get("id", n): e for n, e in enumerate(events) if e.get("event") == "agent_thought" and e.get("tool")
     }
