@@ -67,7 +67,7 @@ _OWN_TABLE = (
     "api_key_env, so that no other model can reach its endpoint."
 )
 _UNASKED = (
-    "would run an agent unconfined without anyone asking for it. Remove the line, and give "
+    "would run a program unconfined without anyone asking for it. Remove the line, and give "
     "--allow-unconfined when you mean it."
 )
 _API_KEY = "The variable that holds that endpoint's API key."
@@ -130,18 +130,10 @@ class ModeOptions(TypedDict, total=False):
     budget_seconds: Annotated[
         float, Meta(gt=0, le=604_800), Option("An agent's time for a case.", "SECONDS", 900, mode="agent")
     ]
-    allow_unconfined: Annotated[
-        bool,
-        Option(
-            "Let an agent with confined = false run on this machine. The run is labelled unblinded.",
-            not_in_toml=_UNASKED,
-            consent=True,
-        ),
-    ]
 
 
 class _ModelOption(TypedDict, total=False):
-    model: Annotated[Names, Option("A model's name, as PROVIDER/MODEL, or an alias.", "NAME")]
+    model: Annotated[Names, Option("A model's name, as PROVIDER/MODEL, an alias or an app.", "NAME")]
 
 
 class ModelOptions(_ModelOption, EndpointOptions, PromptOptions, ModeOptions, total=False):
@@ -203,7 +195,9 @@ class _JudgeOption(TypedDict, total=False):
     judge: Annotated[
         Names,
         Option(
-            "A model, `local`, or in a run `peers`.", "NAME", replaces=("judge_api_base", "judge_api_key_env")
+            "A model, an app that is a command, `local`, or in a run `peers`.",
+            "NAME",
+            replaces=("judge_api_base", "judge_api_key_env"),
         ),
     ]
 
@@ -223,6 +217,15 @@ class _SpendOptions(TypedDict, total=False):
 
 class CallLimitOptions(_SpendOptions, total=False):
     timeout: Annotated[Positive, Option("The wait for one request.", "SECONDS", 300)]
+    allow_unconfined: Annotated[
+        bool,
+        Option(
+            "Let an app's command or function run on this machine, from now until its table changes. Or, "
+            "this once, an agent with confined = false, whose run is labelled unblinded.",
+            not_in_toml=_UNASKED,
+            consent=True,
+        ),
+    ]
 
 
 class LimitOptions(CallLimitOptions, total=False):

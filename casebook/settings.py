@@ -67,6 +67,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     bank: Annotated[str | None, Meta(description="The bank's file or link.")] = None
     run: RunOptions = field(default_factory=RunOptions)
     models: dict[str, Alias] = {}
+    apps: dict[str, dict[str, Any]] = {}  # `AppTable` checks each when it is used
     agents: dict[str, AgentSpec] = {}
     suites: dict[str, Suite] = {}
     targets: CoverageGoals = field(default_factory=CoverageGoals)

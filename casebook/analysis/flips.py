@@ -161,8 +161,8 @@ def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Out
     )
     judged = bool(first.grading.judges and second.grading.judges)
     differences = {
-        "model": (old.target.name, old.target.model, old.agent)
-        != (new.target.name, new.target.model, new.agent),
+        "model": (old.target.name, old.target.model, old.agent, old.app)
+        != (new.target.name, new.target.model, new.agent, new.app),
         "prompt_version": not same_version,
         "system_prompt": same_version and text_changed,
         "environment": old.environment != new.environment,

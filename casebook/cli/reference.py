@@ -12,6 +12,7 @@ from msgspec.inspect import Metadata, StructType, type_info
 from casebook.cli.main import casebook
 from casebook.options import RunOptions, options_of
 from casebook.settings import Settings
+from casebook.targets.apps.table import AppTable
 
 VARIABLES = {
     "OPENAI_API_KEY": "With the like for other providers, holds an [API key](models.md)",
@@ -24,6 +25,7 @@ VARIABLES = {
     "DOCKER_HOST": "The Docker engine",
     "CASEBOOK_GOOGLE_…": "Stand in for the keys of `[google]`",
     "GOOGLE_APPLICATION_CREDENTIALS": "Google credentials, where `[google]` names none",
+    "XDG_STATE_HOME": "Where consent to run an [app's command](apps.md) is kept",
     "CASEBOOK_DEBUG": "Set to 1, shows the traceback if casebook itself fails",
 }
 
@@ -75,11 +77,19 @@ def _settings() -> Iterator[str]:
         "from there. API keys never go in it. A flag beats what a stored run had, which beats this file.\n"
     )
     yield from _table(type_info(Settings), "")
+    yield from _app_table()
     yield (
         "### [run]\n\nThe flags of [`run`](#casebook-run), with underscores for hyphens. A repeatable one "
         "takes a name or a list, and `map` a table. `tab` and `map` serve every command that reads the "
         f'bank.\n\nNot here: `--dry-run`, `--json`, {", ".join(barred)}, and `sandbox = "none"`.\n'
     )
+
+
+def _app_table() -> Iterator[str]:
+    yield f"### [apps.NAME]\n\n{inspect.cleandoc(AppTable.__doc__ or '')}\n"
+    yield "| Key | Holds |\n|---|---|"
+    yield from (f"| `{name}` | {field.description} |" for name, field in AppTable.model_fields.items())
+    yield ""
 
 
 def _table(table: object, title: str) -> Iterator[str]:
@@ -93,6 +103,8 @@ def _table(table: object, title: str) -> Iterator[str]:
             shown = field.default not in (None, msgspec.NODEFAULT, ())
             default = f" Default: {json.dumps(field.default)}." if shown else ""
             yield f"| `{field.name}` | {(field.type.extra_json_schema or {})['description']}{default} |"
+        elif field.name == "apps":
+            continue
         elif isinstance(field.type, msgspec.inspect.DictType):
             inner[f"{field.name}.NAME"] = field.type.value_type
         elif field.name != "run":

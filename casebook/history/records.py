@@ -13,10 +13,10 @@ from casebook.options import JudgeCalls, Mode, RunOptions, check_options, only
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt, Sampling, Usage
 from casebook.rubrics.judge import Assessment, Opinion
-from casebook.rubrics.judge_spec import LOCAL, JudgeSpec, LocalJudgeSpec
+from casebook.rubrics.judge_spec import LOCAL, CommandJudgeSpec, JudgeSpec, LocalJudgeSpec
 from casebook.sandbox.protocol import Backend
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
-from casebook.targets.spec import ExternalAgentSpec, SuppliedSpec, TargetSpec
+from casebook.targets.spec import AppSpec, ExternalAgentSpec, SuppliedSpec, TargetSpec
 from casebook.text import digest
 
 Stage = Literal["answer", "test", "judge"]
@@ -46,8 +46,15 @@ class AnswerConfig(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def target(self) -> TargetSpec:
+        if "app" in self.stored_target:
+            return msgspec.convert(self.stored_target, AppSpec)
         kind = SuppliedSpec if self.supplied else ExternalAgentSpec if self.agent else ModelSpec
         return cast(TargetSpec, msgspec.convert(self.stored_target, kind))
+
+    @property
+    def app(self) -> dict[str, Any] | None:
+        """The table of the app that answered, if one did."""
+        return self.target.app if isinstance(self.target, AppSpec) else None
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -72,7 +79,11 @@ class GradingConfig(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def judges(self) -> tuple[JudgeSpec, ...]:
         return tuple(
-            LocalJudgeSpec() if judge["model"] == LOCAL else msgspec.convert(judge, ModelSpec)
+            msgspec.convert(judge, CommandJudgeSpec)
+            if "app" in judge
+            else LocalJudgeSpec()
+            if judge["model"] == LOCAL
+            else msgspec.convert(judge, ModelSpec)
             for judge in self.stored_judges
         )
 
@@ -85,7 +96,8 @@ class GradingConfig(Struct, frozen=True, kw_only=True, dict=True):
         """Changes when the judging does. One model's name on two servers is two judges."""
         judges = sorted(
             msgspec.json.encode(
-                [judge.get(key) for key in ("model", "api_base", "parameters")], order="sorted"
+                judge.get("app") or [judge.get(key) for key in ("model", "api_base", "parameters")],
+                order="sorted",
             )
             for judge in self.stored_judges
         )

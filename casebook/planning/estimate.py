@@ -1,6 +1,6 @@
 """What a run would ask and cost, worked out without a call."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from casebook.history.store import RunPlan
 from casebook.models.model import ModelSpec
 from casebook.models.prices import estimate_tokens
 from casebook.prompts import Attempt, Prompt, Turn
-from casebook.rubrics.judge_spec import JudgeSpec
+from casebook.rubrics.judge_spec import CommandJudgeSpec, JudgeSpec
 from casebook.rubrics.request import render
 from casebook.runner.grading import submissions
 from casebook.runner.peers import as_judged, judge_instructions
@@ -61,7 +61,7 @@ def estimate(plan: RunPlan, root: Path) -> Estimate:
         cases=len(plan.cases),
         model_calls=None if answering.agent else len(asked),
         judge_calls=len(judged) * len(grading.judges),
-        cost_usd=None if answering.agent else _cost([answering.target], asked),
+        cost_usd=None if answering.agent or answering.app else _cost([answering.target], asked),
         judge_cost_usd=_cost(grading.judges, judged),
         at_most=bool(asked) and loops,
     )
@@ -94,7 +94,9 @@ def _tokens(prompt: Prompt) -> int:
     return sum(estimate_tokens(message.content) for message in prompt.messages)
 
 
-def _cost(models: Iterable[TargetSpec | JudgeSpec], calls: list[tuple[int, int]]) -> float | None:
+def _cost(models: Sequence[TargetSpec | JudgeSpec], calls: list[tuple[int, int]]) -> float | None:
+    if calls and any(isinstance(each, CommandJudgeSpec) for each in models):
+        return None
     total = 0.0
     for model in (each for each in models if calls and isinstance(each, ModelSpec)):
         if model.price is None:

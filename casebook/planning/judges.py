@@ -10,8 +10,9 @@ from casebook.errors import CasebookError
 from casebook.history.records import GradingConfig, RunHeader
 from casebook.models.model import ModelSpec
 from casebook.models.pool import check_cap
-from casebook.options import JudgeOptions, RunOptions, has_supplied_answers, names
-from casebook.rubrics.judge_spec import LOCAL, JudgeSpec, LocalJudgeSpec
+from casebook.options import RunOptions, has_supplied_answers, names
+from casebook.planning.apps import command_judge
+from casebook.rubrics.judge_spec import LOCAL, CommandJudgeSpec, JudgeSpec, LocalJudgeSpec
 from casebook.rubrics.request import load_instructions
 from casebook.runner.peers import with_quality_rules
 from casebook.text import counted
@@ -43,11 +44,11 @@ def grading_for(
             from casebook.rubrics.local.judge import LocalJudge
 
             LocalJudge.check(judged)
-        else:
+        elif isinstance(judge, ModelSpec):
             check_cap(judge, options.get("max_cost"))
     instructions = (
         load_instructions(context.root / files)
-        if any(isinstance(judge, ModelSpec) for judge in judges)
+        if any(isinstance(judge, ModelSpec | CommandJudgeSpec) for judge in judges)
         else ""
     )
     if peers and judged:
@@ -63,10 +64,14 @@ def grading_for(
     )
 
 
-def _named_judges(context: Context, options: JudgeOptions) -> list[JudgeSpec]:
+def _named_judges(context: Context, options: RunOptions) -> list[JudgeSpec]:
     endpoint = options.get("judge_api_base"), options.get("judge_api_key_env")
     return [
-        LocalJudgeSpec() if name == LOCAL else context.model_spec(name, *endpoint)
+        LocalJudgeSpec()
+        if name == LOCAL
+        else command_judge(context, name, options)
+        if name in context.settings.apps
+        else context.model_spec(name, *endpoint)
         for name in names(options.get("judge"))
     ]
 
@@ -88,6 +93,8 @@ def _peers(context: Context, options: RunOptions, usual: Sequence[JudgeSpec]) ->
     models = names(options.get("model"))
     if "agent" in options:
         raise _not_callable(f"{options['agent']} is an external agent")
+    if app := next((name for name in models if name in context.settings.apps), None):
+        raise _not_callable(f"{app} is an app")
     if len(models) < FEWEST_PEERS:
         raise CasebookError(
             f"Peer judging needs at least {FEWEST_PEERS} models, so that each answer has two judges besides "
@@ -101,6 +108,8 @@ def peers_of(commanded: Sequence[RunHeader]) -> list[ModelSpec]:
     for header in commanded:
         if header.answering.agent:
             raise _not_callable(f"Run {header.number} was answered by an external agent")
+        if header.answering.app:
+            raise _not_callable(f"Run {header.number} was answered by an app")
         if header.answering.supplied:
             raise _not_callable(f"Run {header.number} holds supplied answers, with only a label")
     if len(commanded) < FEWEST_PEERS:

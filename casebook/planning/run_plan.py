@@ -16,6 +16,7 @@ from casebook.history.hash_chain import FORMAT, now
 from casebook.history.records import Answer, AnswerConfig, CaseSnapshot, GradingConfig, RunControls, RunHeader
 from casebook.history.store import RunPlan
 from casebook.options import Mode, RunOptions, SelectionOptions, SuppliedOptions, flag, names, options_of
+from casebook.planning.apps import with_app_variables
 from casebook.planning.frozen_versions import thaw
 from casebook.planning.judges import grading_for
 from casebook.planning.selection import select_cases
@@ -49,6 +50,9 @@ def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan
     answer_configs = [
         _gathering(problems, answer_config, context, bank, cases, options, name, files) for name in labels
     ]
+    cases_by_run = [
+        _gathering(problems, with_app_variables, context, bank, cases, options, name) for name in labels
+    ]
     grading = _gathering(problems, grading_for, context, cases, options, files)
     controls = _gathering(problems, controls_for, context, options, options["mode"])
     if grading is None or controls is None or problems:
@@ -61,11 +65,11 @@ def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan
                 new_header(bank, snapshots, command, answering, grading, controls, chosen - len(cases)),
                 frozen=options.get("frozen"),
             ),
-            snapshots,
+            snapshots if own is cases else snapshots_of(own, options["repeat"]),
             answer_records(snapshots, supplied),
         )
-        for answering in answer_configs
-        if answering
+        for answering, own in zip(answer_configs, cases_by_run, strict=True)
+        if answering and own is not None
     ]
 
 

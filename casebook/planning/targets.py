@@ -1,4 +1,4 @@
-"""What each run of a command tests, and how it is asked: a model, an agent or supplied answers."""
+"""What each run of a command tests, and how it is asked: a model, an app, an agent or supplied answers."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +14,7 @@ from casebook.history.records import AnswerConfig, RunHeader
 from casebook.models.model import ModelSpec
 from casebook.models.pool import check_cap
 from casebook.options import LimitOptions, RunOptions, flag, has_supplied_answers, names, options_of
+from casebook.planning.apps import app_config, is_app
 from casebook.prompts import Sampling
 from casebook.settings import FILE_NAME
 from casebook.sheets.locations import is_url
@@ -51,6 +52,8 @@ def target_names(context: Context, options: RunOptions) -> list[str]:
 def answer_config(
     context: Context, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str, files: str
 ) -> AnswerConfig:
+    if is_app(context, name, options):
+        return app_config(context, bank, cases, options, name, files)
     answering = replace(
         AnswerConfig.of(_target(context, options, name)),
         mode=options["mode"],

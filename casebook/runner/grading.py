@@ -40,6 +40,8 @@ def _why_no_calls(case: Case, rule: Rule, answering: AnswerConfig) -> str | None
     """None if the target could have made a call, and it would have been seen."""
     if answering.supplied or answering.agent:
         return "casebook cannot see the calls behind this answer. Ask a model or an app with --model."
+    if answering.app and not {"kind", "tool_calls"} & set(answering.app):
+        return "the app's table in casebook.toml has no path under tool_calls. Add it, and run again."
     has_tools = bool(case.tools or (case.coding and answering.budget))
     if isinstance(answering.target, ModelSpec) and not has_tools and not rule.forbids:
         return "the model was offered no tool. Name one from the Tools tab under tools, and run again."

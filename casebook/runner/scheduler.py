@@ -44,7 +44,10 @@ async def work_through(context: Context, journals: Sequence[Journal], limits: Li
             # Cancelling the pipelines takes a few turns of the loop, in which more calls would be paid for.
             journal.when_unwritable = lambda: pool.halt("The run's journal could not be written.")
         numbers = [journal.run.header.number for journal in journals]
-        with closing(Services(context, pool, limits["concurrency"], numbers, cluster)) as services:
+        allowed = limits.get("allow_unconfined", False)
+        with closing(
+            Services(context, pool, limits["concurrency"], numbers, cluster, allow_unconfined=allowed)
+        ) as services:
             pipelines = [Pipeline(journal, services) for journal in journals if journal.run.unfinished()]
             services.show_progress()
             try:

@@ -10,8 +10,9 @@ from casebook.models.model import ModelSpec
 from casebook.models.pool import ModelPool
 from casebook.progress import Progress
 from casebook.rubrics.judge import Judge
-from casebook.rubrics.judge_spec import JudgeSpec
+from casebook.rubrics.judge_spec import CommandJudgeSpec, JudgeSpec
 from casebook.rubrics.model_judge import ModelJudge
+from casebook.runner.apps import OpenApps
 from casebook.runner.program_tester import LocalTester, ProgramTester
 
 
@@ -23,9 +24,12 @@ class Services:
         concurrency: int,
         runs: Sequence[int],
         cluster: Callable[[GradingConfig], ProgramTester] | None = None,
+        *,
+        allow_unconfined: bool = False,
     ) -> None:
         self.root = context.root
         self.pool = pool
+        self.apps = OpenApps(context, pool, allow_unconfined)
         self.concurrency = concurrency
         self.agent_slots = asyncio.Semaphore(concurrency)
         self.progress = Progress(tuple(runs))
@@ -40,6 +44,10 @@ class Services:
     def judge(self, spec: JudgeSpec, instructions: str) -> Judge:
         if isinstance(spec, ModelSpec):
             return ModelJudge(self.pool.open(spec), instructions)
+        if isinstance(spec, CommandJudgeSpec):
+            from casebook.targets.apps.command_model import CommandModel
+
+            return ModelJudge(CommandModel(self.apps.open(spec.name, spec.app)), instructions)
         from casebook.rubrics.local.judge import LocalJudge
 
         self._local_judge = self._local_judge or LocalJudge()

@@ -6,7 +6,7 @@ from casebook.targets.agents.spec import AgentBudget
 from casebook.targets.model import ModelTarget
 from casebook.targets.protocol import Target
 from casebook.targets.repair import RepairTarget
-from casebook.targets.spec import ExternalAgentSpec, SuppliedSpec
+from casebook.targets.spec import AppSpec, ExternalAgentSpec, SuppliedSpec
 from casebook.targets.supplied import SuppliedAnswers
 
 
@@ -15,6 +15,10 @@ def open_target(answering: AnswerConfig, services: Services) -> Target:
     spec, budget = answering.target, answering.budget or AgentBudget()
     if isinstance(spec, SuppliedSpec):
         return SuppliedAnswers({})  # all that were supplied are recorded with the run's cases
+    if isinstance(spec, AppSpec):
+        from casebook.targets.apps.target import AppTarget
+
+        return AppTarget(services.apps.open(spec.name, spec.app))
     if isinstance(spec, ExternalAgentSpec):
         from casebook.targets.agents.external import ExternalAgent
 

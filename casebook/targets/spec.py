@@ -1,6 +1,7 @@
 """What a run tests. Each kind has a `name` to show, the `model` behind it, and that model's `cutoff`."""
 
 from datetime import date
+from typing import Any
 
 from msgspec import Struct
 
@@ -23,4 +24,13 @@ class ExternalAgentSpec(Struct, frozen=True, omit_defaults=True):
     cutoff: date | None = None
 
 
-TargetSpec = ModelSpec | SuppliedSpec | ExternalAgentSpec
+class AppSpec(Struct, frozen=True, omit_defaults=True):
+    """The user's own app. `model` is its name again, since what stands behind it is unknown."""
+
+    name: str
+    model: str
+    app: dict[str, Any]  # its table, with the placeholders unfilled, so it holds no secret
+    cutoff: date | None = None
+
+
+TargetSpec = ModelSpec | SuppliedSpec | ExternalAgentSpec | AppSpec

@@ -119,11 +119,10 @@ def _connector(
         return WebApp(table, environment, pool.http())
     from casebook.targets.apps.builders import coze, dify, fastgpt, ragflow
 
-    kinds = {
+    kinds: dict[str, Callable[..., Connector]] = {
         "dify": dify.DifyApp,
         "coze": coze.CozeApp,
         "fastgpt": fastgpt.FastGptApp,
         "ragflow": ragflow.RagFlowApp,
     }
-    connector: Connector = kinds[table.kind](table, environment, pool.http())
-    return connector
+    return kinds[table.kind](table, environment, pool.http())
