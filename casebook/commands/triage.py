@@ -131,8 +131,9 @@ def refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) ->
     for location in context.score_workbooks():
         try:
             workbook = context.spreadsheet(location)
-            if any(tab.signature == signature for tab in workbook.tabs()):
-                workbook.publish([overview_tab(context.history.name, reporter.summaries)])
+            present = workbook.tabs()
+            if any(tab.signature == signature for tab in present):
+                workbook.publish([overview_tab(reporter, workbook, present)])
         except (Unwritable, CasebookError) as error:
             missed = True
             context.notify(f"The marks count, but the Overview waits for the next `casebook triage`. {error}")

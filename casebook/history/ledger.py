@@ -20,6 +20,7 @@ class TabAdded(_LedgerEntry, frozen=True, kw_only=True, tag="tab added"):
     tab: str
     workbook: str  # a URL, or a path from the workspace
     stand_in: bool = False  # the run's own workbook could not take the tab
+    archived: bool = False  # the tab was moved to this workbook, and is not to be brought back
 
 
 class MarksAdded(_LedgerEntry, frozen=True, kw_only=True, tag="marks added"):

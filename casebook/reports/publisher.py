@@ -8,11 +8,13 @@ from casebook.errors import CasebookError, Unwritable
 from casebook.history.hash_chain import FORMAT, now
 from casebook.history.ledger import TabAdded
 from casebook.history.score_tab_format import score_tabs
+from casebook.reports.compare_tab import compare_signature, compare_tab, compared_command
 from casebook.reports.overview import overview_tab
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import RunReport
 from casebook.reports.score_tab import score_tab
 from casebook.sheets.locations import is_url
+from casebook.sheets.protocol import Tab, TabInfo
 
 
 def add_score_tabs(context: Context, reporter: Reporter, reports: Sequence[RunReport]) -> None:
@@ -53,9 +55,12 @@ def _add_tabs(
     context: Context, reporter: Reporter, reports: Sequence[RunReport], location: str, *, stand_in: bool
 ) -> None:
     workbook, history = context.spreadsheet(location), context.history
-    present = score_tabs(workbook.tabs())
+    tabs = workbook.tabs()
+    present = score_tabs(tabs)
     noted = [entry for entry in history.ledger() if isinstance(entry, TabAdded)]
     shown: dict[int, tuple[str, str]] = {}  # each run's tab, and the digest that it shows
+    archived = {(entry.run_id, entry.head) for entry in noted if entry.archived}
+    reports = [report for report in reports if (report.id, report.digest) not in archived]
     missing = []
     for report in reports:
         summary = reporter.find(report.run)
@@ -67,8 +72,10 @@ def _add_tabs(
         completed = summary.complete and bool(digests - {report.digest})
         missing.append((report, score_tab(report, reporter.load(summary), completed=completed)))
     if missing:
-        overview = [] if stand_in else [overview_tab(history.name, reporter.summaries)]
-        names = workbook.publish([*overview, *(tab for _, tab in missing)])[len(overview) :]
+        new = [tab for _, tab in missing]
+        overview = [] if stand_in else [overview_tab(reporter, workbook, tabs, new)]
+        compared = _compare_tabs(reporter, [report for report, _ in missing], tabs)
+        names = workbook.publish([*overview, *new, *compared])[len(overview) :][: len(new)]
         shown |= {report.run: (name, report.digest) for (report, _), name in zip(missing, names, strict=True)}
     place = context.relative(location)
     for report in reports:
@@ -90,6 +97,18 @@ def _add_tabs(
                     stand_in=stand_in,
                 )
             )
+
+
+def _compare_tabs(reporter: Reporter, reports: Sequence[RunReport], present: Sequence[TabInfo]) -> list[Tab]:
+    """One for each command with several runs, and one more if it showed them unfinished and they are done."""
+    tabs = []
+    for command in dict.fromkeys(reporter.find(report.run).header.command for report in reports):
+        runs = [summary for summary in reporter.summaries if summary.header.command == command]
+        earlier = [tab.signature for tab in present if compared_command(tab.signature) == command]
+        is_outdated = all(run.complete for run in runs) and compare_signature(runs) not in earlier
+        if len(runs) > 1 and (not earlier or is_outdated):
+            tabs.append(compare_tab(runs, list(map(reporter.load, runs)), completed=bool(earlier)))
+    return tabs
 
 
 def _beside(context: Context, location: str) -> str:

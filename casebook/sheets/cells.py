@@ -11,6 +11,7 @@ from casebook.sheets.protocol import SIGNATURE, Grid, Picture, Position, Span, c
 from casebook.text import excerpt, storable
 
 CUT = "… [cut]"
+EDITED = "it was edited just now, so try again"
 NO_STORED_VALUE = "a formula with no stored value"
 WPS_PICTURE = re.compile(r"""\s*=?@?(?:_xlfn\.)?DISPIMG\(\s*"([^"]*)"[^()]*\)\s*""", re.IGNORECASE)
 
@@ -45,7 +46,7 @@ def first_signature(texts: Iterable[str]) -> str | None:
 
 def check_fill(place: str, then: Grid, now: Grid, cells: Mapping[Position, str]) -> None:
     """Refuse to fill a tab that has changed since it was read, or a cell that holds something."""
-    if _filled(then) != _filled(now):
+    if not same_cells(then, now):
         raise Unwritable(f"{place} was edited while casebook was working on it. Run the command again.")
     for row, column in cells:
         holds_picture = any(picture.in_cell for picture in now.pictures.get((row, column), ()))
@@ -54,6 +55,10 @@ def check_fill(place: str, then: Grid, now: Grid, cells: Mapping[Position, str])
                 f"{place}, cell {cell_name(row, column)}: it is not blank, and casebook never writes over "
                 "a cell. Clear it, then run the command again."
             )
+
+
+def same_cells(then: Grid, now: Grid) -> bool:
+    return then.rows == now.rows or _filled(then) == _filled(now)
 
 
 def _filled(grid: Grid) -> list[tuple[int, int, str]]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -84,6 +84,11 @@ class DelimitedSpreadsheet:
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
         raise Unwritable(f"{self.name} cannot hold more tabs. Name an .xlsx file with --scores.")
+
+    def archive(
+        self, grids: Sequence[Grid], stem: Path, copied: Callable[[Mapping[str, Path]], None]
+    ) -> dict[str, str]:
+        raise Unwritable(f"{self.name} has only one tab, which cannot be archived.")
 
     def fill(self, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:
         if not cells:

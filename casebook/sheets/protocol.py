@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -68,6 +69,7 @@ class Style(Struct, frozen=True):
     border: bool = False
     align: Literal["left", "center", "right"] = "left"
     percent: bool = False
+    underline: bool = False
 
 
 class Cell(Struct, frozen=True, gc=False):
@@ -94,7 +96,7 @@ class Dropdown(Struct, frozen=True):
 
 
 class Chart(Struct, frozen=True):
-    """A native line chart of shares from 0 to 1, with gaps at blank cells.
+    """A native line chart of shares from 0 to 1, whose lines pass over blank cells.
 
     `labels` and each of `series` is one column, whose first cell is its title.
     """
@@ -118,6 +120,13 @@ class Thumbnail(Struct, frozen=True):
     description: str = ""
 
 
+class Link(Struct, frozen=True):
+    """Leads to a row of the tab with this signature. If there is no such tab, it is left out."""
+
+    signature: str
+    row: int = 0
+
+
 class Tab(Struct):
     """A tab to write. Its rows already hold its signature."""
 
@@ -131,6 +140,7 @@ class Tab(Struct):
     merges: Sequence[Span] = ()
     dropdowns: Sequence[Dropdown] = ()
     chart: Chart | None = None
+    links: Mapping[Position, Link] = {}
     rewrite: bool = False
     thumbnails: Sequence[Thumbnail] = ()  # only a workbook shows them, as Google's API cannot add a picture
 
@@ -163,6 +173,16 @@ class Spreadsheet(Protocol):
         """Add tabs last, and return the names that they got, which are valid and unique.
 
         A tab with the same signature that is there already is left alone, or replaced if `rewrite` is set.
+        """
+        ...
+
+    def archive(
+        self, grids: Sequence[Grid], stem: Path, copied: Callable[[Mapping[str, Path]], None]
+    ) -> dict[str, str]:
+        """Move tabs to the workbooks `<stem>.archive-N.xlsx`. Returns those that stay, each with the reason.
+
+        A tab stays if anything points to it, if a copy would lose something, or if it no longer reads as its
+        grid. `copied` is told where each tab went, after the copies are checked and before any is removed.
         """
         ...
 

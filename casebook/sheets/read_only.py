@@ -1,6 +1,6 @@
 """Spreadsheets that casebook reads and never changes: .xls and .ods."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -44,6 +44,11 @@ class ReadOnlySpreadsheet:
         return [replace(grids[name], rows=[list(row) for row in grids[name].rows]) for name in names]
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
+        raise self._refusal()
+
+    def archive(
+        self, grids: Sequence[Grid], stem: Path, copied: Callable[[Mapping[str, Path]], None]
+    ) -> dict[str, str]:
         raise self._refusal()
 
     def fill(self, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:

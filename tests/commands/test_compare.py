@@ -141,8 +141,9 @@ def test_the_overview_and_history_follow_the_runs(casebook, server, bank):
     assert tab_names(bank) == ["Cases", "Overview", "Run 1 model", "Run 2 model"]
     rows = [[cell for cell in row if cell is not None] for row in read_tab(bank, "Overview")]
     assert "rewrites this tab" in rows[1][0]
-    first, second = (row for row in rows if row and str(row[0]).endswith("· model"))
-    assert (first[1], second[1], first[-3:]) == (pytest.approx(2 / 3), 1, ["FR", "Pass", "Fail"])
+    first, second = (row for row in rows if row and row[0] in ("1 · model", "2 · model"))
+    assert (first[1], second[1]) == (pytest.approx(2 / 3), 1)
+    assert ["Capital of France?", "FR", "Pass", "Fail"] in rows
     assert [run["passed"] for run in casebook("history", "--json").json["runs"]] == [2, 3]
     runs = casebook("history", "--case", "FR", "--json").json["runs"]
     assert [run["results"][0]["status"] for run in runs] == ["fail", "pass"]

@@ -135,7 +135,7 @@ def test_several_models_run_side_by_side_within_one_bound(casebook, server, bank
     server.answer = lambda request: time.sleep(0.03) or ("Paris" if request.model == "a" else "Rome, Lima")
     runs = casebook("run", *server.flags("openai/a", "openai/b"), "--concurrency", 2, "--json").json["runs"]
     assert [(run["run"], run["passed"], run["comparison"]) for run in runs] == [(1, 1, None), (2, 2, None)]
-    assert tab_names(bank) == ["Cases", "Overview", "Run 1 a", "Run 2 b"]
+    assert tab_names(bank) == ["Cases", "Overview", "Run 1 a", "Run 2 b", "Compare 1-2"]
     assert server.most_in_flight <= 2
 
 

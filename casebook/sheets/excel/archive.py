@@ -68,7 +68,7 @@ class Archive:
                 raise CasebookError(f"{name} is encrypted. Save a copy of it without a password.")
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise Damaged("it is packed in a way that Excel does not use")
-        if sum(entry.compress_size for entry in self._entries.values()) > stream.seek(0, 2):
+        if self.packed_size > stream.seek(0, 2):
             raise Damaged("its parts overlap")
 
     def __contains__(self, part: str) -> bool:
@@ -77,6 +77,10 @@ class Archive:
     @property
     def changed(self) -> list[str]:
         return list(self._packed)
+
+    @property
+    def packed_size(self) -> int:
+        return sum(entry.compress_size for entry in self._entries.values())
 
     def checksum(self, part: str) -> str:
         entry = self._entry(part)
@@ -115,7 +119,7 @@ class Archive:
                 yield chunk
                 size = min(size * 2, _LARGEST_CHUNK)
 
-    def put(self, part: str, pieces: Iterable[str]) -> None:
+    def put(self, part: str, pieces: Iterable[str | bytes]) -> None:
         """Add or replace a part. It is compressed as it comes, so it is never in memory whole."""
         old = self._entries.get(_key(part))
         entry = zipfile.ZipInfo(old.filename if old else part)
@@ -123,7 +127,7 @@ class Archive:
         compressor = zlib.compressobj(3, wbits=-zlib.MAX_WBITS)
         packed = bytearray()
         for piece in pieces:
-            data = piece.encode()
+            data = piece.encode() if isinstance(piece, str) else piece
             entry.CRC = zlib.crc32(data, entry.CRC)
             entry.file_size += len(data)
             packed += compressor.compress(data)
@@ -140,7 +144,7 @@ class Archive:
         entries = self._entries.values()
         if (
             len(entries) > _MOST_ENTRIES
-            or sum(entry.compress_size for entry in entries) > limits.FILE_BYTES
+            or self.packed_size > limits.FILE_BYTES
             or any(entry.file_size >= 2**32 - 1 for entry in entries)
         ):
             raise CasebookError(

@@ -116,7 +116,7 @@ def _chart(package: Package, chart: Chart, source: _Source) -> str:
         f'<c:numFmt formatCode="0%" sourceLinked="0"/>{ticks}{_FAINT_LINE}<c:crossAx val="1"/>'
         '<c:crosses val="autoZero"/><c:crossBetween val="between"/><c:majorUnit val="0.25"/></c:valAx>'
         '</c:plotArea><c:legend><c:legendPos val="b"/><c:overlay val="0"/></c:legend>'
-        '<c:plotVisOnly val="1"/><c:dispBlanksAs val="gap"/></c:chart>'
+        '<c:plotVisOnly val="1"/><c:dispBlanksAs val="span"/></c:chart>'
         '<c:spPr><a:solidFill><a:srgbClr val="FFFFFF"/></a:solidFill></c:spPr></c:chartSpace>'
     )
 

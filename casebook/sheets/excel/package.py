@@ -29,7 +29,7 @@ class Package:
         self._edited: dict[str, str] = {}
         self.strict = any(
             "purl.oclc.org" in element.get("Type") and element.get("Type").endswith("/officeDocument")
-            for element in self.read(_links_part(ROOT)).children()
+            for element in self.read(links_part(ROOT)).children()
         )
 
     def namespace(self, family: str, name: str) -> str:
@@ -72,9 +72,9 @@ class Package:
         self._edited.clear()
 
     def links(self, source: str) -> list[Relationship]:
-        if _links_part(source) not in self.archive:
+        if links_part(source) not in self.archive:
             return []
-        found = (element.attributes for element in self.read(_links_part(source)).children("Relationship"))
+        found = (element.attributes for element in self.read(links_part(source)).children("Relationship"))
         return [
             Relationship(
                 link.get("Id", ""), link.get("Type", "").rpartition("/")[2], self._target(source, link)
@@ -88,44 +88,68 @@ class Package:
 
     def attach(self, source: str, kind: str, pattern: str, content_type: str) -> Relationship:
         """Choose a free name from a pattern such as `xl/charts/chart{}.xml`, declare it and link to it."""
+        # Some readers find the styles only under their usual name, which has no number.
+        part = self.declare(pattern, f"{OFFICE_TYPE}.{content_type}+xml", numbered=kind != "styles")
+        return Relationship(self.link(source, f"{self.link_namespace}/{kind}", part), kind, part)
+
+    def declare(self, pattern: str, content_type: str, numbered: bool = True) -> str:
+        """A free name for a new part."""
         types = self.edit(CONTENT_TYPES)
         declared = {override.get("PartName").lower() for override in types.children("Override")}
-        # Some readers find the styles only under their usual name, which has no number.
-        numbers = chain([""] if kind == "styles" else [], count(1))
+        numbers = chain([] if numbered else [""], count(1))
         part = next(
             name
             for name in map(pattern.format, numbers)
             if name not in self.archive
-            and _links_part(name) not in self.archive
+            and links_part(name) not in self.archive
             and f"/{name}".lower() not in declared
         )
-        types.add(f'<Override PartName={quoted(f"/{part}")} ContentType="{OFFICE_TYPE}.{content_type}+xml"/>')
-        if _links_part(source) not in self.archive:
+        types.add(f"<Override PartName={quoted(f'/{part}')} ContentType={quoted(content_type)}/>")
+        return part
+
+    def link(self, source: str, link_type: str, part: str) -> str:
+        """Returns the new link's id."""
+        if links_part(source) not in self.archive:
             self._create_links_part(source)
-        links = self.edit(_links_part(source))
+        links = self.edit(links_part(source))
         taken = {element.get("Id") for element in links.children()}
         link_id = next(name for name in map("rId{}".format, count(1)) if name not in taken)
         target = quoted(posixpath.relpath(f"/{part}", f"/{posixpath.dirname(source)}"))
-        links.add(f'<Relationship Id="{link_id}" Type="{self.link_namespace}/{kind}" Target={target}/>')
-        return Relationship(link_id, kind, part)
+        links.add(f'<Relationship Id="{link_id}" Type={quoted(link_type)} Target={target}/>')
+        return link_id
+
+    def link_type(self, source: str, kind: str) -> str:
+        """In full, as not every kind is in the usual namespace."""
+        types = (element.get("Type") for element in self.read(links_part(source)).children("Relationship"))
+        return next(each for each in types if each.endswith(f"/{kind}"))
+
+    def content_type(self, part: str) -> str:
+        types, name = self.read(CONTENT_TYPES), f"/{part}".lower()
+        stated = [
+            each for each in types.children("Override") if unquote(each.get("PartName")).lower() == name
+        ]
+        stated += [
+            each for each in types.children("Default") if name.endswith(f".{each.get('Extension').lower()}")
+        ]
+        return stated[0].get("ContentType") if stated else "application/octet-stream"
 
     def detach(self, source: str, links: list[Relationship]) -> None:
         """Remove links, and every part that only they led to."""
         if not links:
             return
         candidates = self._reachable([link.part for link in links])
-        root = self.edit(_links_part(source))
+        root = self.edit(links_part(source))
         for element in root.children():
             if any(element.get("Id") == link.id for link in links):
                 root.remove(element)
         if not root.children():
-            self._remove(_links_part(source))
+            self._remove(links_part(source))
         for part in candidates - self._reachable([link.part for link in self.links(ROOT)]):
             self._remove(part)
-            self._remove(_links_part(part))
+            self._remove(links_part(part))
 
     def _create_links_part(self, source: str) -> None:
-        part, types = _links_part(source), self.edit(CONTENT_TYPES)
+        part, types = links_part(source), self.edit(CONTENT_TYPES)
         self.create(part, f'<Relationships xmlns="{PACKAGE_NAMESPACE}/relationships"/>')
         if not any(default.get("Extension").lower() == "rels" for default in types.children("Default")):
             content_type = "application/vnd.openxmlformats-package.relationships+xml"
@@ -159,6 +183,6 @@ class Package:
         return part if part in self.archive else unquote(part)
 
 
-def _links_part(source: str) -> str:
+def links_part(source: str) -> str:
     folder, name = posixpath.split(source)
     return posixpath.join(folder, "_rels", f"{name}.rels")

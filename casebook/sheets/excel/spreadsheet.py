@@ -1,15 +1,15 @@
 """An .xlsx or .xlsm file as a `Spreadsheet`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from casebook.errors import Unwritable
-from casebook.sheets.atomic_save import changing
+from casebook.sheets.cells import EDITED, same_cells
 from casebook.sheets.excel.cell_reader import Reader
-from casebook.sheets.excel.workbook import Workbook, blank_workbook, opened
-from casebook.sheets.excel.xml_editor import check_well_formed
+from casebook.sheets.excel.editing import editing, is_yet_to_be_made
+from casebook.sheets.excel.workbook import Workbook, opened
 from casebook.sheets.file_types import open_checked
+from casebook.sheets.locks import refuse_if_open
 from casebook.sheets.protocol import Grid, Position, Tab, TabInfo
 from casebook.text import storable
 
@@ -29,7 +29,7 @@ class ExcelSpreadsheet:
         return storable(self._path.name)
 
     def tabs(self) -> list[TabInfo]:
-        if self._is_yet_to_be_made():
+        if is_yet_to_be_made(self._path):
             return []
         with self._open() as book:
             return list(map(Reader(book).info, book.sheets))
@@ -44,51 +44,36 @@ class ExcelSpreadsheet:
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
         from casebook.sheets.excel.tab_writer import Publisher
 
-        with self._editing() as book:
+        with editing(self._path, self._backups) as book:
             return Publisher(book).publish(tabs)
+
+    def archive(
+        self, grids: Sequence[Grid], stem: Path, copied: Callable[[Mapping[str, Path]], None]
+    ) -> dict[str, str]:
+        from casebook.sheets.excel.tab_archives import copy_to_archives, obstacles
+        from casebook.sheets.excel.tab_remover import remove_tabs
+
+        with editing(self._path, self._backups) as book:
+            # A workbook that cannot be saved is refused now, before any copy is made of its tabs.
+            refuse_if_open(self._path)
+            book.refuse_if_sealed()
+            book.refuse_if_structure_locked()
+            reader = Reader(book)
+            sheets = [book.sheet(grid.name) for grid in grids]
+            pairs = zip(sheets, grids, strict=True)
+            held = {sheet.name: EDITED for sheet, grid in pairs if not same_cells(grid, reader.grid(sheet))}
+            held |= obstacles(book, [sheet for sheet in sheets if sheet.name not in held])
+            if leaving := [sheet for sheet in sheets if sheet.name not in held]:
+                copied(copy_to_archives(book, leaving, stem))
+                remove_tabs(book, leaving)
+        return held
 
     def fill(self, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:
         from casebook.sheets.excel.cell_writer import fill_tab
 
         if cells:
-            with self._editing() as book:
+            with editing(self._path, self._backups) as book:
                 fill_tab(book, grid, cells, header_row)
-
-    def _is_yet_to_be_made(self) -> bool:
-        try:
-            self._path.stat()
-        except OSError as error:
-            return isinstance(error, FileNotFoundError)
-        return False
 
     def _open(self) -> AbstractContextManager[Workbook]:
         return opened(open_checked(self._path), self.name)
-
-    @contextmanager
-    def _editing(self) -> Iterator[Workbook]:
-        with changing(self._path, self._backups) as change:
-            new = self._is_yet_to_be_made()
-            source = blank_workbook(self._path.suffix.lower() == ".xlsm") if new else open_checked(self._path)
-            with opened(source, self.name) as book:
-                yield book
-                book.package.store_edits()
-                if not book.archive.changed:
-                    return
-                book.refuse_if_sealed()
-
-                def check(written: Path) -> None:
-                    source.close()  # Windows cannot replace a file that is open.
-                    self._check(written, book)
-
-                change.save(book.archive.write, check)
-
-    def _check(self, written: Path, meant: Workbook) -> None:
-        with opened(written.open("rb"), f"The new copy of {self.name}") as book:
-            for part in meant.archive.changed:
-                check_well_formed(book.archive.chunks(part))
-            parts = (sheet.part for sheet in book.sheets if sheet.part)
-            if book.sheets != meant.sheets or not all(part in book.archive for part in parts):
-                raise Unwritable(
-                    f"{self.name} was left as it is, since its new copy did not read back the same. Open it, "
-                    "save it again as .xlsx and close it."
-                )

@@ -34,7 +34,7 @@ def number_format_codes(book: Workbook) -> dict[str, str]:
     codes |= {entry.get("numFmtId"): entry.get("formatCode") for entry in root.find("numFmts", "numFmt")}
     return {
         str(index): codes.get(style.get("numFmtId")) or "General"
-        for index, style in enumerate(_entries(root, "cellXfs"))
+        for index, style in enumerate(entries_of(root, "cellXfs"))
     }
 
 
@@ -48,13 +48,13 @@ def font_effects(book: Workbook) -> dict[str, Effect]:
         str(index): effect_of({each.name: each.get("val") for each in font.children()})
         for index, font in enumerate(root.find("fonts", "font"))
     }
-    styles = enumerate(_entries(root, "cellXfs") if any(fonts.values()) else [])
+    styles = enumerate(entries_of(root, "cellXfs") if any(fonts.values()) else [])
     return {str(index): effect for index, style in styles if (effect := fonts.get(style.get("fontId")))}
 
 
 def wrapping_styles(book: Workbook) -> set[str]:
     part = book.package.linked(book.part, "styles")
-    entries = enumerate(_entries(book.package.read(part), "cellXfs") if part else [])
+    entries = enumerate(entries_of(book.package.read(part), "cellXfs") if part else [])
     return {
         str(index)
         for index, style in entries
@@ -75,11 +75,11 @@ class Styles:
             ("start", "end", "top", "bottom") if package.strict else ("left", "right", "top", "bottom")
         )
         for name, entries in _FIRST_ENTRIES.items():
-            for xml in entries[len(_entries(self._root, name)) :]:
+            for xml in entries[len(entries_of(self._root, name)) :]:
                 self._append(name, xml)
         self._known: dict[str, dict[object, int]] = {}
         self._numbers: dict[tuple[Style, bool], int] = {}
-        names = _entries(self._root, "fonts")[0].children("name")
+        names = entries_of(self._root, "fonts")[0].children("name")
         self._typeface = names[0].get("val") if names else "Calibri"
 
     def number(self, style: Style, quoted_text: bool = False) -> int:
@@ -100,7 +100,7 @@ class Styles:
         )
 
     def _font(self, style: Style) -> int:
-        emphasis = "<b/>" * style.bold + "<i/>" * style.italic
+        emphasis = "<b/>" * style.bold + "<i/>" * style.italic + "<u/>" * style.underline
         color = f'<color rgb="FF{style.color.upper()}"/>' if style.color else ""
         name = f"<name val={quoted(self._typeface)}/>"
         return self._entry("fonts", f'<font>{emphasis}<sz val="{style.size}"/>{color}{name}</font>')
@@ -119,7 +119,7 @@ class Styles:
 
     def _entry(self, name: str, xml: str) -> int:
         if name not in self._known:
-            entries = _entries(self._root, name)
+            entries = entries_of(self._root, name)
             self._known[name] = {_meaning(entry): index for index, entry in enumerate(entries)}
         known, meaning = self._known[name], _meaning(self._root.make(xml))
         if meaning not in known:
@@ -134,7 +134,7 @@ class Styles:
         return count - 1
 
 
-def _entries(root: Element, name: str) -> list[Element]:
+def entries_of(root: Element, name: str) -> list[Element]:
     return [entry for holder in root.children(name) for entry in holder.children()]
 
 

@@ -1,6 +1,6 @@
 """Adding casebook's tabs to a workbook, and rewriting the ones that ask for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from casebook.errors import Unwritable
@@ -24,24 +24,32 @@ class Publisher:
         self._book = book
         reader = Reader(book)
         self._signatures = {sheet: reader.signature(sheet) for sheet in book.sheets}
-        self._written: set[Sheet] = set()
+        self._to_write: dict[Sheet, tuple[Tab, KeptIds]] = {}
 
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
-        return [self._publish(tab).name for tab in tabs]
+        """Every tab gets its name before any is written, as they may link to each other."""
+        names = [self._place(tab).name for tab in tabs]
+        signed = {
+            signature: sheet.name for sheet, signature in reversed(self._signatures.items()) if signature
+        }
+        signed |= {tab.signature: name for tab, name in zip(tabs, names, strict=True)}
+        for sheet, (tab, identity) in self._to_write.items():
+            self._write(sheet, tab, identity, signed)
+        return names
 
-    def _publish(self, tab: Tab) -> Sheet:
+    def _place(self, tab: Tab) -> Sheet:
         signed = [sheet for sheet, signature in self._signatures.items() if signature == tab.signature]
         # A copy that the user made carries the signature too, so the original name is preferred.
         signed.sort(key=lambda sheet: sheet.name != tab.name)
         for sheet in signed:
-            if not tab.rewrite or sheet in self._written:
+            if not tab.rewrite or sheet in self._to_write:
                 return sheet
             if self._is_disposable(sheet):
-                self._write(sheet, tab, self._clear(sheet))
+                self._to_write[sheet] = tab, self._clear(sheet)
                 return sheet
         sheet = self._book.add_sheet(unique_name(tab.name, (sheet.name for sheet in self._book.sheets)))
         self._signatures[sheet] = tab.signature
-        self._write(sheet, tab, KeptIds(selected=len(self._book.sheets) == 1))
+        self._to_write[sheet] = tab, KeptIds(selected=len(self._book.sheets) == 1)
         return sheet
 
     def _is_disposable(self, sheet: Sheet) -> bool:
@@ -65,7 +73,7 @@ class Publisher:
             selected=any(view.is_set("tabSelected") for view in old.find("sheetViews", "sheetView")),
         )
 
-    def _write(self, sheet: Sheet, tab: Tab, identity: KeptIds) -> None:
+    def _write(self, sheet: Sheet, tab: Tab, identity: KeptIds, names: Mapping[str, str]) -> None:
         book, part = self._book, sheet.part or ""
         if len(tab.rows) > limits.ROWS or max(map(len, tab.rows), default=0) > limits.COLUMNS:
             raise Unwritable(
@@ -73,9 +81,8 @@ class Publisher:
                 f"{limits.COLUMNS:,} columns. Export the results as CSV instead."
             )
         drawing_id = add_chart(book.package, part, sheet.name, tab)
-        book.archive.put(part, worksheet_xml(tab, book.package, self._styles, identity, drawing_id))
+        book.archive.put(part, worksheet_xml(tab, book.package, self._styles, identity, drawing_id, names))
         book.set_filter(sheet, filter_span(tab))
-        self._written.add(sheet)
 
     @cached_property
     def _styles(self) -> Styles:

@@ -22,6 +22,7 @@ _ORDER = (
     *("customWorkbookViews", "pivotCaches", "smartTagPr", "smartTagTypes", "webPublishing"),
     *("fileRecoveryPr", "webPublishObjects", "extLst"),
 )
+_USUAL_NAMESPACES = "http://schemas.openxmlformats.org"
 _FILTER_NAME = "_xlnm._FilterDatabase"
 
 
@@ -83,13 +84,16 @@ class Workbook:
                     "General Options."
                 )
 
-    def add_sheet(self, name: str) -> Sheet:
-        """List a tab last, and choose its part, which the caller then writes."""
+    def refuse_if_structure_locked(self) -> None:
         if any(lock.is_set("lockStructure") for lock in self._root.children("workbookProtection")):
             raise Unwritable(
-                f"{self.name} has its structure locked, so no tab can be added. In Excel, turn off "
-                "Review > Protect Workbook, then save and close it."
+                f"{self.name} has its structure locked, so no tab can be added or removed. In Excel, turn "
+                "off Review > Protect Workbook, then save and close it."
             )
+
+    def add_sheet(self, name: str) -> Sheet:
+        """List a tab last, and choose its part, which the caller then writes."""
+        self.refuse_if_structure_locked()
         pattern = "xl/worksheets/sheet{}.xml"
         link = self.package.attach(self.part, "worksheet", pattern, "spreadsheetml.worksheet")
         sheets = self.package.edit(self.part).ensure("sheets", _ORDER)
@@ -110,8 +114,12 @@ class Workbook:
             if not names.children() and not span:
                 root.remove(names)
         if span:
-            xml = f'<definedName name="{_FILTER_NAME}" localSheetId="{sheet.index}" hidden="1"/>'
-            root.ensure("definedNames", _ORDER).add(xml).text = formula_reference(sheet.name, span)
+            self.add_local_name(sheet, _FILTER_NAME, formula_reference(sheet.name, span), hidden=True)
+
+    def add_local_name(self, sheet: Sheet, name: str, formula: str, *, hidden: bool) -> None:
+        flag = ' hidden="1"' * hidden
+        xml = f'<definedName name={quoted(name)} localSheetId="{sheet.index}"{flag}/>'
+        self.package.edit(self.part).ensure("definedNames", _ORDER).add(xml).text = formula
 
     def recalculate_on_opening(self) -> None:
         self.package.edit(self.part).ensure("calcPr", _ORDER).set("fullCalcOnLoad", 1)
@@ -132,10 +140,12 @@ def opened(stream: BinaryIO, name: str) -> Iterator[Workbook]:
         yield Workbook(stream, name)
 
 
-def blank_workbook(macros: bool) -> BinaryIO:
+def blank_workbook(macros: bool, like: Workbook | None = None) -> BinaryIO:
     """A workbook with no tabs yet. Excel insists that its content type agrees with its extension."""
     main = "application/vnd.ms-excel.sheet.macroEnabled" if macros else f"{OFFICE_TYPE}.spreadsheetml.sheet"
-    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    links = like.package.link_namespace if like else f"{_USUAL_NAMESPACES}/officeDocument/2006/relationships"
+    sheets = like.package.sheet_namespace if like else f"{_USUAL_NAMESPACES}/spreadsheetml/2006/main"
+    dates = '<workbookPr date1904="1"/>' if like and like.dates_from_1904 else ""
     parts = {
         CONTENT_TYPES: f'<Types xmlns="{PACKAGE_NAMESPACE}/content-types">'
         '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
@@ -143,8 +153,8 @@ def blank_workbook(macros: bool) -> BinaryIO:
         f'<Override PartName="/xl/workbook.xml" ContentType="{main}.main+xml"/></Types>',
         "_rels/.rels": f'<Relationships xmlns="{PACKAGE_NAMESPACE}/relationships">'
         f'<Relationship Id="rId1" Type="{links}/officeDocument" Target="xl/workbook.xml"/></Relationships>',
-        "xl/workbook.xml": '<workbook xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" '
-        f'xmlns:r="{links}"><bookViews><workbookView windowWidth="28800" windowHeight="16000"/></bookViews>'
+        "xl/workbook.xml": f'<workbook xmlns="{sheets}" xmlns:r="{links}">{dates}'
+        '<bookViews><workbookView windowWidth="28800" windowHeight="16000"/></bookViews>'
         "<sheets/></workbook>",
     }
     stream = io.BytesIO()

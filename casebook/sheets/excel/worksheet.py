@@ -1,14 +1,14 @@
 """The XML of a tab that casebook makes, produced a row at a time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from casebook.sheets import limits
 from casebook.sheets.cells import fit, units
 from casebook.sheets.excel.package import Package
-from casebook.sheets.excel.ranges import span_name
+from casebook.sheets.excel.ranges import formula_reference, span_name
 from casebook.sheets.excel.styles import Styles
 from casebook.sheets.excel.xml_editor import DECLARATION, encode_text, escape, quoted
 from casebook.sheets.protocol import Cell, Dropdown, Span, Tab, cell_name, column_name
@@ -42,9 +42,17 @@ def filter_span(tab: Tab) -> Span | None:
 
 
 def worksheet_xml(
-    tab: Tab, package: Package, styles: Styles, identity: KeptIds, drawing_id: str | None
+    tab: Tab,
+    package: Package,
+    styles: Styles,
+    identity: KeptIds,
+    drawing_id: str | None,
+    names: Mapping[str, str],
 ) -> Iterator[str]:
-    """The elements come in the order that the schema fixes. Excel refuses any other."""
+    """The elements come in the order that the schema fixes. Excel refuses any other.
+
+    `names` are those of the workbook's tabs, by signature.
+    """
     width = max(map(len, tab.rows), default=0)
     code_name = f" codeName={quoted(identity.code_name)}" if identity.code_name else ""
     color = f"<tabColor rgb={quoted(identity.color)}/>" if identity.color else ""
@@ -70,6 +78,7 @@ def worksheet_xml(
     yield _counted("mergeCells", [f'<mergeCell ref="{name}"/>' for name in merges])
     dropdowns = (dropdown for dropdown in tab.dropdowns if dropdown.span.top <= dropdown.span.bottom)
     yield _counted("dataValidations", [_dropdown(dropdown) for dropdown in dropdowns])
+    yield _links(tab, names)
     yield '<pageMargins left="0.4" right="0.4" top="0.5" bottom="0.5" header="0.3" footer="0.3"/>'
     yield '<pageSetup orientation="landscape" fitToHeight="0"/>'
     yield f'<drawing r:id="{drawing_id}"/></worksheet>' if drawing_id else "</worksheet>"
@@ -117,6 +126,15 @@ def _dropdown(dropdown: Dropdown) -> str:
         f'<dataValidation type="list" allowBlank="1" sqref="{span_name(dropdown.span)}">'
         f'<formula1>"{escape(encode_text(",".join(choices)))}"</formula1></dataValidation>'
     )
+
+
+def _links(tab: Tab, names: Mapping[str, str]) -> str:
+    links = []
+    for at, link in tab.links.items():
+        if link.signature in names:
+            place = formula_reference(names[link.signature], Span(link.row, 0, link.row, 0))
+            links.append(f'<hyperlink ref="{cell_name(*at)}" location={quoted(encode_text(place))}/>')
+    return f"<hyperlinks>{''.join(links)}</hyperlinks>" if links else ""
 
 
 def _counted(name: str, children: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 
@@ -114,6 +114,8 @@ def _paint(where: Json, style: Style, over: Style | None) -> Json:
 @cache
 def _format(style: Style) -> Json:
     text: Json = {"bold": style.bold, "italic": style.italic, "fontSize": style.size}
+    if style.underline:
+        text["underline"] = True
     if style.color:
         text["foregroundColorStyle"] = _color(style.color)
     found: Json = {
@@ -187,6 +189,20 @@ def furniture(sheet_id: int, tab: Tab) -> Iterator[Json]:
         yield _chart(sheet_id, tab, tab.chart)
 
 
+def links(sheet_id: int, tab: Tab, ids: Mapping[str, int]) -> Iterator[Json]:
+    """`ids` are those of the spreadsheet's tabs, by signature."""
+    for (row, column), link in tab.links.items():
+        if link.signature in ids:
+            text = {"link": {"uri": f"#gid={ids[link.signature]}&range=A{link.row + 1}"}}
+            yield {
+                "repeatCell": {
+                    "range": area(sheet_id, Span(row, column, row, column)),
+                    "cell": {"userEnteredFormat": {"textFormat": text}},
+                    "fields": "userEnteredFormat(textFormat(link))",
+                }
+            }
+
+
 def _chart(sheet_id: int, tab: Tab, chart: Chart) -> Json:
     def source(span: Span) -> Json:
         return {"sourceRange": {"sources": [area(sheet_id, span)]}}
@@ -195,6 +211,7 @@ def _chart(sheet_id: int, tab: Tab, chart: Chart) -> Json:
     lines = {
         "chartType": "LINE",
         "headerCount": 1,
+        "interpolateNulls": True,
         "legendPosition": "BOTTOM_LEGEND",
         "axis": [{"position": "LEFT_AXIS", "viewWindowOptions": window}],
         "domains": [{"domain": source(chart.labels)}],

@@ -1,8 +1,9 @@
 """A Google sheet as a `Spreadsheet`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 
 from casebook.errors import CasebookError, Unwritable
 from casebook.sheets.google import cell_writer, tab_writer
@@ -76,6 +77,14 @@ class GoogleSpreadsheet:
     def publish(self, tabs: Sequence[Tab]) -> list[str]:
         with self._writing():
             return tab_writer.publish(self._connection, self._survey, tabs) if tabs else []
+
+    def archive(
+        self, grids: Sequence[Grid], stem: Path, copied: Callable[[Mapping[str, Path]], None]
+    ) -> dict[str, str]:
+        from casebook.sheets.google.tab_remover import archive_tabs
+
+        with self._writing():
+            return archive_tabs(self._connection, grids, stem, copied) if grids else {}
 
     def fill(self, grid: Grid, cells: Mapping[Position, str], header_row: int) -> None:
         with self._writing():

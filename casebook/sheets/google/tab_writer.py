@@ -30,6 +30,7 @@ class _TabUpload(Struct):
     tab: Tab
     name: str
     old: Json | None  # the tab that it replaces
+    id: int
 
 
 def publish(connection: Connection, survey: Survey, tabs: Sequence[Tab]) -> list[str]:
@@ -47,11 +48,14 @@ def _publish(connection: Connection, survey: Survey, tabs: Sequence[Tab]) -> lis
     if not jobs:
         return names
     final = encoded(delete_sheet(id_of(sheet)) for sheet in survey.sheets if is_abandoned(sheet))
+    ids = {survey.signature_of(sheet) or "": id_of(sheet) for sheet in reversed(survey.grids)}
+    ids |= {job.tab.signature: job.id for job in jobs}
+    links = encoded(link for job in jobs for link in layout.links(job.id, job.tab, ids))
     with Drafts(connection) as drafts:
         for job in jobs:
-            room = REQUEST_BYTES - _ROOM_FOR_FINISHING - sum(map(len, final))
+            room = REQUEST_BYTES - _ROOM_FOR_FINISHING - sum(map(len, final + links))
             final += _within(room, _directly(job)) or encoded(_by_draft(job, drafts))
-        connection.change(final)
+        connection.change(final + links)
     return names
 
 
@@ -65,7 +69,7 @@ def _plan(survey: Survey, tabs: Sequence[Tab]) -> tuple[list[str], list[_TabUplo
         old = next((sheet for sheet in survey.grids if survey.signature_of(sheet) == tab.signature), None)
         names[tab.signature] = title_of(old) if old else unique_name(tab.name, [*taken, *names.values()])
         if old is None or tab.rewrite:
-            jobs.append(_TabUpload(tab, names[tab.signature], old))
+            jobs.append(_TabUpload(tab, names[tab.signature], old, id_of(old) if old else new_id()))
     return [names[tab.signature] for tab in tabs], jobs
 
 
@@ -80,7 +84,7 @@ def _within(room: int, changes: Iterator[Json]) -> list[bytes] | None:
 
 
 def _directly(job: _TabUpload) -> Iterator[Json]:
-    sheet_id, size = id_of(job.old) if job.old else new_id(), layout.size_for(job.tab)
+    sheet_id, size = job.id, layout.size_for(job.tab)
     yield from _emptied(job.old, size) if job.old else [add_sheet(sheet_id, job.name, size)]
     for part in (layout.contents, layout.sizes, layout.furniture):
         yield from part(sheet_id, job.tab)
@@ -88,7 +92,7 @@ def _directly(job: _TabUpload) -> Iterator[Json]:
 
 def _by_draft(job: _TabUpload, drafts: Drafts) -> Iterator[Json]:
     """Write the bulk now, out of sight, and give the requests that will bring it into view."""
-    draft_id, size = new_id(), layout.size_for(job.tab)
+    draft_id, size = new_id() if job.old else job.id, layout.size_for(job.tab)
     if job.old is None:
         drafts.write(
             draft_id, size, chain(layout.contents(draft_id, job.tab), layout.sizes(draft_id, job.tab))

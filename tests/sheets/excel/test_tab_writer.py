@@ -111,7 +111,7 @@ def test_a_hundred_runs_pile_up_no_styles_and_no_parts(path, sheet):
     assert len(tab_names(path)) == 102
 
 
-def test_the_chart_is_native_and_has_gaps(path, sheet):
+def test_the_chart_is_native_and_has_no_point_for_a_blank(path, sheet):
     sheet.publish([overview()])
     [chart] = openpyxl.load_workbook(path)["Overview"]._charts
     [series] = chart.series
