@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from casebook.attachments import store
 from casebook.bank.bank import Bank
 from casebook.errors import CasebookError
 from casebook.history.ledger import TabAdded
@@ -167,12 +168,18 @@ class Context:
         return tabs, self.settings.run.get("map", {}) | given.get("map", {})
 
     def accept(self, bank: Bank) -> Bank:
-        """Raise all of a bank's errors at once, and pass on its warnings."""
+        """Raise all of a bank's errors at once, pass on its warnings, and store its attachments."""
         for warning in bank.warnings:
             self.notify(warning)
         if bank.errors:
             raise CasebookError(*bank.errors)
+        self.store_attachments(bank)
         return bank
+
+    def store_attachments(self, bank: Bank) -> None:
+        attachments = {each.sha256: each for case in bank.cases for each in case.attachments}
+        for sha256 in attachments.keys() & bank.attachment_sources.keys():
+            store.keep(self.root, attachments[sha256], bank.attachment_sources[sha256])
 
     def require_bank(self) -> None:
         if not is_url(self.location) and not os.path.isfile(self.location):

@@ -21,7 +21,6 @@ _PICTURE = re.compile(
 )
 _OTHER_PICTURE = re.compile(rb"....ftyp(?:hei[cx]|mif1)|\x01\0\0\0.{36} EMF|\xd7\xcd\xc6\x9a", re.S)
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
-_DATA_URL = re.compile(r"data:[\w/+.-]*(?:;[\w=.-]+)*;base64,")
 _SUFFIXES = {PDF: "pdf", TEXT: "txt", "image/jpeg": "jpg"}
 
 
@@ -48,7 +47,7 @@ def attachment_of(data: bytes, name: str = "", crop: Crop | None = None, rotatio
     elif suffix in (*PICTURE_SUFFIXES, ".pdf"):
         raise CasebookError(f"does not hold what its name says. Open it, and save it again as {suffix}.")
     else:
-        media_type, data = TEXT, _plain_text(data)
+        media_type, data = TEXT, plain_text(data)
     sha256 = hashlib.sha256(data).hexdigest()
     path = f"{FOLDER}/{sha256[:16]}.{_SUFFIXES.get(media_type) or media_type.removeprefix('image/')}"
     return NewAttachment(path, name, media_type, sha256, crop, rotation, changes, data)
@@ -63,14 +62,13 @@ def from_base64(text: object) -> bytes | None:
     """The bytes of a `data:` address or of bare base64. None for anything else, such as a link."""
     if not isinstance(text, str):
         return None
-    start = _DATA_URL.match(text)
     try:
-        return base64.b64decode("".join(text[start.end() if start else 0 :].split()), validate=True) or None
+        return base64.b64decode("".join(text.rpartition(";base64,")[2].split()), validate=True) or None
     except ValueError:
         return None
 
 
-def _plain_text(data: bytes) -> bytes:
+def plain_text(data: bytes) -> bytes:
     """UTF-8 with line feeds, so that a checkout on Windows asks the same question."""
     try:
         text = decode(data, "")

@@ -16,7 +16,11 @@ def keep(root: Path, attachment: Attachment, read: Callable[[], bytes]) -> None:
     """Store an attachment. `read` is called only if the workspace has no whole copy."""
     if _stored(root, attachment) is not None:
         return
-    path, data = _path(root, attachment), read()
+    path = _path(root, attachment)
+    try:
+        data = read()
+    except CasebookError as error:
+        raise CasebookError(f"{attachment.name} {error}") from error
     if hashlib.sha256(data).hexdigest() != attachment.sha256:
         raise CasebookError(f"{attachment.name} changed while it was being read. Run the command again.")
     try:

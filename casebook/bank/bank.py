@@ -1,5 +1,6 @@
 """A bank once it has been read: its cases, its problems, and where each came from."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -58,6 +59,7 @@ class Bank(Struct):
     # id, then `execution_history` or `reviews`
     imported_history: dict[str, dict[str, list[dict[str, Any]]]] = {}
     unread: dict[str, list[str]] = {}  # the warnings about each squeezed header that casebook does not know
+    attachment_sources: dict[str, Callable[[], bytes]] = {}  # how to read each one's bytes, by its hash
 
     def at(self, case: Case) -> str:
         """A case's tab, row and id, for a message."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from casebook.bank.attachment_cells import AttachmentReader
 from casebook.bank.bank import Bank, CaseTable
 from casebook.bank.rule_checks import RuleChecker
 from casebook.bank.rule_sets import read_rule_sets, with_shared_rules
@@ -57,6 +58,7 @@ class CaseCollector:
     def __init__(self, bank: Bank, root: Path, languages: Languages | None) -> None:
         self.bank = bank
         self.root = root
+        self.attachments = AttachmentReader(bank, root)
         self._languages = languages or (lambda name: _USUAL_LANGUAGES.get(plain(name), plain(name)))
         self._problems: dict[Path, Description] = {}
 

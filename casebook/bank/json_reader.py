@@ -74,7 +74,8 @@ def _entry(case: Case, data: Any, place: str, collector: CaseCollector) -> Entry
     if case.coding and not (case.coding.tests or case.coding.asserts or case.coding.problem):
         raise CasebookError(f'{place}: coding has nothing to test by. Add "tests", "asserts" or "problem".')
     case = collector.complete_coding(case, lambda key: f"{place}, coding.{key}")
-    return Entry(case, place, None if data.get("id") in (None, "") else place)
+    has_id = data.get("id") not in (None, "")
+    return Entry(collector.attachments.for_json(case, place, has_id), place, place if has_id else None)
 
 
 def _items(path: Path) -> list[Any]:

@@ -107,7 +107,7 @@ class RowReader:
         """None for a row that holds no case. A cell with a problem is read as if it were blank."""
         self._load(row)
         cells = self._cells
-        if "user_input" not in cells and "problem" not in cells:
+        if "user_input" not in cells and "problem" not in cells and not self._asks_by_picture():
             self._check_unasked()
             return None
         question = self._text("user_input")
@@ -176,6 +176,10 @@ class RowReader:
                 f"{self.place(column)} and cell {cell_name(self._row, index)} differ, and both headers "
                 f'mean {column}. Rename one, or choose with --map "{header}={column}".'
             )
+
+    def _asks_by_picture(self) -> bool:
+        table = self._table
+        return any((self._row, index) in table.grid.pictures for index in table.columns.get("user_input", ()))
 
     def _check_unasked(self) -> None:
         """A heading or a row with only an id is no case, but a key with no question was meant to be one."""

@@ -20,6 +20,7 @@ def to_cells(case: Case) -> dict[str, str]:
         "conversation": format_turns(case.conversation),
         "next_turns": format_next_turns(case.next_turns),
         "tools": format_tools(case.tools),
+        "attachments": "\n".join(attachment.path for attachment in case.attachments),
         "expected": case.expected,
         "must_include": format_rules(rule for rule in case.must_include if rule.source is None),
         "must_not_include": format_rules(rule for rule in case.must_not_include if rule.source is None),

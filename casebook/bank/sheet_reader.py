@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from casebook.bank import headers, layout, side_tabs
+from casebook.bank.attachment_cells import picture_warnings, struck_warnings
 from casebook.bank.bank import CaseTable, quoted
 from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry, is_present
 from casebook.bank.headers import KEY_COLUMNS, squeezed
@@ -37,6 +38,8 @@ class SheetReader:
             layout.warn_of_earlier_table(table, self._meanings, bank)
             bank.warnings += suspected_formula_errors(table)
         self._collector.collect([entry for table in bank.tables for entry in self._entries(table)])
+        for table in bank.tables:
+            bank.warnings += [*picture_warnings(table), *struck_warnings(table)]
         if bank.tables:
             self._check_references(whole=not wanted)
             self._check_for_keys()
@@ -138,6 +141,7 @@ class SheetReader:
             case = None if table.grid.rows[row] == header_cells else reader.read(row)
             if case is not None:
                 case = self._collector.complete_coding(case, reader.place)
+                case = self._collector.attachments.for_row(case, table, row, reader.filled("id"))
                 id_place = reader.place("id") if reader.filled("id") else None
                 place = f"{table.place}, row {row + 1}"
                 entries.append(Entry(case, place, id_place, table, row, len(errors) > known_problems))

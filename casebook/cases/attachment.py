@@ -1,6 +1,7 @@
 """What a case records of a picture or a file. The bytes are in the workspace, under their hash."""
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 Crop = tuple[float, float, float, float]  # the shares cut from the left, top, right and bottom
 PDF = "application/pdf"
@@ -32,3 +33,6 @@ class NewAttachment(Attachment, frozen=True):
     """One on its way into a bank, from a conversation or another tool's file."""
 
     data: bytes = b""
+
+    def without_data(self) -> Attachment:
+        return Attachment(*astuple(self)[:-1])

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from casebook.cases.attachment import Attachment
 from casebook.prompts import Message, ScriptedTool
 from casebook.text import digest
 
@@ -110,6 +111,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
     variables: dict[str, str] = {}  # the cells that a prompt version or an app names, by header
     next_turns: tuple[str, ...] = ()  # each is asked after the model's own reply to the last
     tools: tuple[ScriptedTool, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -138,7 +140,11 @@ class Case(Struct, frozen=True, omit_defaults=True):
         """The system prompt is left out: it is a variable of the run."""
         turns = [(turn.role, turn.content) for turn in self.conversation]
         # A part that a case does not use adds nothing, so that its hash stays as history has it.
-        more = {"next_turns": self.next_turns, "tools": self.tools}
+        more = {
+            "next_turns": self.next_turns,
+            "tools": self.tools,
+            "attachments": [each.identity for each in self.attachments],
+        }
         used = [(name, part) for name, part in more.items() if part]
         return digest(turns, self.user_input, self.coding.language if self.coding else None, *used)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from casebook.cases import values
+from casebook.cases.attachment import Attachment
 from casebook.cases.case import Case, CodeTest, Coding, Rule
 from casebook.cases.ids import derived_id, parse_id
 from casebook.cases.rule_text import check_rules, make_rule, split_weight
@@ -29,6 +30,8 @@ def to_json(case: Case) -> dict[str, Any]:
     if case.conversation:
         question["conversation"] = [{"role": t.role, "content": t.content} for t in case.conversation]
     question["user_input"] = case.user_input
+    if case.attachments:
+        question["attachments"] = msgspec.json.decode(msgspec.json.encode(case.attachments))
     if case.next_turns:
         question["next_turns"] = list(case.next_turns)
     if case.tools:
@@ -124,7 +127,7 @@ class _CaseBuilder:
         evaluation = form.evaluation
         question = form.input.user_input or ""
         problem = form.coding.problem if form.coding else None
-        if not question.strip() and not problem:
+        if not question.strip() and not problem and not form.input.attachments:
             self.problems.append(f"{self.place}: input.user_input is blank. Write the question there.")
         conversation = tuple(Message(turn.role, turn.content) for turn in form.input.conversation or ())
         must_include, must_not_include = self.rules(evaluation) if evaluation else ((), ())
@@ -136,6 +139,10 @@ class _CaseBuilder:
             user_input=question,
             system_prompt=form.input.system_prompt or "",
             conversation=conversation,
+            attachments=tuple(
+                Attachment(each) if isinstance(each, str) else Attachment(**vars(each))
+                for each in form.input.attachments or ()
+            ),
             next_turns=tuple(form.input.next_turns or ()),
             tools=self.tools(),
             expected=form.expected if form.expected and not form.expected.isspace() else "",

@@ -79,6 +79,7 @@ Weight = Annotated[
 ]
 Rules = Annotated[list[str], Field(json_schema_extra={"maxItems": 200})]
 Percent = Annotated[float, Field(json_schema_extra={"minimum": 0, "maximum": 100})]
+Share = Annotated[float, Field(ge=0, le=1)]
 Tolerance = Annotated[float, Field(ge=0), BeforeValidator(_spelled(Annotated[float, msgspec.Meta(le=1e9)]))]
 
 
@@ -106,12 +107,29 @@ class ToolJson(_Closed):
     result: Any = Field("", description="What every call gets back.")
 
 
+class AttachmentJson(_Closed):
+    """A picture, a PDF or a text file. Its type, hash and changes are worked out whenever it is read."""
+
+    path: str = Field(min_length=1, description="Relative to the workspace.")
+    name: str = ""
+    media_type: str = ""
+    sha256: str = ""
+    crop: tuple[Share, Share, Share, Share] | None = Field(
+        None, description="The shares of a picture that are cut from its left, top, right and bottom."
+    )
+    rotation: int = Field(0, description="Clockwise, in degrees.")
+    changes: tuple[str, ...] = Field((), description="How what is sent differs from the file.")
+
+
 class InputJson(_Closed):
     """All that the model sees."""
 
     system_prompt: str | None = None
     conversation: Nullable[list[TurnJson]] = Field(None, description="The turns before the question.")
     user_input: str | None = Field(None, description="The question. Only a problem folder can replace it.")
+    attachments: Nullable[list[str | AttachmentJson]] = Field(
+        None, description="What goes with the question. A path alone will do."
+    )
     next_turns: Nullable[list[Annotated[str, Field(min_length=1)]]] = Field(
         None, description="Further questions. Each is asked after the model's own reply to the last."
     )

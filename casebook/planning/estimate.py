@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from casebook.attachments.messages import ESTIMATED_TOKENS
 from casebook.cases.case import Case
 from casebook.history.records import AnswerConfig
 from casebook.history.store import RunPlan
@@ -53,6 +55,7 @@ def estimate(plan: RunPlan, root: Path) -> Estimate:
             ):
                 read = _tokens(render(judge_instructions(grading), submission))
                 read += answer_tokens * (1 + len(case.next_turns)) * (answer is None)
+                read += ESTIMATED_TOKENS * len(case.attachments)
                 judged.append((read, _VERDICT_TOKENS_PER_RULE * len(submission.rules)))
     loops = answering.mode != "model" and any(snapshot.case.coding for snapshot in plan.cases)
     loops |= isinstance(answering.target, ModelSpec) and any(snapshot.case.tools for snapshot in plan.cases)
@@ -74,6 +77,7 @@ def _blank(case: Case) -> Attempt:
 
 def _calls(case: Case, answering: AnswerConfig, files: Path, answer_tokens: int) -> list[tuple[int, int]]:
     """Each call of a loop reads the replies before it again, and what came back from them."""
+    attached, case = ESTIMATED_TOKENS * len(case.attachments), replace(case, attachments=())
     prompt = prompt_for(case, prompt_text=answering.prompt_text, template=answering.template, files=files)
     rounds = TOOL_ROUNDS if case.tools and isinstance(answering.target, ModelSpec) else 1
     turns = (
@@ -86,7 +90,7 @@ def _calls(case: Case, answering: AnswerConfig, files: Path, answer_tokens: int)
 
         prompt = Prompt(assignment_for(case, answering.template, files).job.asked(prompt))
         turns = answering.budget.steps
-    opening = _tokens(prompt) + (estimate_tokens(repr(case.tools)) if case.tools else 0)
+    opening = _tokens(prompt) + attached + (estimate_tokens(repr(case.tools)) if case.tools else 0)
     return [(opening + turn * (answer_tokens + _FEEDBACK_TOKENS), answer_tokens) for turn in range(turns)]
 
 

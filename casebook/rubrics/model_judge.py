@@ -62,4 +62,4 @@ def _with_reminder(request: Prompt, problem: Unreadable) -> Prompt:
         f"Your last reply could not be used: {problem}. Give your own verdict as valid JSON only, "
         "with short reasons and quotes, and with true or false for every rule."
     )
-    return Prompt((*fixed, Message(last.role, f"{last.content}\n\n{reminder}")))
+    return Prompt((*fixed, Message(last.role, f"{last.content}\n\n{reminder}", media=last.media)))

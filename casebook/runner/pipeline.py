@@ -5,7 +5,11 @@ Each result is on disk before anything is done with it, so a kill loses only the
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 
+from msgspec.structs import replace
+
+from casebook.attachments.messages import with_attachments
 from casebook.errors import CasebookError, Fault, Outage, Refused
 from casebook.history.hash_chain import now
 from casebook.history.journal import Journal
@@ -95,9 +99,16 @@ class Pipeline:
     async def _ask(self, key: SampleKey) -> None:
         assert self._target
         case, answering = self._run.cases[key[0]].case, self._header.answering
-        prompt = prompt_for(
-            case, prompt_text=answering.prompt_text, template=answering.template, files=self._files
+        if case.attachments and (answering.agent or (case.coding and answering.mode == "agent")):
+            raise Fault("An agent cannot be given this case's attachments. Ask a model with --mode model.")
+        build = partial(
+            prompt_for,
+            case,
+            prompt_text=answering.prompt_text,
+            template=answering.template,
+            files=self._files,
         )
+        prompt = await asyncio.to_thread(build) if case.attachments else build()
         workbench = CaseWorkbench(case, self._header, self._services)
         asked = TargetInput(
             *key, prompt, workbench, case.next_turns, case.variables, {t.name: t.result for t in case.tools}
@@ -152,6 +163,9 @@ class Pipeline:
         )
 
     async def _consult(self, key: SampleKey, judge: Judge, submission: Submission) -> None:
+        if (case := self._run.cases[key[0]].case).attachments:
+            shown = await asyncio.to_thread(with_attachments, submission.conversation, case, self._files)
+            submission = replace(submission, conversation=shown)
         opinion = await judge.judge(submission)
         self._record(Judged(*key, now(), opinion))
 

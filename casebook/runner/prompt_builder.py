@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from casebook.attachments.messages import with_attachments
 from casebook.cases.case import Case
 from casebook.prompts import Message, Prompt, Tool
 
 
 def prompt_for(case: Case, *, prompt_text: str, template: str, files: Path) -> Prompt:
-    """`prompt_text` is that of the prompt version. `template` and `files` serve coding cases."""
+    """`prompt_text` is that of the prompt version. `files` is the folder of problems and attachments."""
     question = case.user_input
     if case.coding:
         from casebook.programs.instructions import render_task
@@ -16,4 +17,6 @@ def prompt_for(case: Case, *, prompt_text: str, template: str, files: Path) -> P
     system = "\n\n".join(text for text in (prompt_text, case.system_prompt) if text)
     opening = (Message("system", system),) if system else ()
     tools = tuple(Tool(tool.name, tool.description, tool.parameters) for tool in case.tools)
-    return Prompt((*opening, *case.conversation, Message("user", question)), tools)
+    return Prompt(
+        with_attachments((*opening, *case.conversation, Message("user", question)), case, files), tools
+    )

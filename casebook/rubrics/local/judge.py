@@ -57,6 +57,11 @@ class LocalJudge:
             raise CasebookError(*problems)
 
     async def judge(self, submission: Submission) -> Opinion:
+        if any(message.media for message in submission.conversation):
+            raise Fault(
+                "The local judge cannot see this case's picture or PDF. Run `casebook regrade` with a "
+                "--judge that can."
+            )
         question = submission.conversation[-1].content
         if not _readable(question, submission.rules) or not is_english(submission.answer):
             raise Fault(
