@@ -1,0 +1,1 @@
+"""From a pasted request and one reply to an app's table."""
