@@ -11,6 +11,7 @@ from casebook.commands.calibrate import Calibration, calibrate
 from casebook.commands.capture import capture
 from casebook.commands.check import CheckResult, check
 from casebook.commands.compare import Uncompared, compare
+from casebook.commands.connect import ConnectResult, connect
 from casebook.commands.doctor import Diagnosis, doctor
 from casebook.commands.export import ExportResult, export
 from casebook.commands.freeze import FreezeResult, Versions, freeze, frozen_versions
@@ -84,6 +85,46 @@ class Workspace:
             lang: The starter bank's language.
         """
         return init(folder, lang)
+
+    def connect(
+        self,
+        name: str,
+        curl: str | None = None,
+        *,
+        question: str | None = None,
+        kind: str | None = None,
+        url: str | None = None,
+        api_key_env: str | None = None,
+        bot_id: str | None = None,
+        chat_id: str | None = None,
+        input: str | None = None,
+        output: str | None = None,
+        send: bool = False,
+        replace: bool = False,
+        dry_run: bool = False,
+    ) -> ConnectResult:
+        """Describe your own app in casebook.toml. Its secrets are left out, and named as variables.
+
+        Args:
+            name: What `model` will call it.
+            curl: A curl command that asks the app a question.
+            question: The question in that command. Default: the likeliest text.
+            kind: In place of `curl`: dify, coze, fastgpt or ragflow.
+            url: The builder's address.
+            api_key_env: The variable that holds the builder's key. Default: NAME_KEY.
+            bot_id: Coze's bot.
+            chat_id: RAGFlow's chat assistant.
+            input: A Dify workflow's input for the question. Default: query.
+            output: A Dify workflow's output that is the answer.
+            send: Send one harmless question, and propose the paths from its reply.
+            replace: Replace the table of that name.
+            dry_run: Give the table, and write nothing.
+        """
+        keys = {"kind": kind, "url": url, "api_key_env": api_key_env, "bot_id": bot_id, "chat_id": chat_id}
+        keys |= {"input": input, "output": output}
+        return connect(
+            self._context(), name, curl, keys, question=question, send=send, replace=replace, dry_run=dry_run
+        )
 
     def doctor(self) -> Diagnosis:
         """Check the workspace, API keys, sandboxes, extras and Google access."""

@@ -11,6 +11,7 @@ from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.models.resolver import key_status
 from casebook.options import names
+from casebook.planning.apps import ready_table
 from casebook.sandbox.backends import probe
 from casebook.settings import FILE_NAME
 from casebook.sheets.google.access import check_access
@@ -36,7 +37,9 @@ def doctor(context: Context) -> Diagnosis:
     """Check the workspace, keys, sandboxes, extras and Google access."""
     sandboxes = [Check(f"Sandbox: {backend}", works, detail) for backend, works, detail in probe()]
     google = Check("Google Sheets", *check_access(context.settings.google))
-    return Diagnosis([*_workspace(context), *_keys(), *_models(context), *sandboxes, *_tools(), google])
+    return Diagnosis(
+        [*_workspace(context), *_keys(), *_models(context), *_apps(context), *sandboxes, *_tools(), google]
+    )
 
 
 def _workspace(context: Context) -> Iterator[Check]:
@@ -70,6 +73,7 @@ def _keys() -> Iterator[Check]:
 
 def _models(context: Context) -> Iterator[Check]:
     defaults = [*names(context.settings.run.get("model")), *names(context.settings.run.get("judge"))]
+    defaults = [name for name in defaults if name not in context.settings.apps]
     for name in dict.fromkeys([*defaults, *context.settings.models]):
         if name in ("local", "peers"):
             continue
@@ -80,6 +84,23 @@ def _models(context: Context) -> Iterator[Check]:
         else:
             yield Check(
                 f"Model: {name}", True, f"{spec.model}, {'priced' if spec.price else 'with no known price'}."
+            )
+
+
+def _apps(context: Context) -> Iterator[Check]:
+    from casebook.targets.apps.consent import asking_for_consent, has_consent
+
+    for name, stored in context.settings.apps.items():
+        try:
+            table = ready_table(context, name)
+        except CasebookError as error:
+            yield Check(f"App: {name}", False, str(error))
+            continue
+        if table.runs_here and not has_consent(context.root, name, stored):
+            yield Check(f"App: {name}", False, asking_for_consent(name, stored))
+        else:
+            yield Check(
+                f"App: {name}", True, f"{table.url or table.python or 'A command'}. It was not asked."
             )
 
 

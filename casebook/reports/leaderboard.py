@@ -66,6 +66,7 @@ class Row(Struct, kw_only=True):
     cutoff: date | None
     views: dict[str, View]
     figures: RunMetrics
+    app: bool = False  # the user's own app, and no bare model
 
     @property
     def cost_per_answer(self) -> float | None:
@@ -242,6 +243,7 @@ class _Ranker:
             peer_score=peer_score_of(run, summary.outcomes),
             complete=not counts.ungraded,
             ungraded=counts.ungraded,
+            app=header.answering.app is not None,
             unblinded=header.answering.unblinded,
             screening_only=header.grading.screening_only,
             self_judged=self_judged(header),

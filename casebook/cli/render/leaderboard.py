@@ -103,7 +103,7 @@ def _marks(row: Row) -> str:
 
 
 def _name(row: Row) -> str:
-    return f"{row.model} {_marks(row)}".rstrip()
+    return f"{row.model}{' (app)' * row.app} {_marks(row)}".rstrip()
 
 
 def _print_details(board: Board, by: Sequence[str]) -> None:

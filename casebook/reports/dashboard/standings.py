@@ -32,6 +32,7 @@ class RowView(Struct):
     cost_per_pass: str | None
     median_latency_ms: float | None
     ungraded: int
+    app: bool
     unblinded: bool
     self_judged: bool
 
@@ -97,6 +98,7 @@ def _row(row: Row, board: Board) -> RowView:
         cost_per_pass=None if cost is None else dollars(cost),
         median_latency_ms=row.figures.median_latency_ms,
         ungraded=row.ungraded,
+        app=row.app,
         unblinded=row.unblinded,
         self_judged=row.self_judged,
     )

@@ -20,6 +20,7 @@ function boardRow(row, columns) {
   const remarks = joined(
     `Run ${starred(run)}`,
     row.ungraded && say(`${count(row.ungraded)} ungraded`, `${count(row.ungraded)} 个未评分`),
+    row.app && say("app", "应用"),
     row.unblinded && say("unblinded", "非盲测"),
     row.self_judged && say("judged by itself", "自己评自己"),
   );

@@ -44,7 +44,7 @@ class Draft:
         return f"{stem}_{re.sub(r'[^A-Z0-9]+', '_', suffix.upper())[:25]}"
 
     def take(self, request: CurlRequest, question: str | None) -> None:
-        """`question` is the text in the request that each case's question replaces. Default: the likeliest."""
+        """`question` is the text that each case's question replaces. Default: the likeliest."""
         if request.left_out:
             self.notes.append(f"Left out, as a table has no such setting: {', '.join(request.left_out)}.")
         headers = {
@@ -96,7 +96,7 @@ class Draft:
             return False
         inputs = body.get("inputs") or body.get("custom_variables") or body.get("variables") or {}
         is_workflow = "workflows" in found[0]
-        table = {
+        table: dict[str, Any] = {
             "kind": kind,
             "url": address[: found.start()] if kind == "ragflow" else address,
             "api_key_env": key[1],
