@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -64,8 +65,34 @@ def export(
     from casebook.bank.exporters.inspect import write_inspect
     from casebook.bank.exporters.promptfoo import write_promptfoo
 
-    left_out = (write_inspect if format == "inspect" else write_promptfoo)(cases, path)
+    left_out = [f"The Prompts tab was left out: {', '.join(bank.prompts)}."] if bank.prompts else []
+    if format == "inspect":
+        left_out += write_inspect(cases, path)
+    else:
+        cases, apps = _with_apps(context, bank, cases, left_out)
+        left_out += write_promptfoo(cases, path, apps)
     return ExportResult(format, str(path), len(cases), left_out)
+
+
+def _with_apps(
+    context: Context, bank: Bank, cases: list[Case], left_out: list[str]
+) -> tuple[list[Case], dict[str, dict[str, Any]]]:
+    """The apps that promptfoo can call, and the cases with the cells that those name."""
+    from casebook.bank.exporters.promptfoo_providers import why_not_portable
+    from casebook.bank.variables import with_variables
+
+    apps = {}
+    for name, table in context.settings.apps.items():
+        from casebook.targets.apps.table import check_table
+
+        try:
+            columns = check_table(name, table).columns
+            if cause := why_not_portable(table):
+                raise CasebookError(f"In promptfoo, {cause}.")
+            cases, apps[name] = with_variables(bank, cases, columns, f"[apps.{name}]"), table
+        except CasebookError as error:
+            left_out.append(f"The app {name} was left out. {error}")
+    return cases, apps
 
 
 def _warn_of_unused(context: Context, format: str, given: Mapping[str, object]) -> None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from casebook.bank.importers.detect import importer_for
 from casebook.bank.writer.destination import Added
+from casebook.commands.imported_apps import add_apps
 from casebook.commands.new_rows import open_destination
 from casebook.context import Context, Location, user_path
 from casebook.errors import CasebookError
@@ -59,4 +60,5 @@ def import_cases(
             added = destination.write(plan, dry_run=dry_run)
     finally:
         request.staging.discard()
-    return replace(added, format=name, left_out=imported.left_out + added.left_out)
+    apps, lost = add_apps(context, imported.apps, dry_run) if imported.apps else ([], [])
+    return replace(added, format=name, apps=apps, left_out=imported.left_out + added.left_out + lost)

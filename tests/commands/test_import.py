@@ -98,11 +98,17 @@ def test_healthbench_points_become_weights_and_deductions(imported):
     assert (len(case.conversation), case.tags) == (2, ("theme:hedging",))
 
 
-def test_mtbench_asks_the_first_turn_and_keeps_the_second(imported):
-    record = {"question_id": 101, "category": "math", "turns": ["One?", "Two?"], "reference": ["1", "2"]}
-    (case,), left_out, _ = imported("question.jsonl", [record])
-    assert (case.id, case.user_input, case.expected, case.domain) == ("101", "One?", "1", "math")
-    assert case.metadata["follow_up"] == "Two?" and "second turn" in left_out
+def test_mtbench_asks_both_turns_each_with_its_reference(tmp_path, write, cases_of):
+    questions = [
+        {"question_id": 101, "category": "math", "turns": ["One?", "Two,\nplease?"], "reference": ["1", "2"]},
+        {"question_id": 102, "category": "math", "turns": ["Three?", "Four?"], "reference": ["", "4"]},
+        {"question_id": 103, "category": "writing", "turns": ["A poem.", "Shorter."]},
+    ]
+    added = Workspace(tmp_path / "bank.xlsx").import_cases(write("question.jsonl", questions))
+    both, last, draft = cases_of("bank.xlsx").values()
+    assert (both.id, both.user_input, both.next_turns, both.domain) == ("101", "One?", ("Two,\nplease?",), "math")
+    assert [(rule.turn, rule.text[-1]) for rule in both.rules + last.rules] == [(1, "1"), (2, "2"), (2, "4")]
+    assert (added.drafts, draft.next_turns, added.left_out) == (["103"], ("Shorter.",), [])
 
 
 def test_dates_and_limit_choose_among_casebooks_own_cases(imported):

@@ -13,6 +13,7 @@ from casebook.bank.exporters.portable import messages_of, metadata_of, portable,
 from casebook.cases.case import Case, Rule
 
 KEY_FIELD = "casebook"
+_UNSEEN = ("calls", "retrieved")
 
 
 class Key(msgspec.Struct, omit_defaults=True):
@@ -27,7 +28,7 @@ class Key(msgspec.Struct, omit_defaults=True):
 def write_inspect(cases: Iterable[Case], path: Path) -> list[str]:
     """Write JSON Lines, or a JSON list or CSV if the name ends so. Return what could not be carried over."""
     left_out: list[str] = []
-    samples = [_sample(case, left_out) for case in portable(cases, left_out)]
+    samples = [sample for case in portable(cases, left_out) if (sample := _sample(case, left_out))]
     if path.suffix.lower() == ".csv":
         save(path, _as_csv(samples, left_out))
     elif path.suffix.lower() == ".json":
@@ -37,12 +38,21 @@ def write_inspect(cases: Iterable[Case], path: Path) -> list[str]:
     return left_out
 
 
-def _sample(case: Case, left_out: list[str]) -> dict[str, Any]:
+def _sample(case: Case, left_out: list[str]) -> dict[str, Any] | None:
+    unseen = [rule for rule in case.rules if rule.kind in _UNSEEN]
+    if case.tools or len(unseen) == len(case.rules):
+        cause = "a data set cannot hold its tools" if case.tools else "the grader sees no sources or calls"
+        left_out.append(f"{case.id}: left out, because {cause}.")
+        return None
+    left_out += (
+        f"{case.id}: rule {rule.id} is only in the metadata, because the grader sees no sources or calls."
+        for rule in unseen
+    )
     if case.pass_score < 100:
         left_out.append(
             f"{case.id}: its weights and pass_score are only in the metadata. The target asks for every rule."
         )
-    if any(rule.mechanical for rule in case.rules):
+    if any(rule.mechanical and rule not in unseen for rule in case.rules):
         left_out.append(f"{case.id}: rules that code decides are described in the target, for the grader.")
     messages = messages_of(case)
     key = Key(case.expected, case.must_include, case.must_not_include, case.pass_score)
@@ -58,14 +68,18 @@ def _target(case: Case) -> str:
     if not case.must_include and not case.must_not_include:
         return case.expected
     lines = [f"Reference answer: {case.expected}"] if case.expected else []
-    return "\n".join(lines + [_criterion(rule) for rule in case.rules])
+    return "\n".join(lines + [_criterion(rule) for rule in case.rules if rule.kind not in _UNSEEN])
 
 
 def _criterion(rule: Rule) -> str:
-    kind, _, argument = (part.strip() for part in rule.text.partition(":"))
+    kind, argument = rule.kind, rule.argument
     must = "The answer must not" if rule.forbids else "The answer must"
     if not rule.mechanical:
-        return f"{must} do this: {rule.text}"
+        return f"{must} do this: {rule.body}"
+    if kind in ("json", "json_schema"):
+        return f"{must} be valid JSON" + (
+            f" that fits this JSON Schema: {rule.schema}" if rule.schema else "."
+        )
     if kind in ("literal", "regex"):
         return f"{must} {'contain the exact text' if kind == 'literal' else 'match the pattern'}: {argument}"
     return f"The answer must have at most {argument} {'words' if kind == 'max_words' else 'characters'}."

@@ -5,25 +5,40 @@ from pathlib import Path
 from typing import Any
 
 from casebook.cases.case import Case
+from casebook.cases.placeholders import filled
 from casebook.errors import CasebookError
 from casebook.files import replacing
+from casebook.text import counted
+
+_NOT_CARRIED = ("bad_answer", "private", "published_at", "parent")
+_IDS_SHOWN = 20
 
 
 def portable(cases: Iterable[Case], left_out: list[str]) -> Iterator[Case]:
     """The cases that another tool could run. The others are named in `left_out`."""
+    dropped: dict[str, list[str]] = {}
     for case in cases:
-        if case.coding:
+        if case.next_turns:
+            left_out.append(f"{case.id}: left out, because its next_turns wait for the model's own replies.")
+        elif case.coding:
             left_out.append(f"{case.id}: left out, because its tests need casebook's sandbox.")
         elif not case.enabled:
             left_out.append(f"{case.id}: left out, because it is disabled.")
         elif not case.gradable:
             left_out.append(f"{case.id}: left out, because it has nothing to grade by.")
         else:
+            for column in (name for name in _NOT_CARRIED if getattr(case, name)):
+                dropped.setdefault(column, []).append(case.id)
             yield case
+    for column, ids in dropped.items():
+        more = f" and {counted(len(ids) - _IDS_SHOWN, 'other')}" if len(ids) > _IDS_SHOWN else ""
+        left_out.append(
+            f"{', '.join(ids[:_IDS_SHOWN])}{more}: {column} was left out, as nothing there reads it."
+        )
 
 
 def messages_of(case: Case) -> list[dict[str, str]]:
-    turns = [("system", case.system_prompt)] if case.system_prompt else []
+    turns = [("system", filled(case.system_prompt, case.variables))] if case.system_prompt else []
     turns += [(turn.role, turn.content) for turn in case.conversation]
     return [{"role": role, "content": content} for role, content in [*turns, ("user", case.user_input)]]
 

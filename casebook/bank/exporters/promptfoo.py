@@ -8,28 +8,49 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from casebook.bank.exporters.portable import messages_of, metadata_of, portable, save
+from casebook.bank.exporters.promptfoo_providers import names_in, provider_for, variable_name
+from casebook.cases.call_pattern import parse_call
 from casebook.cases.case import Case, Rule
 
 AVOIDS = "The answer does not do this: "
 _LOADED = ("file://", "package:")
 _TEMPLATE = re.compile(r"\{(?=[{%#])|#(?=\})")
 _NOT_JAVASCRIPT = re.compile(r"\(\?[a-zA-Z>]|\\[pPXK]|[*+?}]\+|\[\[:")
-_HEADING = "# Add `providers`, then run `promptfoo eval -c` on this file.\n"
+# promptfoo's own assertions about arguments need a trace. This one reads the calls in the output.
+CALL_CHECK = """\
+const fits = (given, part) => part && typeof part === 'object'
+  ? Boolean(given) && (!Array.isArray(part) || given.length === part.length)
+    && Object.keys(part).every((key) => fits(given[key], part[key]))
+  : String(given) === String(part);
+const parsed = (value) => {
+  try { return typeof value === 'string' ? JSON.parse(value) : value; } catch { return {}; }
+};
+const reply = parsed(output) ?? {};
+return [reply.tool_calls ?? reply].flat().map((call) => call?.function ?? call).some((call) =>
+  call?.name === wanted.name && fits(parsed(call.arguments ?? call.input ?? {}), wanted.arguments));"""
+_HEADING = "# Add a model under `providers` if you need one, then run `promptfoo eval -c` on this file.\n"
 
 
-def write_promptfoo(cases: Iterable[Case], path: Path) -> list[str]:
+def write_promptfoo(
+    cases: Iterable[Case], path: Path, apps: Mapping[str, Mapping[str, Any]] = {}
+) -> list[str]:
     """Write YAML, or CSV or JSON if the name ends so. Return what could not be carried over."""
     import yaml
 
     left_out: list[str] = []
-    tests = [test for case in portable(cases, left_out) if (test := _test(case, left_out))]
-    config = {"prompts": ["{{prompt}}"], "tests": tests}
+    named = list(dict.fromkeys(name for table in apps.values() for name in names_in(table)))
+    tests = [test for case in portable(cases, left_out) if (test := _test(case, named, left_out))]
+    providers = [provider_for(name, table, left_out) for name, table in apps.items()]
+    config = {"prompts": ["{{prompt}}"], **({"providers": providers} if apps else {}), "tests": tests}
     if path.suffix.lower() == ".csv":
+        left_out += (
+            f"The app {name}: left out, because CSV holds only tests. Export to .yaml." for name in apps
+        )
         save(path, _as_csv(tests, left_out))
     elif path.suffix.lower() == ".json":
         save(path, json.dumps(config, ensure_ascii=False, indent=2) + "\n")
@@ -38,14 +59,15 @@ def write_promptfoo(cases: Iterable[Case], path: Path) -> list[str]:
     return left_out
 
 
-def _test(case: Case, left_out: list[str]) -> dict[str, Any] | None:
+def _test(case: Case, named: Sequence[str], left_out: list[str]) -> dict[str, Any] | None:
     assertions = []
     for rule in case.rules:
         if assertion := _assertion(rule):
             weighed = rule.weight not in (None, 1) and not rule.forbids
             assertions.append(assertion | ({"weight": rule.weight} if weighed else {}))
         else:
-            left_out.append(f"{case.id}: rule {rule.id} was left out, because JavaScript lacks its pattern.")
+            lack = "promptfoo sees no sources" if rule.kind == "retrieved" else "JavaScript lacks its pattern"
+            left_out.append(f"{case.id}: rule {rule.id} was left out, because {lack}.")
     if not assertions:
         left_out.append(f"{case.id}: left out, because promptfoo passes any test that has no assertion.")
         return None
@@ -53,9 +75,14 @@ def _test(case: Case, left_out: list[str]) -> dict[str, Any] | None:
         left_out.append(f"{case.id}: promptfoo's grader sees the rules, and not the expected answer.")
     if case.must_not_include and case.pass_score < 100:
         left_out.append(f"{case.id}: in promptfoo a must-not rule is one more assertion, and never a veto.")
+    if case.tools:
+        left_out.append(f"{case.id}: its tools' results were left out, so promptfoo stops at the first call.")
+    if any(rule.kind in ("json", "json_schema") for rule in case.rules):
+        left_out.append(f"{case.id}: promptfoo's is-json fails JSON that is in a code block.")
     metadata = {"id": case.id} | metadata_of(case)
     return {
-        "vars": {"prompt": _prompt(case)},
+        "vars": {"prompt": _prompt(case), **_variables(case, named)},
+        **({"options": {"tools": _tools(case)}} if case.tools else {}),
         "assert": assertions,
         **({"threshold": case.pass_score / 100} if case.pass_score < 100 else {}),
         "metadata": {
@@ -63,6 +90,34 @@ def _test(case: Case, left_out: list[str]) -> dict[str, Any] | None:
             for name, value in metadata.items()
         },
     }
+
+
+def _variables(case: Case, named: Sequence[str]) -> dict[str, str]:
+    """The case's own, and whatever else an app's table names."""
+    own = {"question": case.user_input, "system_prompt": case.system_prompt, "id": case.id}
+    values = {name: own[name] for name in named if name in own} | case.variables
+    chat = {"messages": _chat(case)} if "messages" in named else {}
+    return {variable_name(name): _inert(text) for name, text in values.items()} | chat
+
+
+def _tools(case: Case) -> list[dict[str, Any]]:
+    functions = (
+        {"name": t.name, "description": t.description, "parameters": t.parameters} for t in case.tools
+    )
+    return [{"type": "function", "function": _inert_within(function)} for function in functions]
+
+
+def _inert_within(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _inert_within(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_inert_within, value))
+    return _inert(value) if isinstance(value, str) else value
+
+
+def _quoted(text: str) -> str:
+    """As JSON and JavaScript read it, with nothing that starts a template."""
+    return _TEMPLATE.sub(lambda found: rf"\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
 def _prompt(case: Case) -> str:
@@ -74,20 +129,30 @@ def _prompt(case: Case) -> str:
         and not question.lstrip().startswith(("[", "{", "- role:"))
     ):
         return question
-    contents = (json.dumps(message["content"], ensure_ascii=False) for message in messages)
-    escaped = (_TEMPLATE.sub(lambda found: rf"\u{ord(found[0]):04x}", content) for content in contents)
+    return _chat(case)
+
+
+def _chat(case: Case) -> str:
     turns = (
-        f'{{"role": "{message["role"]}", "content": {content}}}'
-        for message, content in zip(messages, escaped, strict=True)
+        f'{{"role": "{each["role"]}", "content": {_quoted(each["content"])}}}' for each in messages_of(case)
     )
     return f"[{', '.join(turns)}]"
 
 
 def _assertion(rule: Rule) -> dict[str, Any] | None:
     if not rule.mechanical:
-        return {"type": "llm-rubric", "value": _inert(AVOIDS + rule.text if rule.forbids else rule.text)}
-    kind, _, argument = (part.strip() for part in rule.text.partition(":"))
+        return {"type": "llm-rubric", "value": _inert(AVOIDS + rule.body if rule.forbids else rule.body)}
+    kind, argument = rule.kind, rule.argument
     negation = "not-" if rule.forbids else ""
+    if kind == "retrieved":
+        return None
+    if kind in ("json", "json_schema"):
+        return {"type": f"{negation}is-json"} | ({"value": json.loads(rule.schema)} if rule.schema else {})
+    if kind == "calls":
+        call = parse_call(argument)
+        wanted = _quoted(json.dumps({"name": call.name, "arguments": call.arguments}))
+        script = f"// {_quoted(rule.body)}\nconst wanted = JSON.parse({wanted});\n{CALL_CHECK}"
+        return {"type": f"{negation}javascript", "value": script}
     if kind == "literal":
         return {"type": f"{negation}contains", "value": _inert(argument)}
     if kind == "max_words":
@@ -118,11 +183,15 @@ def _as_csv(tests: list[dict[str, Any]], left_out: list[str]) -> str:
 
 
 def _row(test: dict[str, Any], left_out: list[str]) -> dict[str, Any]:
-    row = {"prompt": test["vars"]["prompt"]}
+    row = dict(test["vars"])
+    if "options" in test:
+        left_out.append(f"{test['metadata']['id']}: CSV cannot hold its tools. Export to .yaml.")
     for number, assertion in enumerate(test["assert"], 1):
         if assertion["type"] == "word-count":  # a cell cannot hold a maximum
             assertion = {"type": "not-regex", "value": rf"^\s*(?:\S+\s+){{{assertion['value']['max']}}}\S"}
-        row[f"__expected{number}"] = f"{assertion['type']}: {assertion['value']}"
+        value = assertion.get("value")
+        text = json.dumps(value) if isinstance(value, dict) else value
+        row[f"__expected{number}"] = assertion["type"] + (f": {text}" if text else "")
     if "threshold" in test:
         row["__threshold"] = test["threshold"]
         if any("weight" in assertion for assertion in test["assert"]):

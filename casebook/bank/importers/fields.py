@@ -38,7 +38,7 @@ def text_of(value: object) -> str:
     """Any JSON value as text. Null and NaN are blank."""
     if value is None or value != value:
         return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return str(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def is_filled(value: object) -> bool:

@@ -1,13 +1,13 @@
-"""MT-Bench questions. The first turn is the case, since the second depends on each model's own answer."""
+"""MT-Bench questions. Each is a conversation, whose second turn is asked after the model's own reply."""
 
 from typing import Any
 
 from msgspec.structs import replace
 
 from casebook.bank.importers.datasets import Lose, case_from_prompt, read_dataset
-from casebook.bank.importers.fields import as_list, decoded, described, text_of
+from casebook.bank.importers.fields import as_list, decoded, described, numbered, text_of
 from casebook.bank.importers.source import Imported, ImportRequest, Preview
-from casebook.cases.case import Case
+from casebook.cases.case import AGREES, Case
 
 
 def recognises(preview: Preview) -> bool:
@@ -25,10 +25,12 @@ def _case(fields: dict[str, Any], lose: Lose) -> Case:
     ]
     references = [text_of(text) for text in as_list(decoded(fields.pop("reference", None)))]
     case = case_from_prompt("".join(turns[:1]), fields.pop("question_id", None), lose)
-    if len(turns) > 1:
-        lose(
-            "the second turn depends on a model's own first answer, so it is not asked. "
-            "It is kept in the column follow_up."
-        )
-    later = {"follow_up": "\n\n".join(turns[1:]), "follow_up_note": "\n\n".join(references[1:])}
-    return described(replace(case, expected="".join(references[:1])), fields | later)
+    later = tuple(turn for turn in turns[1:] if turn.strip())
+    if len(later) < len(turns) - 1 or any(map(str.strip, references[len(turns) :])):
+        lose("a blank turn, or a reference with no turn, was left out.")
+    paired = zip(turns, references + [""] * len(turns), strict=False)
+    *earlier, last = [reference.strip() for turn, reference in paired if turn.strip()]
+    # `expected` is about the last reply, and is a rule by itself only where there is no other.
+    keyed = enumerate([*earlier, last] if any(earlier) else [], 1)
+    rules = numbered("I", ((f"turn {number}: {AGREES}{text}", None) for number, text in keyed if text))
+    return described(replace(case, next_turns=later, expected=last, must_include=rules), fields)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -162,3 +163,4 @@ class Imported(Struct):
 
     cases: list[Case] = []
     left_out: list[str] = []
+    apps: dict[str, dict[str, Any]] = {}  # tables for casebook.toml, by name

@@ -47,6 +47,7 @@ class Added(Struct):
     warnings: list[str] = []
     format: str | None = None
     incomplete: bool = False
+    apps: list[str] = []  # the names of the tables that casebook.toml gained
 
     @property
     def exit_code(self) -> int:

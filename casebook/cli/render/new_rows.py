@@ -58,6 +58,7 @@ def _show_cells(case_id: str, row: dict[str, str]) -> None:
 def _notes(added: Added) -> list[str]:
     notes = [
         (added.new_columns, "New columns at the end: {}."),
+        (added.apps, "Apps for casebook.toml: {}. Read each table there, then name it with --model."),
         (added.already, "Already in the bank, and left alone: {}."),
         (
             added.drafts,

@@ -1,6 +1,7 @@
 """promptfoo's assertions as casebook's rules."""
 
 import csv
+import json
 import math
 import re
 from collections.abc import Callable
@@ -9,17 +10,22 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.bank.exporters.promptfoo import AVOIDS
+from casebook.bank.exporters.promptfoo import AVOIDS, CALL_CHECK
 from casebook.bank.importers.datasets import Lose, Unusable
 from casebook.bank.importers.fields import as_list, numbered, text_of
-from casebook.cases.case import AGREES, MECHANICAL_PREFIXES, Case
+from casebook.bank.importers.promptfoo.documents import typed
+from casebook.cases.case import AGREES, Case
+from casebook.cases.json_schemas import checked_schema
+from casebook.cases.rule_text import has_prefix
 from casebook.cases.values import plain
+from casebook.errors import CasebookError
 
 _CODE = ("javascript", "python", "ruby", "webhook")
 _LISTS = ("contains-all", "contains-any", "icontains-all", "icontains-any")
 _RUBRICS = ("llm-rubric", "g-eval", "model-graded-closedqa")
 _REFERENCES = ("factuality", "model-graded-factuality")
 _SIMILARITIES = ("similar", "levenshtein", "rouge-n", "bleu", "gleu", "meteor")
+_CALLS = ("tool-call-f1", "trajectory:tool-used", "trajectory:tool-args-match")
 _DESCRIBED = {"is-refusal": "Refuses the request", "answer-relevance": "Addresses the question"} | {
     f"{verb}-{form.lower()}": f"{words} valid {form}"
     for verb, words in (("is", "Consists only of"), ("contains", "Contains"))
@@ -44,6 +50,7 @@ _TYPES = "|".join(
     ]
 )
 _CELL = re.compile(rf"((?:not-)?({_TYPES}))(?:\([\d.]+\))?(?::(.*))?", re.DOTALL)
+Resolve = Callable[[Any, bool], Any]
 _SHORTHANDS = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
 
 
@@ -73,8 +80,8 @@ class _Key(Struct):
     forbidden: list[tuple[str, float | None]] = []
 
 
-def with_assertions(case: Case, assertions: list[Any], resolve: Callable[[Any], Any], lose: Lose) -> Case:
-    """`resolve` fills in a value's files and variables."""
+def with_assertions(case: Case, assertions: list[Any], resolve: Resolve, lose: Lose) -> Case:
+    """`resolve` fills in a value's files and variables, and reads it as JSON or YAML if it is told to."""
     key = _Key()
     for assertion in assertions:
         _add(key, assertion, resolve, lose)
@@ -88,7 +95,7 @@ def with_assertions(case: Case, assertions: list[Any], resolve: Callable[[Any], 
     )
 
 
-def _add(key: _Key, assertion: object, resolve: Callable[[Any], Any], lose: Lose) -> None:
+def _add(key: _Key, assertion: object, resolve: Resolve, lose: Lose) -> None:
     if not isinstance(assertion, dict) or not assertion.get("type"):
         lose("an assertion with no `type` was left out.")
         return
@@ -99,12 +106,13 @@ def _add(key: _Key, assertion: object, resolve: Callable[[Any], Any], lose: Lose
             _add(key, inner, resolve, lose)
         return
     try:
-        if kind in _CODE or assertion.get("transform"):
+        own = _own_call_rule(assertion.get("value")) if kind == "javascript" else None
+        if (kind in _CODE and not own) or assertion.get("transform"):
             raise Unusable("it needs code, which casebook never runs from a file")
         if weight is not None and weight <= 0:
             raise Unusable("its weight is 0")
-        value = resolve(assertion.get("value"))
-        texts = _rules(kind, value, name != kind, lose)
+        value = own or resolve(assertion.get("value"), kind in ("is-json", *_CALLS))
+        texts = [own] if own else _rules(kind, value, name != kind, lose)
     except Unusable as error:
         lose(f"the assertion `{name}` was left out, because {error}. Write a rule in its place.")
         return
@@ -121,9 +129,13 @@ def _add(key: _Key, assertion: object, resolve: Callable[[Any], Any], lose: Lose
 
 
 def _rules(kind: str, value: Any, negated: bool, lose: Lose) -> list[str]:
+    if kind == "is-json":
+        return [_json_rule(value)]
+    if kind in _CALLS:
+        return _call_rules(kind, value, lose)
     if kind in _DESCRIBED:
         lose(f"`{kind}` became a rule that the judge decides.")
-        return [_DESCRIBED[kind] + (f" that fits: {text_of(value)}" if value else "")]
+        return [_DESCRIBED[kind] + (f" that fits: {text_of(typed(value))}" if value else "")]
     if kind == "word-count" and isinstance(value, dict) and set(value) == {"max"} and not negated:
         return [f"max_words: {text_of(value['max'])}"]
     text = text_of(value)
@@ -149,7 +161,44 @@ def _rules(kind: str, value: Any, negated: bool, lose: Lose) -> list[str]:
 
 
 def _by_meaning(rubric: str) -> str:
-    return f"“{rubric}”" if rubric.lower().startswith(MECHANICAL_PREFIXES) else rubric
+    return f"“{rubric}”" if has_prefix(rubric.strip()) else rubric
+
+
+def _json_rule(schema: Any) -> str:
+    if not schema:
+        return "json:"
+    try:
+        checked_schema(text := text_of(schema))
+    except CasebookError as error:
+        raise Unusable(f"its schema {str(error).partition('. ')[0].rstrip('.')}") from None
+    return f"json_schema: {text}"
+
+
+def _call_rules(kind: str, value: Any, lose: Lose) -> list[str]:
+    if kind == "tool-call-f1":
+        lose("`tool-call-f1` became a rule for each tool, and a call of any other costs nothing.")
+    if isinstance(value, dict):
+        if value.keys() - {"name", "args", "arguments", "mode"} or "name" not in value:
+            raise Unusable("it counts calls or matches a pattern")
+        if value.get("mode") == "exact":
+            lose(f"`{kind}` became a rule that allows further arguments.")
+        arguments = value.get("args") or value.get("arguments")
+        return [f"calls: {text_of(value['name'])}" + (f"({text_of(arguments)})" if arguments else "")]
+    names = _split(value) if isinstance(value, str) else [text_of(name) for name in as_list(value)]
+    if not names:
+        raise Unusable("it has no value")
+    return [f"calls: {name}" for name in names]
+
+
+def _own_call_rule(script: Any) -> str | None:
+    """The rule that casebook's own export wrote this script for. The script is not run."""
+    first, _, rest = text_of(script).partition("\n")
+    if not (first.startswith('// "calls: ') and rest.strip().endswith(CALL_CHECK)):
+        return None
+    try:
+        return text_of(json.loads(first[3:]))
+    except ValueError:
+        return None
 
 
 def _containing(kind: str, parts: list[str], negated: bool) -> list[str]:

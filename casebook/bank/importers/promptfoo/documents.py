@@ -1,5 +1,7 @@
 """A promptfoo file and the files that it refers to, as plain data."""
 
+import json
+import re
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,20 @@ FILE = "file://"
 _CODE_SUFFIXES = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".py", ".rb", ".sh")
 _TEXT_SUFFIXES = (".txt", ".md", ".j2", ".json", ".jsonl", ".csv", ".tsv", ".html", ".xml", *YAML_SUFFIXES)
 _MOST_VALUES = 2_000_000
+_JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
+
+
+class _Unquoted(str):
+    """What YAML would read as a number or a truth value."""
+
+
+def typed(value: Any) -> Any:
+    """With numbers and truth values as such, for a schema or a request's body."""
+    if isinstance(value, list):
+        return list(map(typed, value))
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    return json.loads(value) if isinstance(value, _Unquoted) else value
 
 
 def load(path: Path) -> Any:
@@ -49,6 +65,10 @@ def _load_yaml(path: Path) -> Any:
     class TextLoader(yaml.SafeLoader):
         """Keeps `007`, `1.10` and `no` as the text that was written."""
 
+        def construct_scalar(self, node: Any) -> Any:
+            text = super().construct_scalar(node)
+            return _Unquoted(text) if not node.style and _JSON_SCALAR.fullmatch(text) else text
+
         def compose_node(self, parent: Any, index: Any) -> Any:
             """Measure each node with its aliases written out, which can come to billions of values."""
             is_alias = self.check_event(yaml.AliasEvent)
@@ -75,4 +95,4 @@ def _as_text(value: Any) -> Any:
         return list(map(_as_text, value))
     if isinstance(value, dict):
         return {storable(str(key)): _as_text(item) for key, item in value.items()}
-    return value if value is None else storable(str(value))
+    return value if value is None or isinstance(value, _Unquoted) else storable(str(value))

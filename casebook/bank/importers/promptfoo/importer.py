@@ -1,15 +1,18 @@
 """promptfoo tests as cases."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
 from msgspec.structs import replace
 
 from casebook.bank.importers.datasets import Lose, Unusable, case_from_prompt, convert_records
-from casebook.bank.importers.fields import Losses, as_list, described, text_of
+from casebook.bank.importers.fields import Losses, as_list, described, is_filled, text_of
 from casebook.bank.importers.promptfoo.assertions import number, with_assertions
+from casebook.bank.importers.promptfoo.providers import Asked, Providers, tools_in
 from casebook.bank.importers.promptfoo.suite import PromptfooSuite, Test
 from casebook.bank.importers.promptfoo.templates import render, render_within
 from casebook.bank.importers.records import YAML_SUFFIXES
@@ -34,11 +37,30 @@ def read(request: ImportRequest) -> Imported:
     losses = Losses()
     suite = PromptfooSuite(request.source, losses)
     prompt = suite.prompt()
+    providers = Providers(suite, partial(losses.add, request.source.name))
+    asked: list[Asked] = []
+    unused: list[dict[str, Any]] = []
 
     def cases_of(test: Test, lose: Lose) -> list[Case]:
-        return [_case(suite, prompt, test, each, lose) for each in _combinations(suite, test)]
+        tools = tools_in(suite, suite.mapping(test.get("options")), lose) or providers.tools
+        made = [(_case(suite, prompt, test, each, lose), each) for each in _combinations(suite, test)]
+        asked.extend(made)
+        unused.extend({} if prompt is None else _unnamed(each, [prompt, test]) for _, each in made)
+        return [replace(case, tools=tools) for case, _ in made]
 
-    return convert_records(request, suite.tests(), cases_of, losses)
+    imported = convert_records(request, suite.tests(), cases_of, losses)
+    apps = providers.apps(asked)
+    cases = []
+    for case, (_, variables), rest in zip(imported.cases, asked, unused, strict=True):
+        kept = {name: text_of(value) for name, value in rest.items() if name not in providers.columns}
+        cases.append(providers.with_columns(replace(case, metadata=kept | case.metadata), variables))
+    return Imported(cases, losses.lines(), apps)
+
+
+def _unnamed(variables: dict[str, Any], templates: Any) -> dict[str, Any]:
+    """The variables that no template fills in, which would otherwise be lost."""
+    named = set(re.findall(r"\{\{-?\s*(\w+)", text_of(templates)))
+    return {name: value for name, value in variables.items() if name not in named and is_filled(value)}
 
 
 def _combinations(suite: PromptfooSuite, test: Test) -> Iterator[dict[str, Any]]:
@@ -76,9 +98,7 @@ def _case(suite: PromptfooSuite, prompt: Any, test: Test, variables: dict[str, A
         case, user_input=text_of(options.get("prefix")) + case.user_input + text_of(options.get("suffix"))
     )
     assertions = [suite.followed(assertion) for assertion in as_list(test.get("assert"))]
-    case = with_assertions(
-        case, assertions, lambda value: render_within(suite.resolve(value), variables), lose
-    )
+    case = with_assertions(case, assertions, partial(_filled, suite, variables), lose)
     if options.get("transform") or options.get("postprocess"):
         lose("its rules were for the output of `transform`, which is code. The row is disabled: check them.")
         case = replace(case, enabled=False)
@@ -92,6 +112,13 @@ def _case(suite: PromptfooSuite, prompt: Any, test: Test, variables: dict[str, A
     elif test.get("threshold"):
         lose("its threshold is not a number, so every rule must be met.")
     return described(case, metadata | {"description": test.get("description")})
+
+
+def _filled(suite: PromptfooSuite, variables: dict[str, Any], value: Any, as_data: bool) -> Any:
+    if as_data and not (isinstance(value, str) and "{{" in value):
+        return render_within(suite.data(value), variables)
+    value = render_within(suite.resolve(value), variables)
+    return suite.data(value) if as_data else value
 
 
 def _without_template(variables: dict[str, Any], lose: Lose) -> tuple[Any, dict[str, Any]]:

@@ -9,13 +9,13 @@ from typing import Any
 from casebook.bank.importers.datasets import Unusable
 from casebook.bank.importers.fields import Losses, as_list, decoded, text_of
 from casebook.bank.importers.promptfoo.assertions import from_cell
-from casebook.bank.importers.promptfoo.documents import FILE, load, referred
+from casebook.bank.importers.promptfoo.documents import FILE, load, referred, typed
 from casebook.bank.importers.records import TABLE_SUFFIXES, YAML_SUFFIXES, records_of
 from casebook.errors import CasebookError
 from casebook.files import read_text
 
 Test = dict[str, Any]
-_SETTINGS = ("tests", "prompts", "scenarios", "providers")
+_SETTINGS = ("tests", "prompts", "scenarios", "providers", "targets")
 
 
 class PromptfooSuite:
@@ -41,6 +41,9 @@ class PromptfooSuite:
             self._losses.add(self._path.name, "only the first of its prompts was used.")
         return decoded(templates[0])
 
+    def providers(self) -> Any:
+        return self._config.get("providers") or self._config.get("targets")
+
     def tests(self) -> Iterator[tuple[str, Test]]:
         """Each test with its place, and with the defaults merged in."""
         if not self._config:
@@ -62,6 +65,11 @@ class PromptfooSuite:
         if isinstance(value, str) and value.startswith((FILE, "package:")):
             return read_text(referred(self.folder, value)[0]).strip()
         return value
+
+    def data(self, value: Any) -> Any:
+        """A value, or the JSON or YAML that it holds or refers to, with its numbers as numbers."""
+        is_file = isinstance(value, str) and value.startswith(FILE)
+        return typed(load(referred(self.folder, value)[0]) if is_file else decoded(value))
 
     def mapping(self, value: Any) -> dict[str, Any]:
         """A mapping, or the one in the file that it refers to."""

@@ -38,7 +38,7 @@ def render_within(value: Any, variables: Mapping[str, Any]) -> Any:
         return [render_within(item, variables) for item in value]
     if isinstance(value, dict):
         return {key: render_within(item, variables) for key, item in value.items()}
-    return render(value, variables) if isinstance(value, str) else value
+    return render(value, variables) if isinstance(value, str) and "{" in value else value
 
 
 def _value(expression: str, variables: Mapping[str, Any]) -> Any:
