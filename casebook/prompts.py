@@ -164,4 +164,5 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     steps: tuple[Step, ...] = ()
     sources: tuple[str, ...] | None = None  # of all turns. None if the target reports none, found or not
     tool_calls: tuple[ToolUse, ...] = ()  # of all turns
+    calls_seen: bool = False  # any call would be among `tool_calls`, so their absence says something
     turns: tuple[Turn, ...] = ()  # only where there were several. `text` is the last one's answer

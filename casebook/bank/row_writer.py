@@ -36,6 +36,7 @@ def to_cells(case: Case) -> dict[str, str]:
         "bad_answer": case.bad_answer,
         "parent": case.parent,
         **{_metadata_header(name): text for name, text in case.metadata.items()},
+        **case.variables,
     }
     return {column: text for column, text in cells.items() if text}
 

@@ -21,6 +21,7 @@ class Submission(Struct, frozen=True):
     expected: str
     rules: tuple[Rule, ...]
     turns: tuple[Turn, ...] = ()
+    calls_seen: bool = False
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):

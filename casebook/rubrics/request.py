@@ -51,7 +51,7 @@ def render(instructions: str, submission: Submission) -> Prompt:
         "# Conversation",
         *blocks[:turns],
         *([_ATTACHED] if media else []),
-        *([guidance(submission.turns)] if submission.turns else []),
+        *([guidance(submission)] if submission.turns else []),
         *(["# Expected answer", blocks[turns]] if submission.expected else []),
         "# Answer to check",
         blocks[-1],

@@ -60,10 +60,14 @@ def submissions(
     opening = (Message("system", case.system_prompt),) if case.system_prompt else ()
     conversation = (*opening, *case.conversation, Message("user", case.user_input))
     turns = turns_of(answer)
-    plain = len(turns) == 1 and turns[0].sources is None and not (turns[0].tool_calls or case.tools)
+    plain = len(turns) == 1 and turns[0].sources is None and not (turns[0].tool_calls or answer.calls_seen)
     text, turns = replies_in(turns), () if plain else turns
     groups = [(rule,) for rule in rules] if calls == "per-rule" else [rules]
-    return [Submission(conversation, text, case.expected, group, turns=turns) for group in groups if group]
+    return [
+        Submission(conversation, text, case.expected, group, turns=turns, calls_seen=answer.calls_seen)
+        for group in groups
+        if group
+    ]
 
 
 def failed_program(case: Case, program: ProgramResult, header: RunHeader) -> Assessment:
@@ -87,7 +91,7 @@ def shown_to_judges(case: Case, answer: Attempt, program: ProgramResult | None, 
         return Attempt(masked(_code(answer, program)))
     turns = (Turn(t.question, masked(t.answer), t.sources, masked_calls(t.tool_calls)) for t in answer.turns)
     calls = masked_calls(calls_of(answer))
-    return Attempt(masked(answer.text), sources=answer.sources, tool_calls=calls, turns=tuple(turns))
+    return replace(answer, text=masked(answer.text), tool_calls=calls, turns=tuple(turns))
 
 
 def final_assessment(

@@ -58,7 +58,12 @@ class _Chat:
         text = next((text for text in reversed(said) if text.strip()), reply.text)
         steps = tuple(trace.steps[:-1] if reply.raw else trace.steps)
         return replace(
-            attempt_from(reply), text=text, usage=trace.usage, tool_calls=tuple(calls), steps=steps
+            attempt_from(reply),
+            text=text,
+            usage=trace.usage,
+            tool_calls=tuple(calls),
+            calls_seen=bool(self._tools),
+            steps=steps,
         )
 
 

@@ -106,7 +106,12 @@ def test_mtbench_asks_both_turns_each_with_its_reference(tmp_path, write, cases_
     ]
     added = Workspace(tmp_path / "bank.xlsx").import_cases(write("question.jsonl", questions))
     both, last, draft = cases_of("bank.xlsx").values()
-    assert (both.id, both.user_input, both.next_turns, both.domain) == ("101", "One?", ("Two,\nplease?",), "math")
+    assert (both.id, both.user_input, both.next_turns, both.domain) == (
+        "101",
+        "One?",
+        ("Two,\nplease?",),
+        "math",
+    )
     assert [(rule.turn, rule.text[-1]) for rule in both.rules + last.rules] == [(1, "1"), (2, "2"), (2, "4")]
     assert (added.drafts, draft.next_turns, added.left_out) == (["103"], ("Shorter.",), [])
 

@@ -20,6 +20,8 @@ def portable(cases: Iterable[Case], left_out: list[str]) -> Iterator[Case]:
     for case in cases:
         if case.next_turns:
             left_out.append(f"{case.id}: left out, because its next_turns wait for the model's own replies.")
+        elif case.attachments:
+            left_out.append(f"{case.id}: left out, because its attachments cannot go with it.")
         elif case.coding:
             left_out.append(f"{case.id}: left out, because its tests need casebook's sandbox.")
         elif not case.enabled:
