@@ -1,5 +1,6 @@
 # The image in which programs run under `--sandbox docker`. Add the compilers and libraries that your cases
 # need, and casebook builds it afresh. It must keep sh and python3, and cannot COPY files from this folder.
+# The other languages of languages.toml are put on top of it when they are first needed.
 ARG BASE=debian:bookworm-slim
 FROM ${BASE}
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -13,6 +13,11 @@ from casebook.files import parse_toml, read_text
 from casebook.package_data import shipped
 
 TABLE = "sandbox/languages.toml"
+# A workspace's table for one of these always changes single keys. For any other name it may be a whole
+# language of the workspace's own, which the shipped table of that name must leave as it is.
+_BASIC = ("python", "cpp", "c")
+
+Factor = Annotated[float, msgspec.Meta(ge=0.1, le=100)]
 
 
 class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,6 +37,20 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     out_of_memory: str = ""
     looks_like: str = ""
     stub: str = ""
+    fences: tuple[str, ...] = ()
+    packages: tuple[Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][a-z0-9+.-]*\Z")], ...] = ()
+    startup: tuple[str, ...] = ()
+    time_factor: Factor = 1
+    memory_factor: Factor = 1
+
+    @property
+    def fence(self) -> str:
+        """The tag that a model is asked to put on its code block."""
+        return self.fences[0] if self.fences else self.name
+
+    def reads(self, tag: str) -> bool:
+        """Whether code that is marked so is in this language."""
+        return self.is_called(tag) or _plain(tag) in self.fences
 
     def is_called(self, text: str) -> bool:
         return _plain(text) in map(_plain, (self.name, self.title or self.name, *self.aliases))
@@ -48,7 +67,8 @@ def load_languages(root: Path) -> Mapping[str, Language]:
 
 def find_language(languages: Mapping[str, Language], text: str) -> Language | None:
     """The language with this name or alias, in any case and spacing."""
-    return languages.get(text) or next((one for one in languages.values() if one.is_called(text)), None)
+    named = languages.get(text) or languages.get(_plain(text))
+    return named or next((one for one in languages.values() if one.is_called(text)), None)
 
 
 def require_language(languages: Mapping[str, Language], text: str) -> Language:
@@ -71,8 +91,9 @@ def _plain(text: str) -> str:
 @lru_cache(maxsize=8)
 def _parse(files: tuple[tuple[Path, str], ...]) -> Mapping[str, Language]:
     tables: dict[str, dict[str, Any]] = {}
-    languages = {}
-    for path, text in files:
+    languages: dict[str, Language] = {}
+    own: list[Language] = []
+    for position, (path, text) in enumerate(files):
         document = parse_toml(text, str(path))
         if document.pop("version", 1) != 1:
             raise CasebookError(f"{path} is for another version of casebook. Write version = 1 in it.")
@@ -81,9 +102,14 @@ def _parse(files: tuple[tuple[Path, str], ...]) -> Mapping[str, Language]:
                 raise CasebookError(
                     f"{path}: {name} belongs to no language. Put it under one, such as [cpp]."
                 )
-            tables[name] = {**tables.get(name, {}), **table, "name": name}
+            whole = position > 0 and name not in _BASIC and {"source", "run"} <= table.keys()
+            tables[name] = {**({} if whole else tables.get(name, {})), **table, "name": name}
             languages[name] = _language(tables[name], f"{path}, [{name}]")
-    return languages
+            own += [languages[name]] * whole
+    # The first language with a name or a file ending gets it.
+    ordered = {one.name: one for one in (*(languages[name] for name in _BASIC), *own)}
+    others = {name: one for name, one in languages.items() if not any(mine.is_called(name) for mine in own)}
+    return ordered | others
 
 
 def _language(table: dict[str, Any], place: str) -> Language:

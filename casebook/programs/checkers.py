@@ -1,5 +1,6 @@
 """Custom checkers and interactors. Each runs in a box of its own, out of the program's reach."""
 
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from msgspec import Struct
 from casebook.errors import Fault
 from casebook.problems.languages import Language, language_of
 from casebook.problems.problem import Checker, Problem, Test
-from casebook.programs.builder import Builder, CompileError, Program
+from casebook.programs.builder import Builder, CompileError, Program, box_for
 from casebook.programs.outcomes import head, tail
 from casebook.programs.precompiled_headers import COMPILING
 from casebook.sandbox.protocol import Box, Command, Execution, Limits, Sandbox
@@ -18,8 +19,11 @@ from casebook.sandbox.protocol import Box, Command, Execution, Limits, Sandbox
 # `resume` keeps to the tests that the run began with, so it cannot pick up a mended one.
 MEND = "Mend that, then run `casebook regrade`."
 _CHECKING_MS = 60_000
+_CHECKING_HEAP_MB = 1792
 _FEEDBACK = "feedback/judgemessage.txt"
 _ACCEPTS = {"icpc": 42, "testlib": 0}
+# These runtimes end a crash with an exit code that is also one of testlib's rejections.
+_OTHER_CRASHES = re.compile(rb'(?m)^(Exception in thread "|Node\.js v\d|goroutine \d+ \[running)')
 # testlib: wrong answer, wrong format, extra output, partial points, output that ends early.
 _REJECTS = {"icpc": (43,), "testlib": (1, 2, 4, 7, 8)}
 
@@ -50,6 +54,7 @@ class ReadyChecker(Struct, frozen=True):
     def rejects(self, ran: Execution) -> bool:
         # Python ends with 1 when it crashes, which is also testlib's wrong answer.
         crashed = ran.exit_code == 1 and b"Traceback (most recent call last)" in ran.stderr
+        crashed |= ran.exit_code in (1, 2) and _OTHER_CRASHES.search(ran.stderr) is not None
         return ran.exit_code in _REJECTS[self.style] and not crashed and not ran.exceeded
 
     def objection(self, ran: Execution, test: Test) -> str | None:
@@ -96,9 +101,8 @@ class Checkers:
         program = _program(self._with_testlib(files), checker.main, languages)
         try:
             with self._box(program) as box:
-                yield ReadyChecker(
-                    box, program.argv(program.language.run), program.language.env, checker.style
-                )
+                argv = program.argv(program.language.run, _CHECKING_HEAP_MB)
+                yield ReadyChecker(box, argv, program.env(_CHECKING_HEAP_MB), checker.style)
         except CompileError as error:
             raise Fault(f"The problem's checker does not compile. {MEND}\n{error}") from error
 
@@ -112,10 +116,8 @@ class Checkers:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._artifacts:
                 with self._builder.built(program) as box:
-                    self._artifacts[key] = {
-                        name: box.read(name) or b"" for name in program.language.artifacts
-                    }
-        with self._sandbox.box() as box:
+                    self._artifacts[key] = _artifacts_in(box, program.language)
+        with self._sandbox.box(box_for(program.language)) as box:
             box.write(program.files | self._artifacts[key], executable=True)
             yield box
 
@@ -131,6 +133,14 @@ class Checkers:
             "The problem's checker needs testlib.h. Get it from https://github.com/MikeMirzayanov/testlib "
             "and save it in the workspace as sandbox/testlib.h."
         )
+
+
+def _artifacts_in(box: Box, language: Language) -> dict[str, bytes]:
+    names = [name for name in language.artifacts if "*" not in name]
+    for pattern in set(language.artifacts).difference(names):
+        listing = f"import glob; print(*glob.glob('**/' + {pattern!r}, recursive=True), sep='\\n')"
+        names += box.run(Command(["python3", "-c", listing], COMPILING)).stdout.decode().splitlines()
+    return {name: box.read(name) or b"" for name in names}
 
 
 def _program(files: dict[str, bytes], main: str | None, languages: Mapping[str, Language]) -> Program:

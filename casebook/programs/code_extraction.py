@@ -21,7 +21,7 @@ def extract_code(answer: str, language: Language | str) -> str | None:
     if language.looks_like and re.match(language.looks_like, before[:500]) and _in_comment([before]):
         return _bare(text, language)  # the fence belongs to the code's own documentation
     blocks, outside = _split(text)
-    marked = [code for tag, code in blocks if tag and language.is_called(tag)]
+    marked = [code for tag, code in blocks if tag and language.reads(tag)]
     if marked:
         return marked[-1]
     unmarked = [code for tag, code in blocks if not tag or (tag == "c" and language.name == "cpp")]
@@ -48,7 +48,12 @@ def _split(text: str) -> tuple[list[tuple[str, str]], str]:
         alone = opening is not None and stripped.startswith(opening[2])
         # A tagged fence inside an untagged block shows that the block began at a stray closing fence.
         restarts = alone and opening and opening[3] and opening[2] == fence and not blocks[-1][0]
-        if opening and (restarts or (not fence and (alone or stripped.endswith(opening[2] + opening[3])))):
+        # A fence that follows the opening one at once is a second wrapping of the same code.
+        doubled = alone and opening and fence and (opening[3] or opening[2] != fence)
+        if opening and doubled and not any(map(str.strip, blocks[-1][1])):
+            fence, indent = opening[2], len(opening[1])
+            blocks[-1] = (opening[3].lower() or blocks[-1][0], [])
+        elif opening and (restarts or (not fence and (alone or stripped.endswith(opening[2] + opening[3])))):
             fence, indent = opening[2], len(opening[1])
             blocks.append((opening[3].lower(), []))
         elif not fence:

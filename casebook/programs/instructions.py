@@ -41,18 +41,16 @@ def render_task(root: Path, case: Case, template: str) -> str:
     problem = problem_of(root, case.coding)
     language = require_language(load_languages(root), case.coding.language)
     starter = (
-        problem.starter.strip()
-        and language.name == "python"
-        and problem.starter.strip() not in case.user_input
+        problem.starter.strip() and language.owns("a.py") and problem.starter.strip() not in case.user_input
     )
     values = {
         "statement": case.user_input or problem.statement,
         "examples": _examples(problem),
-        "starter": f"Start from this code:\n\n{fenced(problem.starter, language.name)}" if starter else "",
+        "starter": f"Start from this code:\n\n{fenced(problem.starter, language.fence)}" if starter else "",
         "language": language.title or language.name,
         "interface": _interface(problem, language),
         "limits": _limits(problem),
-        "fence": language.name,
+        "fence": language.fence,
     }
     # One pass, so that braces in a statement stay as they are. An empty field takes its paragraph with it.
     return _FIELD.sub(
@@ -98,7 +96,7 @@ def _interface(problem: Problem, language: Language) -> str:
 def included_files(problem: Problem, language: Language) -> dict[str, str]:
     """The package's files for this language, or else its default ones, by their names in the box."""
     parts = [(*name.split("/", 2)[1:], name) for name in problem.included if name.count("/") > 1]
-    own = {path: name for folder, path, name in parts if language.is_called(folder)}
+    own = {path: name for folder, path, name in parts if language.reads(folder)}
     return own or {path: name for folder, path, name in parts if folder == "default"}
 
 

@@ -12,7 +12,7 @@ from casebook.problems.asserts import AssertPlan
 from casebook.problems.casebook_format import expected_return
 from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Problem, Test
 from casebook.programs import output_comparison
-from casebook.programs.builder import Program
+from casebook.programs.builder import Program, Startup, box_for
 from casebook.programs.checkers import MEND, ReadyChecker, judging_limits
 from casebook.programs.outcomes import TestOutcome, ending, outcome, tail
 from casebook.programs.result import Verdict
@@ -51,6 +51,7 @@ class ProgramRun(msgspec.Struct, frozen=True):
     program: Program
     problem: Problem
     checkers: Sequence[ReadyChecker]
+    startup: Startup = Startup()
 
     def run_tests(self, tests: Sequence[Test]) -> Iterator[TestOutcome]:
         """Goes on after a failure, for the count of tests passed, until that has become too slow."""
@@ -83,14 +84,14 @@ class ProgramRun(msgspec.Struct, frozen=True):
         return outcomes
 
     def _answer_asserts(self, plan: AssertPlan, limits: Limits) -> tuple[Execution, _Report]:
-        env = self.program.language.env
-        serving = Command(self._driven("serve"), limits, env=env, scratch=True)
-        checking = Command(self._driver("assert_runner"), judging_limits(limits), env=env)
-        with self.sandbox.box() as box:
+        env = self.program.env(limits.memory_mb)
+        serving = Command(self._driven("serve"), self._with_startup(limits), env=env, scratch=True)
+        checking = Command(self._driver("assert_runner"), judging_limits(limits), env=self.program.env())
+        with self.sandbox.box(box_for(self.program.language)) as box:
             box.write({**drivers(), "plan.json": msgspec.json.encode(plan)})
             dialogue = self.sandbox.converse((self.box, serving), (box, checking))
             written = box.read("report.json")
-        ran, tests = dialogue.first, dialogue.second
+        ran, tests = self._less_startup(dialogue.first), dialogue.second
         if written is None or tests.exit_code:
             raise Fault(f"The assert tests could not run to their end. {MEND}\n{tail(tests.stderr)}".strip())
         report = msgspec.json.decode(written, type=_Report)
@@ -102,9 +103,8 @@ class ProgramRun(msgspec.Struct, frozen=True):
         given = self.problem.data(test.input)
         # Read first, so that a test that is not JSON is a fault and not the program's crash.
         expected = expected_return(self.problem, test) if self.problem.function else None
-        command = self._command(test, given)
-        ran = self.box.run(command)
-        failure = ending(ran, command.limits, self.program.language) or self._mistake(
+        ran = self._less_startup(self.box.run(self._command(test, given)))
+        failure = ending(ran, self._limits(test), self.program.language) or self._mistake(
             test, ran.stdout, expected
         )
         if failure:
@@ -138,24 +138,43 @@ class ProgramRun(msgspec.Struct, frozen=True):
         interactor, command = self.checkers[0], self._command(test, b"")
         asking = interactor.interaction(self.problem, test, command.limits)
         dialogue = self.sandbox.converse((self.box, command), (interactor.box, asking))
-        failure = ending(dialogue.first, command.limits, self.program.language)
+        ran = self._less_startup(dialogue.first)
+        failure = ending(ran, self._limits(test), self.program.language)
         # Once the interactor has ended without accepting, what becomes of the program is only a consequence.
         # So is its wait for an interactor that ran past its own limits.
         kept_waiting = dialogue.first.exceeded == "wall" and dialogue.second.exceeded
         if failure is None or dialogue.second_ended_first or kept_waiting:
             why = interactor.objection(dialogue.second, test)
             failure = ("WA", why) if why else failure
-        return outcome(test.name, dialogue.first, failure)
+        return outcome(test.name, ran, failure)
 
     def _command(self, test: Test, given: bytes) -> Command:
-        language = self.program.language
+        language, limits = self.program.language, self._limits(test)
         if self.problem.function:
             argv = self._driven("call")
         elif self.problem.livecodebench and needs_driver(self.problem, self.program):
             argv = self._driven("script")
         else:
-            argv = [*self.program.argv(language.run), *test.arguments]
-        return Command(argv, self._limits(test), given, language.env, scratch=True)
+            argv = [*self.program.argv(language.run, limits.memory_mb), *test.arguments]
+        env = self.program.env(limits.memory_mb)
+        return Command(argv, self._with_startup(limits), given, env, scratch=True)
+
+    def _with_startup(self, limits: Limits) -> Limits:
+        return replace(
+            limits,
+            cpu_ms=limits.cpu_ms + self.startup.cpu_ms,
+            wall_ms=limits.wall_ms + 3 * self.startup.cpu_ms,
+            memory_mb=limits.memory_mb + self._runtime_kb // 1024,
+        )
+
+    def _less_startup(self, ran: Execution) -> Execution:
+        cpu_ms, memory_kb = ran.cpu_ms - self.startup.cpu_ms, ran.memory_kb - self._runtime_kb
+        return replace(ran, cpu_ms=max(0, cpu_ms), memory_kb=max(0, memory_kb))
+
+    @property
+    def _runtime_kb(self) -> int:
+        """A runtime that is at work also holds compiled code and a collector's tables."""
+        return 2 * self.startup.memory_kb
 
     def _driver(self, module: str) -> list[str]:
         interpreter = [word for word in self.program.language.run if "{" not in word]

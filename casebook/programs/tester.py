@@ -16,7 +16,7 @@ from casebook.problems.description import jury_solutions
 from casebook.problems.languages import Language, load_languages, require_language
 from casebook.problems.loader import problem_of
 from casebook.problems.problem import DEFAULT_TIME_MS, Problem
-from casebook.programs.builder import Builder, CompileError, Program
+from casebook.programs.builder import Builder, CompileError, Program, source_name
 from casebook.programs.checkers import Checkers
 from casebook.programs.code_extraction import extract_code
 from casebook.programs.instructions import included_files
@@ -80,7 +80,7 @@ class Tester:
             outcomes = self._run(problem, _program(problem, code, language), plan, languages)
         except CompileError as error:
             return ProgramResult("CE", total=total, message=str(error), code=code)
-        if any(found.verdict == "RE" for found in outcomes):
+        if not language.startup and any(found.verdict == "RE" for found in outcomes):
             self._builder.prove(language)
         return replace(_sum_up(outcomes, total), code=code, time_limit_ms=problem.time_ms or DEFAULT_TIME_MS)
 
@@ -92,7 +92,9 @@ class Tester:
                 box.write(drivers())
             needed = problem.checkers if problem.tests else ()
             checkers = [stack.enter_context(self._checkers.ready(problem, one, languages)) for one in needed]
-            program_run = ProgramRun(self._sandbox, box, program, problem, checkers)
+            program_run = ProgramRun(
+                self._sandbox, box, program, problem, checkers, self._builder.startup(box, program)
+            )
             return [*program_run.run_tests(problem.tests), *(program_run.run_asserts(plan) if plan else ())]
 
     def _derived_limit(self, problem: Problem, languages: Mapping[str, Language]) -> int:
@@ -121,7 +123,8 @@ class Tester:
 
 
 def _program(problem: Problem, code: str, language: Language) -> Program:
-    files = {language.source: code.encode()}
+    source = source_name(language, code.encode())
+    files = {source: code.encode()}
     if problem.completes_starter:
         first = re.search(r"(?m)^([ \t]*)[^\s#]", code)
         if first and first[1]:  # only the function's body
@@ -129,7 +132,7 @@ def _program(problem: Problem, code: str, language: Language) -> Program:
         else:
             files["_casebook/starter.py"] = problem.starter.encode()
     included = {name: problem.code(source) for name, source in included_files(problem, language).items()}
-    main = next(filter(included.__contains__, language.entry_points), language.source)
+    main = next(filter(included.__contains__, language.entry_points), source)
     return Program(language, files | included, main)
 
 

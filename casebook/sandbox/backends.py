@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from casebook.errors import Fault, Outage
@@ -11,6 +12,7 @@ from casebook.sandbox.supervised import SupervisedSandbox
 IMAGE_VARIABLE = "CASEBOOK_SANDBOX_IMAGE"
 
 _CONFINING: tuple[Backend, ...] = ("bubblewrap", "docker")
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _PROBE = Command(["sh", "-c", "exit 7"], Limits(cpu_ms=5000, wall_ms=15000, memory_mb=256))
 
 
@@ -59,6 +61,9 @@ def _open(backend: Backend, root: Path, image: str | None) -> Sandbox:
     from casebook.sandbox.bubblewrap import Bubblewrap
 
     advice = "It needs user namespaces, which containers and some systems turn off: see docs/sandbox.md."
+    with suppress(OSError):
+        if _APPARMOR_SWITCH.read_text().strip() == "1":
+            advice = "AppArmor keeps it from user namespaces. docs/sandbox.md has a profile that allows them."
     return _tried(SupervisedSandbox(Bubblewrap(root)), "bubblewrap", advice)
 
 
@@ -71,5 +76,9 @@ def _tried(sandbox: Sandbox, name: str, advice: str) -> Sandbox:
             raise Fault(f"A trial command failed: {probe.stderr.decode(errors='replace').strip()}")
     except Fault as fault:
         sandbox.close()
-        raise Outage(f"{name} does not work here. {str(fault).rstrip('.')}. {advice}") from fault
+        if "(seccomp)" in str(fault):
+            advice = ""
+        elif "Unknown option" in str(fault):
+            advice = "This version of it is too old. Install a newer one."
+        raise Outage(f"{name} does not work here. {str(fault).rstrip('.')}. {advice}".strip()) from fault
     return sandbox

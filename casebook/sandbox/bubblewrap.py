@@ -38,7 +38,8 @@ class Bubblewrap:
         self._program = program
         self._root = root.resolve()
         self.description = _output(program, "--version").strip()
-        self._can_size_folders = "--size" in _output(program, "--help")
+        usage = _output(program, "--help")
+        self._can_size_folders, self._can_set_modes = "--size" in usage, "--perms" in usage
         self._python, self._python_home = _find_python()
         self._containers: Launcher | None = None
         self._connecting = threading.Lock()
@@ -85,7 +86,8 @@ class Bubblewrap:
         options = ["--proc", "/proc", "--dev", "/dev"]
         size = ["--size", str(spec.disk_mb * 2**20)] if self._can_size_folders else []
         for folder in WRITABLE:
-            options += ["--perms", "0755" if folder == WORK else "1777", *size, "--tmpfs", folder]
+            mode = ["--perms", "0755" if folder == WORK else "1777"] if self._can_set_modes else []
+            options += [*mode, *size, "--tmpfs", folder]
         shown: dict[str, Path] = {}
         for system in map(Path, _SYSTEM):
             if system.is_symlink():

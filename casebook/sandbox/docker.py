@@ -1,6 +1,7 @@
 """Boxes that are Docker containers. Nothing here assumes that casebook itself runs on Linux."""
 
 import struct
+import threading
 from contextlib import suppress
 from pathlib import Path
 from socket import SocketIO
@@ -9,12 +10,12 @@ from typing import Any
 import docker
 from docker.types import LogConfig, Mount
 
-from casebook.errors import Fault
+from casebook.errors import Fault, Outage
 from casebook.sandbox import docker_engine
 from casebook.sandbox.bootstrap import PYTHON_ARGUMENTS
 from casebook.sandbox.connection import SharedSocket, stopped
 from casebook.sandbox.layout import WORK, WRITABLE, bindings, workspace_sightings
-from casebook.sandbox.protocol import BoxSpec
+from casebook.sandbox.protocol import BoxSpec, Toolchain
 from casebook.sandbox.supervised import Launch, spare_user
 
 LABEL = "casebook.sandbox"
@@ -25,6 +26,7 @@ _STDOUT = 1
 # Backstops for the whole container. The supervisor gives each command its own limits.
 _MOST_PROCESSES = 8192
 _USUAL_MEMORY_MB = 2048
+_IN_EVERY_IMAGE = ("python3", "g++", "gcc")
 
 
 class DockerLauncher:
@@ -42,10 +44,15 @@ class DockerLauncher:
             self._client.close()
             raise
         self.description = f"{version}, image {self._image}"
+        self._extensible = not image
+        self._extended: dict[Toolchain, str | Fault] = {}
+        self._extending: dict[Toolchain, threading.Lock] = {}
 
     def launch(self, spec: BoxSpec) -> Launch:
         api = self._client.api
-        image = docker_engine.ready_image(self._client, spec.image) if spec.image else self._image
+        image = (
+            docker_engine.ready_image(self._client, spec.image) if spec.image else self._with(spec.toolchain)
+        )
         bound = bindings(spec.mounts, self._root)
         host_config = self._host_config(spec, bound)
         with docker_engine.engine_calls("start a container"):
@@ -75,6 +82,21 @@ class DockerLauncher:
 
     def close(self) -> None:
         self._client.close()
+
+    def _with(self, toolchain: Toolchain | None) -> str:
+        if toolchain is None or not self._extensible or toolchain.program in _IN_EVERY_IMAGE:
+            return self._image
+        with self._extending.setdefault(toolchain, threading.Lock()):
+            if toolchain not in self._extended:
+                try:
+                    self._extended[toolchain] = docker_engine.image_with(self._client, self._image, toolchain)
+                except Outage:
+                    raise
+                except Fault as fault:
+                    self._extended[toolchain] = fault  # or each answer would wait for the same failure
+        if isinstance(image := self._extended[toolchain], Fault):
+            raise Fault(str(image))
+        return image
 
     def _host_config(self, spec: BoxSpec, bound: dict[str, Path]) -> Any:
         folders = {

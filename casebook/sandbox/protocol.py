@@ -54,11 +54,19 @@ class Dialogue(Struct, frozen=True):
     second_ended_first: bool
 
 
+class Toolchain(Struct, frozen=True):
+    """A program that a box needs, and the Debian packages that bring it."""
+
+    program: str
+    packages: tuple[str, ...]
+
+
 class BoxSpec(Struct, frozen=True):
     disk_mb: int = 512
     image: str | None = None  # a Docker image in place of casebook's own
     mounts: Mapping[str, Path] = {}  # read-only: the path inside, and the host folder; `none` has no mounts
     network: bool = False
+    toolchain: Toolchain | None = None  # casebook's own Docker image gains it, if it lacks it
 
 
 class Box(Protocol):

@@ -12,8 +12,13 @@ from tests.support.problems import cell_case, problem_case
 CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*_*.*"))
 
 
-@pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.name)
-def test_each_program_gets_its_known_verdict(sandbox, tmp_path, path):
+@pytest.fixture(scope="module")
+def tester(sandbox, tmp_path_factory):
+    return Tester(tmp_path_factory.mktemp("workspace"), sandbox)
+
+
+@pytest.mark.parametrize("path", CORPUS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_each_program_gets_its_known_verdict(sandbox, tester, path):
     verdict = path.name.partition("_")[0]
     case = cell_case(
         ("2000000000\n2000000001", "4000000001"),
@@ -21,7 +26,7 @@ def test_each_program_gets_its_known_verdict(sandbox, tmp_path, path):
         time_limit_ms=200 if verdict == "TLE" else 5000,
         memory_limit_mb=64,
     )
-    result = Tester(tmp_path, sandbox).test(case, path.read_text())
+    result = tester.test(case, path.read_text())
     assert (result.verdict, result.passed, result.total) == (verdict, verdict == "AC", 1), result.message
     assert result.code == path.read_text()
     assert result.sandbox == sandbox.description

@@ -80,9 +80,18 @@ def harden() -> int | None:
             return _install(_filter(column, architecture, _NOTIFY), column, _NEW_LISTENER)
         except OSError as error:
             # Linux allows one listener, and WSL or a container's runtime may have taken it.
-            if error.errno != errno.EBUSY:
+            if error.errno not in (errno.EBUSY, errno.EINVAL, errno.ENOSYS):
                 raise
-    _install(_filter(column, architecture, _ALLOW), column, 0)
+    try:
+        _install(_filter(column, architecture, _ALLOW), column, 0)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOSYS):
+            raise
+        raise SystemExit(
+            f"Linux refuses to filter system calls (seccomp), as it does when an {os.uname().machine} image "
+            "is emulated on another kind of CPU. Use an image that is built for this machine's CPU, or run "
+            "on a machine of the image's kind"
+        ) from None
     return None
 
 

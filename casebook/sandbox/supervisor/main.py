@@ -21,8 +21,10 @@ def serve(
     os.umask(0o022)
     leaves_root = confined and os.getuid() == 0
     if leaves_root:
-        # git distrusts a repository in someone else's folder.
-        os.chown(writable[0], user, user)
+        # git distrusts a repository in someone else's folder. bubblewrap before 0.5 shares none of them.
+        for folder in writable:
+            if not os.stat(folder).st_mode & 0o002:
+                os.chown(folder, user, user)
         kernel.become(user)
     around = Surroundings(frames.FrameStream(), writable, fixtures, disk_bytes)
     if confined:

@@ -1,0 +1,5 @@
+package main
+
+func main() {
+	sum := 0
+}

@@ -1,0 +1,6 @@
+package main
+
+func main() {
+	var none []int
+	println(none[1])
+}

@@ -1,0 +1,3 @@
+kept = []
+while True:
+    kept.append([1] * 100_000)

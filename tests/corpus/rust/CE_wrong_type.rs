@@ -1,0 +1,3 @@
+fn main() {
+    let sum: i64 = "0";
+}
