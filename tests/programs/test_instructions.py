@@ -66,7 +66,7 @@ def test_languages_are_found_by_alias_and_changed_key_by_key(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "table", ["[go", "[go]\nsource = 'a.go'", "[cpp]\nrnu = []", "[cpp]\nsource = '../a.cc'"]
+    "table", ["[go", "[kotlin]\nsource = 'a.kt'", "[cpp]\nrnu = []", "[cpp]\nsource = '../a.cc'"]
 )
 def test_a_broken_language_table_names_its_file(tmp_path, table):
     with pytest.raises(CasebookError, match=r"languages\.toml"):
