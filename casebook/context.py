@@ -129,11 +129,13 @@ class Context:
 
     @cached_property
     def history(self) -> History:
-        location = self.relative(self.location)
-        found = find_history(self.root, self.name, location, self._shown_runs, self.notify)
+        found = self.find_history()
         if not found.numbers() and not is_url(self.location):
             self.warn_of_missing_history(found)
         return found
+
+    def find_history(self) -> History:
+        return find_history(self.root, self.name, self.relative(self.location), self._shown_runs, self.notify)
 
     def warn_of_missing_history(self, history: History) -> None:
         with suppress(CasebookError):

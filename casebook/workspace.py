@@ -21,6 +21,7 @@ from casebook.commands.import_cases import import_cases
 from casebook.commands.init import InitResult, init
 from casebook.commands.leaderboard import leaderboard
 from casebook.commands.mark import MarkResult, mark
+from casebook.commands.merge import merge
 from casebook.commands.regrade import regrade
 from casebook.commands.report import Dashboard, dashboard, report
 from casebook.commands.resume import resume
@@ -30,6 +31,7 @@ from casebook.commands.sync import IdsToWrite, SyncResult, ids_to_write, sync
 from casebook.commands.triage import TriageResult, triage
 from casebook.commands.verify import VerifyResult, verify
 from casebook.context import Context, Location, absolute
+from casebook.merging.result import MergeResult
 from casebook.method_help import spelled_out
 from casebook.options import (
     CalibrateOptions,
@@ -493,6 +495,15 @@ class Workspace:
         """
         context = self._context()
         return export(context, format, out, run, _flags(context, options, ExportOptions))
+
+    def merge(self, source: Location | None = None) -> MergeResult:
+        """Take in the runs and marks of another copy of the workspace. Merging twice changes nothing.
+
+        Args:
+            source: The other copy's folder, or a zip of it. Default: a git merge that stopped, or else the
+                conflicted copies that a sync service left.
+        """
+        return merge(self._context(), source)
 
     def verify(self) -> VerifyResult:
         """Check every log against its own digests, the ledger and the score tabs."""

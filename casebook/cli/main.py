@@ -21,6 +21,7 @@ SECTIONS = {
     "Run": ["run", "resume", "regrade", "royale"],
     "Read the results": ["report", "compare", "history", "leaderboard", "export", "verify"],
     "Review": ["triage", "mark", "calibrate"],
+    "Work as a team": ["merge"],
 }
 _ONLY_PRINT = ("doctor", "check", "report", "compare", "history", "leaderboard", "verify", "calibrate")
 

@@ -14,6 +14,22 @@ _BANKS = {"en": "sheets/starter.xlsx", "zh": "sheets/starter.zh.xlsx"}
 _COPIED = ("rubrics", "cases/problems", "cases/repositories")
 _GIT_ATTRIBUTES = b"# Tests and journals are hashed, so git must leave their line ends alone.\n* -text\n"
 
+_TOP_ATTRIBUTES = b"""\
+# Joining these line by line would ruin them. When git stops on one, run `casebook merge`.
+/runs/** -text -merge
+/frozen/** -text -merge
+/cases/*.json -merge
+*.xlsx binary
+*.xlsm binary
+"""
+_IGNORED = b"""\
+# Caches and backups, half-written files, and the lock files of Excel, WPS and LibreOffice.
+.casebook/
+.casebook-*
+~$*
+.~*
+"""
+
 
 class InitResult(CommandResult):
     folder: str
@@ -47,6 +63,8 @@ def _starter_files(lang: str) -> Iterator[tuple[str, bytes]]:
     yield FILE_NAME, Path(__file__).with_name("starter.toml").read_bytes()
     yield "sandbox/prompt.md", shipped("sandbox/prompt.md").read_bytes()
     yield "cases/case.schema.json", shipped("cases/case.schema.json").read_bytes()
+    yield ".gitattributes", _TOP_ATTRIBUTES
+    yield ".gitignore", _IGNORED
     yield "cases/.gitattributes", _GIT_ATTRIBUTES
     for folder in _COPIED:
         for path in sorted(shipped(folder).rglob("*")):

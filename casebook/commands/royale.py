@@ -157,6 +157,13 @@ def _resume(context: Context, begun: RoundBegun, flags: RunOptions) -> Report:
     return resume_runs(context, first, list(numbers.values()), flags)
 
 
+def show_round(context: Context, tournament: Tournament) -> None:
+    """Write the files and the tab of its last round, which another copy decided."""
+    reporter, decided = Reporter(context.history), tournament.decisions[-1]
+    runs = [reporter.report(reporter.find(standing.run_id)) for standing in decided.standings]
+    _close(context, tournament, Report(runs), {})
+
+
 def _close(context: Context, tournament: Tournament, report: Report, flags: RunOptions) -> None:
     """Decide a graded round, once, then write its files and its tab."""
     current, reporter = tournament.rounds[-1], Reporter(context.history)

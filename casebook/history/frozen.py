@@ -64,9 +64,13 @@ def seal(folder: Path, pinned: Pinned, *, name: str, bank: str, location: str) -
     files = {path: _hash(folder / path) for path in _files(folder)}
     enabled = sum(case.enabled for case in pinned.cases)
     manifest = FrozenManifest(FORMAT, name, bank, location, now(), __version__, enabled, digest(files), files)
+    write_manifest(folder, manifest)
+    return manifest
+
+
+def write_manifest(folder: Path, manifest: FrozenManifest) -> None:
     _write_json(folder / MANIFEST, manifest)
     (folder / _ATTRIBUTES).write_bytes(b"# These files are hashed: leave their line ends alone.\n* -text\n")
-    return manifest
 
 
 def read_manifest(folder: Path) -> FrozenManifest:

@@ -24,7 +24,7 @@ class TabAdded(_LedgerEntry, frozen=True, kw_only=True, tag="tab added"):
 
 
 class MarksAdded(_LedgerEntry, frozen=True, kw_only=True, tag="marks added"):
-    pass
+    took_in: tuple[str, ...] = ()  # earlier heads that belong to another copy's log, now merged into this one
 
 
 LedgerEntry = RunClosed | TabAdded | MarksAdded

@@ -170,6 +170,7 @@ class History:
                 plan.header, number=number, bank_folder=self._bank_folder, default_baseline=msgspec.UNSET
             )
             lock, path = self.claim(number), self.path_of(number)
+            path.with_name(placement.FILE_NAME).unlink(missing_ok=True)  # left by a merge that was killed
             run = Run(header, start_chain(path, itertools.chain([header], plan.cases, plan.answers)))
         for snapshot in plan.cases:
             run.apply(snapshot)
@@ -211,8 +212,8 @@ class History:
     def ledger(self, chain: Chain | None = None) -> list[LedgerEntry]:
         return self.renumbered(read_chain(self.folder / LEDGER, _LEDGER_DECODER, chain or Chain()))
 
-    def note(self, entry: LedgerEntry) -> None:
-        self._extend(LEDGER, self.ledger, [entry])
+    def note(self, *entries: LedgerEntry) -> None:
+        self._extend(LEDGER, self.ledger, entries)
 
     def marks(self, chain: Chain | None = None) -> list[Mark]:
         """Oldest first. A log that was edited is flagged."""
@@ -240,7 +241,8 @@ class History:
     def _damage_of_marks(self, chain: Chain) -> str | None:
         if chain.damage or chain.digests is None:
             return chain.damage
-        heads = {entry.head for entry in self.ledger() if isinstance(entry, MarksAdded)}
+        added = [entry for entry in self.ledger() if isinstance(entry, MarksAdded)]
+        heads = {entry.head for entry in added} - {head for entry in added for head in entry.took_in} - {""}
         if heads <= chain.digests:
             return None
         # Another command may have added marks since `chain` was read.
