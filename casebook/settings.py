@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field
 
 from casebook.bank.coverage import CoverageGoals
+from casebook.cases.categories import main_category
 from casebook.errors import CasebookError
 from casebook.files import read_toml
 from casebook.models.model import Price
@@ -65,6 +66,16 @@ class ClusterSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     format: Annotated[int, Meta(description="The version of this file's format.")] = FORMAT
     bank: Annotated[str | None, Meta(description="The bank's file or link.")] = None
+    keep_tabs: Annotated[
+        int | None, Meta(description="After each run, archive all but so many of the latest score tabs.")
+    ] = None
+    categories: Annotated[
+        dict[str, str],
+        Meta(
+            description="The team's own causes of failure, each under a Bloom category: "
+            '`"Retrieval miss" = "Facts"`.'
+        ),
+    ] = {}
     run: RunOptions = field(default_factory=RunOptions)
     models: dict[str, Alias] = {}
     apps: dict[str, dict[str, Any]] = {}  # `AppTable` checks each when it is used
@@ -90,6 +101,7 @@ def load_settings(root: Path) -> Settings:
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise CasebookError(f"{path} is in format {data['format']}, from a newer casebook. Upgrade casebook.")
     _refuse_misplaced_keys(data, path)
+    _check_team_keys(data, path)
     _anchor(data, ["bank"], root)
     _anchor(data.get("run"), [name for name, option in options_of(RunOptions).items() if option.path], root)
     _anchor(data.get("google"), ["service_account", "client_secret"], root)
@@ -126,6 +138,21 @@ def _refuse_misplaced_keys(data: dict[str, Any], path: Path) -> None:
             raise CasebookError(f'{path}: "{key}" belongs under a line that says [run]. Move it there.')
         if key not in known:
             raise CasebookError(f'{path}: "{key}" is not known.{suggestion(key, known)}')
+
+
+def _check_team_keys(data: dict[str, Any], path: Path) -> None:
+    # A line that is added at the end of the file usually falls under [run].
+    if isinstance(data.get("run"), dict) and "keep_tabs" in data["run"]:
+        data["keep_tabs"] = data["run"].pop("keep_tabs")
+    if type(keep := data.get("keep_tabs", 1)) is not int or keep < 1:
+        raise CasebookError(f"{path}: keep_tabs is {keep!r}. Write a whole number from 1 up, such as 20.")
+    categories = data.get("categories")
+    for name, bloom in categories.items() if isinstance(categories, dict) else ():
+        if not (name.strip() and isinstance(bloom, str) and main_category(bloom)):
+            raise CasebookError(
+                f'{path}, under [categories]: "{name}" is set to {bloom!r}. Name a cause, and give it one of '
+                'Facts, Relations, Procedures or Meta, as in "Retrieval miss" = "Facts".'
+            )
 
 
 def _check_named_tables(data: dict[str, Any], path: Path) -> None:

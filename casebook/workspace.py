@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from casebook.bank.writer.destination import Added
+from casebook.commands.archive import ArchiveResult, archive
 from casebook.commands.calibrate import Calibration, calibrate
 from casebook.commands.capture import capture
 from casebook.commands.check import CheckResult, check
@@ -427,6 +428,14 @@ class Workspace:
         """
         return triage(self._context(), source)
 
+    def archive(self, keep: int) -> ArchiveResult:
+        """Read the marks, then move old score tabs to workbooks beside the bank.
+
+        Args:
+            keep: How many of the latest score tabs stay.
+        """
+        return archive(self._context(), keep)
+
     def mark(
         self,
         *,
@@ -443,7 +452,7 @@ class Workspace:
         Args:
             case: The case's id.
             run: Default: the latest.
-            verdict: Pass, Fail or Bad case.
+            verdict: Pass, Fail, Bad case, or Agree to confirm the graders.
             sample: Which answer, where the run has repeats.
             category: The cause of the failure.
             note: Why, in your own words.

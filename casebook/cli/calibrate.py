@@ -30,7 +30,6 @@ def command(bank: str | None, as_json: bool, **options: Any) -> int:
 
     with progress_shown() as on_progress:
         calibration = workspace(bank).calibrate(on_progress=on_progress, **options)
-    code = show(calibration, as_json, print_calibration)
     for warning in calibration.warnings:
         warn(warning)
-    return code
+    return show(calibration, as_json, print_calibration)

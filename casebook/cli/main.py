@@ -8,7 +8,7 @@ from typing import NoReturn, cast
 
 import click
 
-from casebook.cli.render.terminal import print_json, say
+from casebook.cli.render.terminal import for_this_bank, print_json, say
 from casebook.cli.streams import guard_streams, lost_output
 from casebook.errors import CasebookError, Fault, Unwritable
 from casebook.exit_codes import BAD_INPUT, DONE, INTERRUPTED
@@ -20,7 +20,7 @@ SECTIONS = {
     "Keep the bank": ["check", "sync", "capture", "import", "generate", "freeze"],
     "Run": ["run", "resume", "regrade", "royale"],
     "Read the results": ["report", "compare", "history", "leaderboard", "export", "verify"],
-    "Review": ["triage", "mark", "calibrate"],
+    "Review": ["triage", "mark", "calibrate", "archive"],
     "Work as a team": ["merge"],
 }
 _ONLY_PRINT = ("doctor", "check", "report", "compare", "history", "leaderboard", "verify", "calibrate")
@@ -99,7 +99,7 @@ def _refuse(error: Exception) -> NoReturn:
     else:
         problems = [f"casebook itself failed: {error!r}. Set CASEBOOK_DEBUG=1 to see where, and report it."]
     for problem in problems:
-        say(f"Error: {problem}", err=True, fg="red")
+        say(f"Error: {for_this_bank(problem)}", err=True, fg="red")
     _stop(problems, BAD_INPUT)
 
 

@@ -13,11 +13,13 @@ from casebook.cli.render.terminal import say, show
 @bank_argument
 @run_flag
 @click.option("--case", required=True, metavar="ID", help="The case whose answer is marked.")
-@click.option("--verdict", metavar="VERDICT", help='Pass, Fail or "Bad case".')
+@click.option("--verdict", metavar="VERDICT", help='Pass, Fail, "Bad case", or Agree to confirm the graders.')
 @click.option(
     "--sample", type=click.IntRange(1), metavar="N", help="Which answer, where the run has repeats."
 )
-@click.option("--category", metavar="NAME", help="The cause of the failure.")
+@click.option(
+    "--category", metavar="NAME", help="The cause of the failure: a Bloom category, or one of [categories]."
+)
 @click.option("--note", metavar="TEXT", help="Why, in your own words.")
 @click.option("--reviewer", metavar="NAME", help="Who says so.")
 @json_flag

@@ -100,7 +100,7 @@ def _table(table: object, title: str) -> Iterator[str]:
     inner: dict[str, object] = {}
     for field in table.fields:
         if isinstance(field.type, Metadata):
-            shown = field.default not in (None, msgspec.NODEFAULT, ())
+            shown = field.default not in (None, msgspec.NODEFAULT, (), {})
             default = f" Default: {json.dumps(field.default)}." if shown else ""
             yield f"| `{field.name}` | {(field.type.extra_json_schema or {})['description']}{default} |"
         elif field.name == "apps":

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from casebook.analysis.judge_advice import advice_on
 from casebook.audit.calibration import (
     JudgeMetrics,
     Verdicts,
@@ -39,6 +40,7 @@ class Calibration(CommandResult, kw_only=True):
     rows: int
     judges: list[JudgeMetrics]
     warnings: list[str]
+    advice: list[str]  # for each judge, whether to trust it
 
     @property
     def exit_code(self) -> int:
@@ -76,6 +78,10 @@ def calibrate(context: Context, labels: Location | None, flags: RunOptions) -> C
         rows=len(rows),
         judges=judges,
         warnings=[*cautions, *_unevenness(chosen, len(rows), fresh), *faults],
+        advice=[
+            advice_on(judge.judge, judge, from_marks=labels is None, screening_only=judge.screening_only)
+            for judge in judges
+        ],
     )
 
 
@@ -147,7 +153,9 @@ def _cautions(
             "judge. Mark some of its passes too, starting with the score tab's spot checks."
         )
     if from_marks and all(judge.agreement == 0 for judge in judges):
-        cautions.append("Every mark overrules the judge. Mark verdicts that you agree with too.")
+        cautions.append(
+            "Every mark overrules the judge. Mark verdicts that you agree with too, by writing Agree."
+        )
     if (fewest := min((judge.compared for judge in judges if judge.compared), default=_FEW)) < _FEW:
         cautions.append(
             f"With only {counted(fewest, f'{done} answer')} the intervals are wide. "

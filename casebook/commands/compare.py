@@ -6,13 +6,15 @@ from casebook.analysis.baselines import baseline_of
 from casebook.analysis.pass_rates import headline, tally
 from casebook.audit.confirmation import MOST_SAMPLES
 from casebook.commands.compare_confirm import Confirmations
+from casebook.commands.triage import warn_of_unread_marks
 from casebook.context import Context, Location
 from casebook.errors import CasebookError
 from casebook.files import replacing
 from casebook.history.records import RunControls
 from casebook.history.summary import RunSummary
 from casebook.options import RunOptions
-from casebook.reports.gates import damage_failures, gate_failures
+from casebook.reports.gates import damage_failures, gate_failures, gate_warnings
+from casebook.reports.hints import faults_of, finishing_commands
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Comparison, GatedResult, RunReport
 from casebook.reports.sentences import Sentences
@@ -54,17 +56,21 @@ def compare(
         raise CasebookError(
             f"Run {later.number} has no earlier run to compare with. Name one with --baseline."
         )
+    warn_of_unread_marks(context)
     comparison = _confirmed(context, reporter, earlier, later, confirm, flags) if earlier else None
     result = comparison or Uncompared(run=later.number, pass_rate=tally(headline(later.outcomes)).pass_rate)
     result.gate_failures = gate_failures(gates, result.pass_rate, comparison, later.header)
     result.gate_failures += damage_failures(gates, reporter.damaged(later, earlier))
+    for warning in gate_warnings(gates, comparison, later.header):
+        context.notify(warning)
     if markdown or junit:
         _write(context, _report(reporter, later, comparison, result.gate_failures), markdown, junit)
 
     if ungraded := sum(outcome.status == "ungraded" for outcome in later.outcomes):
+        commands = finishing_commands(later.number, faults_of(reporter.load(later)))
         context.notify(
             f"Run {later.number} has {counted(ungraded, 'ungraded answer')}, which could hide a regression. "
-            f"Finish it with `casebook resume --run {later.number}`."
+            f"Finish it with `{'`, then `'.join(commands)}`."
         )
     result.incomplete = bool((gated and ungraded) or (confirm and comparison and _unsettled(comparison)))
     return result

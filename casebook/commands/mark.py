@@ -45,6 +45,7 @@ def mark(
         note=_text(note),
         reviewer=_text(reviewer),
         if_unanswered="there is no answer to pass or fail. Get one with `casebook resume`.",
+        categories=context.settings.categories,
     )
     place = f"Run {summary.number}, case {outcome.id}"
     if problems:

@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 from msgspec.structs import replace
 
 from casebook.bank.bank import Bank
+from casebook.commands.archive import apply_keep_tabs
 from casebook.commands.sync import bank_if_valid, write_cases
 from casebook.commands.triage import read_marks_first
 from casebook.context import Context
@@ -18,6 +19,7 @@ from casebook.options import LimitOptions, RunOptions
 from casebook.planning.estimate import Estimate, estimate
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import plan_runs
+from casebook.reports.overview import remembered_runs
 from casebook.reports.publisher import add_score_tabs, place_for_lost_bank
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import Report
@@ -49,7 +51,9 @@ def execute_and_publish(
         controls = replace(controls, scores=controls.scores or beside)
         plans = [replace(plan, header=replace(plan.header, controls=controls)) for plan in plans]
     workbook = context.spreadsheet(context.scores_location(controls.scores))
-    taken = sorted(numbers_in_use(workbook.tabs()))
+    present = workbook.tabs()
+    remembered = remembered_runs(Reporter(context.history), workbook, present).runs
+    taken = sorted(numbers_in_use(present) | {run.number for run in remembered})
     with suppress(CasebookError) if beside else nullcontext():  # a Google sheet that is gone has no marks
         read_marks_first(context)
     runs = execute(context, context.history, plans, limits, taken)
@@ -69,6 +73,12 @@ def publish(context: Context, runs: Sequence[Run], bank: Bank | None) -> Report:
             return report
         with despite_disk_errors(context):
             add_score_tabs(context, reporter, report.runs)
+            if context.settings.keep_tabs and report.runs[0].tab:
+                apply_keep_tabs(
+                    context, reporter, context.scores_location(summaries[0].header.controls.scores)
+                )
+                for run, summary in zip(report.runs, summaries, strict=True):
+                    reporter.locate_tab(run, summary)
         if bank:
             with despite_disk_errors(context):
                 write_cases(context, bank)

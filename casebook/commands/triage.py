@@ -8,6 +8,7 @@ from msgspec import Struct
 from casebook.analysis.marked_verdicts import in_conflict
 from casebook.analysis.pass_rates import headline, tally
 from casebook.commands.sync import bank_if_valid, write_cases
+from casebook.commands.triage_archives import Archives
 from casebook.context import Context, Location
 from casebook.errors import CasebookError, Unwritable
 from casebook.exit_codes import CommandResult
@@ -28,6 +29,7 @@ class MarkRead(Struct):
     category: str | None
     note: str
     reviewer: str
+    own_category: str | None = None
 
 
 class RateChange(Struct):
@@ -56,7 +58,9 @@ def triage(context: Context, source: Location | None = None) -> TriageResult:
     if not before.summaries:
         context.require_bank()
     before.find(None)
-    collected = _from_copy(context, os.fspath(source)) if source else _from_own_workbooks(context)
+    collected = (
+        _from_copy(context, os.fspath(source)) if source else _from_own_workbooks(context, every_archive=True)
+    )
     if not collected.tabs:
         context.require_bank()
         if collected.problems:
@@ -93,18 +97,40 @@ def read_marks_first(context: Context) -> None:
         context.notify(problem)
 
 
-def _from_own_workbooks(context: Context) -> Collected:
-    total = Collected()
+def warn_of_unread_marks(context: Context) -> None:
+    """For commands that show figures and change nothing."""
+    with suppress(CasebookError, OSError):
+        found = _from_own_workbooks(context, record=False)
+        if found.added or found.unread:
+            what = counted(len(found.added), "mark") if found.added else "marks that cannot be read"
+            context.notify(
+                f"These figures leave out {what} on the score tabs. Read marks with `casebook triage`."
+            )
+
+
+def read_workbook(context: Context, location: str, *, record: bool = True) -> Collected:
+    # The bank's own marks keep one source when it is renamed.
+    source = "" if location == context.location else context.relative(location)
+    workbook = context.spreadsheet(location)
+    return collect_marks(context.history, workbook, source, context.settings.categories, record=record)
+
+
+def _from_own_workbooks(context: Context, *, record: bool = True, every_archive: bool = False) -> Collected:
+    total, archives = Collected(), Archives(context)
     for location in context.score_workbooks() if context.history.numbers() else ():
-        # The bank's own marks keep one source when it is renamed.
-        source = "" if location == context.location else context.relative(location)
+        if not every_archive and archives.is_read(location):
+            continue
+        stamp = archives.stamp(location)
         try:
-            collected = collect_marks(context.history, context.spreadsheet(location), source)
+            collected = read_workbook(context, location, record=record)
         except CasebookError as error:
             collected = Collected(problems=[f"Marks were not read: {error}"])
-        total = Collected(
-            total.tabs + collected.tabs, total.added + collected.added, total.problems + collected.problems
-        )
+        if record and location in archives and not collected.problems:
+            archives.note_read({location: stamp})
+        total.tabs += collected.tabs
+        total.added += collected.added
+        total.problems += collected.problems
+        total.unread += collected.unread
     return total
 
 
@@ -113,7 +139,9 @@ def _from_copy(context: Context, location: str) -> Collected:
         raise CasebookError(f"There is no file at {location}. Check the path.")
     source = context.relative(location)
     own = source == context.relative(context.location)
-    collected = collect_marks(context.history, context.spreadsheet(location), "" if own else source)
+    collected = collect_marks(
+        context.history, context.spreadsheet(location), "" if own else source, context.settings.categories
+    )
     if not collected.tabs and not collected.problems:
         raise CasebookError(
             f"{location} has no score tab of this bank's {counted(len(context.history.numbers()), 'run')}. "
@@ -127,8 +155,10 @@ def refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) ->
     owed, signature = context.history.scratch("overview.owed"), overview_signature(context.history.name)
     if not changed and not owed.exists():
         return
-    missed = False
+    missed, archives = False, Archives(context)
     for location in context.score_workbooks():
+        if location in archives:
+            continue
         try:
             workbook = context.spreadsheet(location)
             present = workbook.tabs()
@@ -149,4 +179,13 @@ def _rate(summary: RunSummary) -> float | None:
 
 
 def _shown(mark: Mark) -> MarkRead:
-    return MarkRead(mark.case, mark.run, mark.sample, mark.verdict, mark.category, mark.note, mark.reviewer)
+    return MarkRead(
+        mark.case,
+        mark.run,
+        mark.sample,
+        mark.verdict,
+        mark.category,
+        mark.note,
+        mark.reviewer,
+        mark.own_category or None,
+    )

@@ -106,7 +106,8 @@ def entry_of(header: RunHeader, outcome: Outcome) -> dict[str, Any]:
 
 def _review(mark: Mark) -> dict[str, Any]:
     fields = ("run", "run_id", "sample", "verdict", "category", "note", "reviewer")
-    return {field: getattr(mark, field) for field in fields} | {"reviewed_at": mark.at}
+    own = {"own_category": mark.own_category} if mark.own_category else {}
+    return {field: getattr(mark, field) for field in fields} | own | {"reviewed_at": mark.at}
 
 
 def _new_entries(history: bytes, graded: Iterable[tuple[RunHeader, Outcome]]) -> list[dict[str, Any]]:

@@ -25,6 +25,7 @@ class Mark(Struct, frozen=True, kw_only=True, tag="mark"):
     sample: int
     verdict: MarkVerdict | None = None
     category: Category | None = None
+    own_category: str = ""  # the team's name for the cause, under `category`
     note: str = ""
     reviewer: str = ""
     source: str = ""  # the workbook that it was read from, unless that was the bank

@@ -30,7 +30,7 @@ CHINESE_HEADERS = {
     "Note": "备注",
     "Reviewer": "审阅人",
 }
-CHINESE_VERDICTS = {"Pass": "通过", "Fail": "不通过", "Bad case": "用例有误"}
+CHINESE_VERDICTS = {"Pass": "通过", "Fail": "不通过", "Bad case": "用例有误", "Agree": "同意"}
 
 # A question mark is kept, so that "pass?" is asked about and not taken for a pass.
 _NOISE = re.compile(r"[\s_\-.,;:!*'\"()/。、\u200b-\u200f\ufe0f\ufeff]+")

@@ -26,6 +26,26 @@ def gate_failures(
     return failures
 
 
+def gate_warnings(gates: RunControls, comparison: Comparison | None, run: RunHeader) -> list[str]:
+    """Supplied answers are named for their column, so a new column each week is a new model each week."""
+    if (
+        not gates.fail_on_regression
+        or gates.baseline
+        or not comparison
+        or comparison.baseline_model == run.model
+    ):
+        return []
+    earlier = comparison.baseline_model
+    rename = (
+        f' If both are one model\'s answers, give --model "{earlier}" every time.' * run.answering.supplied
+    )
+    return [
+        f'--fail-on-regression cannot trip, as this is the first run of "{run.model}", and run '
+        f'{comparison.baseline} is of "{earlier}".{rename} To hold this run to that one, use '
+        f"`casebook compare --run {run.number} --baseline {comparison.baseline} --fail-on-regression`."
+    ]
+
+
 def damage_failures(gates: RunControls, damaged: list[str]) -> list[str]:
     """No gate passes on records that were edited."""
     if gates.min_pass_rate is None and not gates.fail_on_regression:

@@ -28,6 +28,7 @@ from casebook.history.records import RunHeader
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary
 from casebook.planning.selection import suite_matcher
+from casebook.reports.hints import faults_of, finishing_commands
 from casebook.reports.reporter import Reporter, self_judged
 from casebook.settings import Settings
 from casebook.targets.spec import TargetSpec
@@ -60,6 +61,7 @@ class Row(Struct, kw_only=True):
     peer_score: float | None
     complete: bool
     ungraded: int
+    finish_with: list[str] = []  # the commands that would complete it
     unblinded: bool
     screening_only: bool
     self_judged: bool
@@ -108,6 +110,7 @@ class Leaderboard(CommandResult):
 
 def _flat(number: int, board: Board, row: Row) -> dict[str, object]:
     fields = asdict(row)
+    del fields["finish_with"]
     metrics = asdict(fields.pop("figures"))
     fields["interval_low"], fields["interval_high"] = fields.pop("interval") or (None, None)
     fields |= {f"pass_rate_{name}": view.pass_rate for name, view in fields.pop("views").items()}
@@ -243,6 +246,7 @@ class _Ranker:
             peer_score=peer_score_of(run, summary.outcomes),
             complete=not counts.ungraded,
             ungraded=counts.ungraded,
+            finish_with=finishing_commands(summary.number, faults_of(run)) if counts.ungraded else [],
             app=header.answering.app is not None,
             unblinded=header.answering.unblinded,
             screening_only=header.grading.screening_only,

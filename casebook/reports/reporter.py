@@ -11,13 +11,13 @@ from casebook.analysis.marked_verdicts import apply_marks, in_conflict
 from casebook.analysis.metrics import peer_score_of, run_figures
 from casebook.analysis.pass_rates import headline, tally
 from casebook.analysis.peers import Bias, self_bias
-from casebook.analysis.statistics import mcnemar
+from casebook.analysis.statistics import detectable_change, difference_interval, mcnemar
 from casebook.history.ledger import TabAdded
 from casebook.history.records import RunHeader, SampleKey
 from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.history.summary import Outcome, RunSummary, by_case
-from casebook.reports.gates import damage_failures, gate_failures
+from casebook.reports.gates import damage_failures, gate_failures, gate_warnings
 from casebook.reports.results import (
     CaseResult,
     Change,
@@ -122,6 +122,7 @@ class Reporter:
             report.warnings.insert(0, f"This run is unsound. Its journal was changed: {summary.damage}.")
         report.gate_failures = gate_failures(header.controls, report.pass_rate, comparison, header)
         report.gate_failures += damage_failures(header.controls, self.damaged(summary, baseline))
+        report.warnings += gate_warnings(header.controls, comparison, header)
         self.locate_tab(report, summary)
         return report
 
@@ -163,6 +164,11 @@ class Reporter:
             pass_rate=tally(headline(summary.outcomes)).pass_rate,
             flips=[],
         )
+        if cases := flips.comparable:
+            fixed, broke = len(flips.fixed), len(flips.broke)
+            comparison.difference = round((fixed - broke) / cases, 4)
+            comparison.difference_interval = difference_interval(fixed, broke, cases)
+            comparison.detectable_change = detectable_change(cases, 2 * min(fixed, broke) / cases)
         if flips.fixed or flips.broke:
             comparison.flips = self._explain(comparison, baseline, summary)
         return comparison
@@ -181,6 +187,7 @@ class Reporter:
             Flip(
                 id=case_id,
                 change=changes[case_id],
+                question=new.cases[case_id].case.user_input,
                 cause=likely_cause(
                     before[case_id],
                     after[case_id],
@@ -223,7 +230,10 @@ def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> Cas
         domain=run.cases[outcome.id].case.domain,
         synthetic=outcome.synthetic,
         rules=_rules(run, key),
-        reviews=[Review(m.verdict, m.category, m.note, m.reviewer, m.run, m.at) for m in outcome.marks],
+        reviews=[
+            Review(m.verdict, m.category, m.note, m.reviewer, m.run, m.at, m.own_category or None)
+            for m in outcome.marks
+        ],
         reviews_conflict=bool(outcome.marks) and in_conflict(outcome.marks),
         tests_passed=program.passed if program else None,
         tests_total=program.total if program else None,

@@ -41,6 +41,7 @@ class Review(Struct):
     reviewer: str
     run: int
     reviewed_at: str
+    own_category: str | None = None  # the team's name for the cause
 
 
 class CaseResult(Struct, kw_only=True):
@@ -78,6 +79,12 @@ class CaseResult(Struct, kw_only=True):
     turns: list[TurnResult] = []  # only where there were several
     retrieval: Retrieval | None = None
 
+    @property
+    def own_category(self) -> str | None:
+        """The team's name for a failure's cause, if the latest mark with a category gave one."""
+        named = (review.own_category for review in reversed(self.reviews) if review.category)
+        return next(named, None) if self.status == "fail" else None
+
 
 class RuleFlip(Struct):
     id: str
@@ -105,6 +112,7 @@ class Flip(Struct):
     answer_after: str
     rules: list[RuleFlip]
     confirmation: Confirmation | None = None
+    question: str = ""
 
 
 class GatedResult(CommandResult, kw_only=True, dict=True):
@@ -130,6 +138,9 @@ class Comparison(GatedResult, kw_only=True):
     baseline_pass_rate: float | None
     pass_rate: float | None
     flips: list[Flip]
+    difference: float | None = None  # fixed less broke, as a share of the comparable cases
+    difference_interval: tuple[float, float] | None = None
+    detectable_change: float | None = None  # the smallest that so many cases show 4 times in 5
 
 
 class RunReport(Struct, kw_only=True):

@@ -1,5 +1,8 @@
 """What a run's figures mean, in plain English or Chinese, for the terminal, the tab and the page alike."""
 
+import math
+from collections import Counter
+
 from casebook.analysis.flips import Cause
 from casebook.cases.case import CATEGORIES, Category
 from casebook.cases.categories import CHINESE_NAMES
@@ -198,6 +201,39 @@ class Sentences:
                 f"检索未命中 {missed:,} 个，检索正确但模型误读 {misread:,} 个。",
             )
         ]
+
+    def own_categories(self, run: RunReport) -> list[str]:
+        counts = Counter(result.own_category for result in run.results if result.own_category)
+        causes = self.listed([f"{excerpt(name, 30)} {count:,}" for name, count in counts.most_common(6)])
+        return (
+            [self(f"Causes that colleagues named: {causes}.", f"同事标注的原因：{causes}。")]
+            if counts
+            else []
+        )
+
+    def difference(self, comparison: Comparison) -> list[str]:
+        """How large the change is, and how small a one so many cases could show."""
+        if comparison.difference is None or comparison.difference_interval is None:
+            return []
+        change, low, high = (
+            f"{each * 100:+.1f}" for each in (comparison.difference, *comparison.difference_interval)
+        )
+        count, smallest = comparison.comparable, math.ceil((comparison.detectable_change or 0) * 100)
+        found = self(
+            f"On the {counted(count, 'comparable case')}, the difference is {change} points "
+            f"(95% interval {low} to {high}).",
+            f"在 {count:,} 个可比用例上，相差 {change} 个百分点（95% 区间 {low} 至 {high}）。",
+        )
+        reach = self(
+            f"So many cases can detect a change of about {counted(smallest, 'point')} or more. "
+            "For a smaller one, add cases.",
+            f"这些用例能测出约 {smallest} 个百分点以上的变化。要测出更小的变化，请增加用例。",
+        )
+        too_few = self(
+            "These cases are too few to tell even a large change from noise. Add cases.",
+            "用例太少，再大的变化也难以与随机波动区分。请增加用例。",
+        )
+        return [found, reach if smallest else too_few]
 
     def flips(self, comparison: Comparison | None) -> str:
         if comparison is None:

@@ -1,7 +1,7 @@
 """Marks into history, from a workbook's score tabs or one at a time. Reading twice adds nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +23,7 @@ class Collected(Struct):
     tabs: int = 0
     added: list[Mark] = []
     problems: list[str] = []
+    unread: list[str] = []  # the tabs that have such problems
 
 
 class _Settled(Struct):
@@ -32,8 +33,18 @@ class _Settled(Struct):
     fingerprints: set[str] = set()
 
 
-def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Collected:
-    """Tabs of other banks' runs are passed over, and so are those unchanged since they were last read."""
+def collect_marks(
+    history: History,
+    workbook: Spreadsheet,
+    source: str,
+    categories: Mapping[str, str] = {},
+    *,
+    record: bool = True,
+) -> Collected:
+    """Tabs of other banks' runs are passed over, and so are those unchanged since they were last read.
+
+    `categories` are the team's own. Without `record`, the new marks are only found.
+    """
     summaries = {summary.header.id: summary for summary in history.summaries()}
     present = workbook.tabs()
     branches = history.branches()
@@ -45,7 +56,7 @@ def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Colle
     collected = Collected(len(tabs), problems=[*_lost_lines(history, workbook, present, summaries)])
     if not tabs:
         return collected
-    with history.lock():
+    with history.lock() if record else nullcontext():
         recorded, cache, settled = history.marks(), history.scratch(f"{digest(source)}.triaged"), _Settled()
         with suppress(OSError, msgspec.DecodeError):
             settled = msgspec.json.decode(cache.read_bytes(), type=_Settled)
@@ -62,13 +73,21 @@ def collect_marks(history: History, workbook: Spreadsheet, source: str) -> Colle
             to_read, _grids(workbook, [tab.name for tab, _ in to_read]), strict=True
         ):
             reading = read_tab(
-                grid, signature, summaries[signature.run_id], workbook=workbook.name, source=source
+                grid,
+                signature,
+                summaries[signature.run_id],
+                workbook=workbook.name,
+                source=source,
+                categories=categories,
             )
             read += reading.marks
             collected.problems += reading.problems
             if reading.problems:
+                collected.unread.append(tab.name)
                 clean.discard(tab.fingerprint or "")
         collected.added = _new_marks(read, recorded)
+        if not record:
+            return collected
         history.add_marks(collected.added)
         with suppress(OSError):
             cache.write_bytes(msgspec.json.encode(_Settled(len(recorded) + len(collected.added), clean)))
@@ -120,7 +139,7 @@ def _said_already(mark: Mark, earlier: Sequence[Mark]) -> bool:
     """A cell that has been cleared says nothing."""
     return any(
         mark.verdict in (None, other.verdict)
-        and mark.category in (None, other.category)
+        and (not mark.category or (mark.category, mark.own_category) == (other.category, other.own_category))
         and mark.note in ("", other.note)
         and mark.reviewer in ("", other.reviewer)
         for other in earlier

@@ -1,16 +1,19 @@
 """The marks on one score tab, however it has been sorted, filtered or added to."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from casebook.cases.case import CATEGORIES
 from casebook.cases.categories import main_category
 from casebook.history.hash_chain import FORMAT, now
-from casebook.history.marks import Mark
-from casebook.history.score_tab_format import TabSignature, parse_header
+from casebook.history.marks import Mark, MarkVerdict
+from casebook.history.score_tab_format import TabSignature, loosely, parse_header
 from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.sheets.protocol import Grid, cell_name
 from casebook.text import excerpt, storable
-from casebook.triage.mark_spellings import parse_verdict
+from casebook.triage.mark_spellings import is_agreement, is_ambiguous_on_a_failure, parse_verdict
 
 _MARKED = ("Your verdict", "Your category", "Note")
 
@@ -20,7 +23,15 @@ class TabReading(Struct):
     problems: list[str] = []
 
 
-def read_tab(grid: Grid, tab: TabSignature, summary: RunSummary, *, workbook: str, source: str) -> TabReading:
+def read_tab(
+    grid: Grid,
+    tab: TabSignature,
+    summary: RunSummary,
+    *,
+    workbook: str,
+    source: str,
+    categories: Mapping[str, str] = {},
+) -> TabReading:
     """`workbook` is for messages, and `source` for the record."""
     place = f"{workbook}, tab {grid.name}"
     for index, cells in enumerate(grid.rows):
@@ -29,7 +40,7 @@ def read_tab(grid: Grid, tab: TabSignature, summary: RunSummary, *, workbook: st
             if name := parse_header(text):
                 columns.setdefault(name, []).append(column)
         if "Case" in columns and "Your verdict" in columns:
-            return _Reader(grid, columns, place, tab, summary, source).read(header_row=index)
+            return _Reader(grid, columns, place, tab, summary, source, categories).read(header_row=index)
     return TabReading(
         problems=[
             f'{place}: the headers "Case" and "Your verdict" are gone, so it was not read. Put them back.'
@@ -46,16 +57,21 @@ def parse_mark(
     note: str,
     reviewer: str,
     if_unanswered: str,
+    categories: Mapping[str, str],
 ) -> tuple[Mark | None, dict[str, str]]:
     """As much of what someone wrote as can be understood, and the problems with the rest, by column."""
-    parsed_verdict, parsed_category, problems = parse_verdict(verdict), main_category(category), {}
-    if verdict and not parsed_verdict:
-        problems["Your verdict"] = f'the verdict is "{excerpt(verdict)}". Write Pass, Fail or Bad case.'
-    elif parsed_verdict in ("pass", "fail") and outcome.answer_hash is None:
-        problems["Your verdict"], parsed_verdict = if_unanswered, None
+    problems = {}
+    parsed_verdict, problem = _verdict(verdict, outcome, if_unanswered)
+    if problem:
+        problems["Your verdict"] = problem
+    own = next((name for name in categories if category and loosely(name) == loosely(category)), "")
+    parsed_category = main_category(categories[own] if own else category)
     if category and not parsed_category:
-        choices = "Facts, Relations, Procedures or Meta"
-        problems["Your category"] = f'the category is "{excerpt(category)}". Write {choices}.'
+        *choices, last = list[str](CATEGORIES) + list(categories)
+        problems["Your category"] = (
+            f'the category is "{excerpt(category)}". Write {", ".join(choices)} or {last}, or add it under '
+            "[categories] in casebook.toml."
+        )
     if not (parsed_verdict or parsed_category or note):
         return None, problems
     mark = Mark(
@@ -69,11 +85,31 @@ def parse_mark(
         sample=outcome.sample,
         verdict=parsed_verdict,
         category=parsed_category,
+        own_category=own,
         note=note,
         reviewer=reviewer,
         at=now(),
     )
     return mark, problems
+
+
+def _verdict(text: str, outcome: Outcome, if_unanswered: str) -> tuple[MarkVerdict | None, str | None]:
+    """The verdict, or the problem with it. Agreeing is stored as the verdict that was agreed with."""
+    if is_agreement(text):
+        if outcome.graded_status in ("pass", "fail") and outcome.answer_hash is not None:
+            return outcome.graded_status, None
+        return None, "the graders gave no verdict here to agree with. Write Pass, Fail or Bad case."
+    verdict = parse_verdict(text)
+    if text and not verdict:
+        return None, f'the verdict is "{excerpt(text)}". Write Pass, Fail, Bad case or Agree.'
+    if verdict in ("pass", "fail") and outcome.answer_hash is None:
+        return None, if_unanswered
+    if is_ambiguous_on_a_failure(text) and "fail" in (outcome.status, outcome.graded_status):
+        return None, (
+            f'"{excerpt(text)}" is ambiguous on a failed row: it could mean the answer or the verdict. '
+            "Write 通过 (Pass) if the answer is right, or 同意 (Agree) if the verdict is."
+        )
+    return verdict, None
 
 
 class _Reader:
@@ -85,7 +121,9 @@ class _Reader:
         tab: TabSignature,
         summary: RunSummary,
         source: str,
+        categories: Mapping[str, str],
     ) -> None:
+        self._categories = categories
         self._grid, self._columns, self._place = grid, columns, place
         self._tab, self._summary, self._source = tab, summary, source
         self._cases = by_case(summary.outcomes)
@@ -146,6 +184,11 @@ class _Reader:
         is_outdated = self._tab.digest != self._summary.digest
         if is_outdated and "Answer" in self._columns and not self._text(row, "Answer"):
             outcome = replace(outcome, answer_hash=None)
+        shown = loosely(self._text(row, "Result"))
+        if is_outdated and shown in ("ungraded", "未评分"):
+            outcome = replace(outcome, graded_status="ungraded")
+        elif shown in ("fail", "不通过"):
+            outcome = replace(outcome, status="fail")
         mark, problems = parse_mark(
             self._summary,
             outcome,
@@ -154,6 +197,7 @@ class _Reader:
             note=self._text(row, "Note"),
             reviewer=self._text(row, "Reviewer"),
             if_unanswered="this row shows no answer to pass or fail. Clear the cell.",
+            categories=self._categories,
         )
         for name, problem in problems.items():
             self._complain(row, name, problem)

@@ -14,7 +14,18 @@ _VERDICTS: dict[MarkVerdict, str] = {
     "用例有误 用例错误 用例无效 无效用例 坏用例 坏例 坏案例 题目有误 题目有问题 用例有问题 无效 排除 已排除",
 }
 _VERDICT = {word: verdict for verdict, words in _VERDICTS.items() for word in words.split()}
+_AGREES = {"agree", "agreed", "iagree", "confirm", "同意", "认同", "确认", "agree同意", "同意agree"}
+# Beside a failure, these may praise the answer or the verdict.
+_EITHER_WAY = {"对", "正确"}
 _TICKS = "✓✔√✅👍✗✘×❌👎"
+
+
+def is_agreement(text: str) -> bool:
+    return loosely(text) in _AGREES
+
+
+def is_ambiguous_on_a_failure(text: str) -> bool:
+    return loosely(text) in _EITHER_WAY
 
 
 def parse_verdict(text: str) -> MarkVerdict | None:

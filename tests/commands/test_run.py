@@ -47,7 +47,7 @@ def test_a_run_grades_records_and_adds_a_tab(casebook, server, bank, tmp_path):
     assert "“Paris”" in next(row for row in rows if row["Case"] == "FR")["Rules"]
     sheet = tab_of(openpyxl.load_workbook(bank), "Run 1 model")
     assert sheet.freeze_panes and sheet.auto_filter.ref
-    assert '"Pass,Fail,Bad case"' in [each.formula1 for each in sheet.data_validations.dataValidation]
+    assert '"Pass,Fail,Bad case,Agree"' in [each.formula1 for each in sheet.data_validations.dataValidation]
     assert read_tab(bank, "Cases") == [HEADERS, *ROWS]
 
     cases = case_json(tmp_path)

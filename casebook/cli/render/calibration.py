@@ -26,6 +26,8 @@ def print_calibration(calibration: Calibration) -> None:
             say(f"\nWorst disagreements of {judge.judge} ({len(shown)} of {len(wrong):,})", bold=True)
             for disagreement in shown:
                 _print_disagreement(disagreement)
+    for sentence in calibration.advice:
+        say(f"\n{sentence}", bold=True)
 
 
 def _column(judge: JudgeMetrics) -> dict[str, str]:

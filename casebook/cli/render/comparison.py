@@ -35,6 +35,8 @@ def _print_flips(comparison: Comparison) -> None:
     say(f"Run {comparison.run} against run {comparison.baseline}: pass rate {rate}", bold=True)
     say(_ENGLISH.flips(comparison))
     say(certainty(comparison, _ENGLISH))
+    for sentence in _ENGLISH.difference(comparison):
+        say(sentence)
     for flip in comparison.flips:
         click.echo("\n" + "\n".join(_flip_in_full(flip, comparison)))
     lines = set_aside(comparison, limit=None)
@@ -49,7 +51,9 @@ def room(used: int) -> int:
 
 def flip_line(flip: Flip) -> str:
     change = styled(flip.change, fg=_COLOURS[flip.change], bold=True)
-    return f"  {change} {styled(excerpt(flip.id, 30))}  {_ENGLISH.cause(flip.cause)}"
+    name, cause = excerpt(flip.id, 30), _ENGLISH.cause(flip.cause)
+    question = excerpt(flip.question, room(len(name) + len(cause) + 14))
+    return f"  {change} " + styled(f"{name}  “{question}”  {cause}")
 
 
 def _flip_in_full(flip: Flip, comparison: Comparison) -> list[str]:

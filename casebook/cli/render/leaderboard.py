@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from casebook.analysis.metrics import Metrics
 from casebook.cli.render.comparison import room
-from casebook.cli.render.terminal import print_table, say, warn
+from casebook.cli.render.terminal import for_this_bank, print_table, say, warn
 from casebook.reports.leaderboard import Board, Leaderboard, Row
 from casebook.reports.metric_sentences import UNKNOWN, duration, megabytes, points, verdict_counts
 from casebook.reports.sentences import dollars, percent
@@ -71,10 +71,11 @@ def _print_standings(board: Board) -> None:
         if not row.complete:
             place = f" It is placed by the {percent(row.assured)} that it is sure of." if row.rank else ""
             _paragraph(
-                f"! {row.model} is incomplete: {row.ungraded:,} ungraded.{place} "
-                f"To finish it: casebook resume --run {row.run}",
+                f"! {row.model} is incomplete: {row.ungraded:,} ungraded.{place} To finish it:",
                 fg="yellow",
             )
+            for command in row.finish_with:
+                say(f"  {for_this_bank(command)}", fg="yellow")
 
 
 def _standing(row: Row, uneven: bool) -> Cells:

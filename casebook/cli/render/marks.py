@@ -24,5 +24,10 @@ def print_triage(triaged: TriageResult) -> None:
 
 
 def _said(mark: MarkRead) -> str:
-    said = ", ".join(filter(None, [mark.verdict, mark.category, mark.note and f'"{excerpt(mark.note, 60)}"']))
+    said = ", ".join(
+        filter(
+            None,
+            [mark.verdict, mark.own_category or mark.category, mark.note and f'"{excerpt(mark.note, 60)}"'],
+        )
+    )
     return f"{said} ({excerpt(mark.reviewer, 30)})" if mark.reviewer else said

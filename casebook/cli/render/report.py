@@ -1,6 +1,5 @@
 """A run, as the terminal shows it."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 import click
@@ -9,6 +8,7 @@ from casebook.analysis.metrics import Metrics
 from casebook.cli.render.comparison import flip_line, room, set_aside
 from casebook.cli.render.terminal import print_json, styled
 from casebook.reports import metric_sentences
+from casebook.reports.hints import finishing_commands, with_bank
 from casebook.reports.results import Report, RunReport
 from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.text import counted, excerpt
@@ -32,13 +32,14 @@ def _run_lines(run: RunReport, bank: str | None) -> list[str]:
         lines += [
             "",
             _ENGLISH.clusters(run),
+            *map(styled, _ENGLISH.own_categories(run)),
             *_ENGLISH.retrieval(run),
             *_listed([_case_line(*failure) for failure in failures.items()]),
         ]
     if comparison := run.comparison:
         lines += ["", _ENGLISH.flips(comparison), *_listed([flip_line(flip) for flip in comparison.flips])]
         lines += [*set_aside(comparison, limit=3), _ENGLISH.noise(comparison)]
-    notes = [styled(f"! {warning}", fg="yellow") for warning in run.warnings]
+    notes = [styled(f"! {with_bank(warning, bank)}", fg="yellow") for warning in run.warnings]
     notes += [styled(f"Gate failed: {failure}", fg="red", bold=True) for failure in run.gate_failures]
     notes += map(styled, _closing(run, bank))
     return [*lines, "", *notes] if notes else lines
@@ -92,7 +93,8 @@ def _closing(run: RunReport, bank: str | None) -> list[str]:
         lines.append(f"For now the scores are in {run.stand_in}.")
     if run.ungraded or run.tab_pending:
         what = "finish it" if run.ungraded else "add its tab"
-        command = shlex.join(["casebook", "resume", *([bank] if bank else []), "--run", str(run.run)])
+        faults = [result.fault for result in run.results if result.fault]
+        command = with_bank(", then: ".join(finishing_commands(run.run, faults)), bank)
         lines.append(f"Run {run.run} is incomplete. To {what}: {command}")
     return lines
 

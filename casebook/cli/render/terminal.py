@@ -12,6 +12,7 @@ from casebook.exit_codes import CommandResult
 from casebook.text import printable
 
 Result = TypeVar("Result", bound=CommandResult)
+_typed: dict[str, str | None] = {}
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
@@ -23,10 +24,21 @@ def styled(text: str, **style: Any) -> str:
     return click.style(printable(text), **style) if style else printable(text)
 
 
+def name_bank(bank: str | None) -> None:
+    """The bank as the user typed it, which the commands in hints then need too."""
+    _typed["bank"] = bank
+
+
+def for_this_bank(message: str) -> str:
+    from casebook.reports.hints import with_bank
+
+    return with_bank(message, _typed.get("bank"))
+
+
 @cache
 def warn(message: str) -> None:
     """Once, though a command may call several methods."""
-    say(f"Warning: {message}", err=True, fg="yellow")
+    say(f"Warning: {for_this_bank(message)}", err=True, fg="yellow")
 
 
 def print_json(result: object) -> None:

@@ -11,6 +11,7 @@ from casebook.errors import CasebookError
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.programs.result import Verdict
+from casebook.reports.hints import faults_of, finishing_commands
 from casebook.text import counted, excerpt
 
 Record = dict[str, object]
@@ -93,6 +94,7 @@ class _Exporter:
         """A format whose reader runs the tests itself needs only an answer, and not one that was `tested`."""
         run, number = self._run, self._summary.number
         recorded = run.programs if tested else run.answers
+        commands = "`, then `".join(finishing_commands(number, faults_of(run)))
         chosen = []
         reasons: dict[str, list[str]] = {}
         for case_id, samples in by_case(self._summary.outcomes).items():
@@ -106,7 +108,7 @@ class _Exporter:
                 reason = "being marked as bad"
             else:
                 chosen += [_Chosen(case, usable)] if usable else []
-                reason = f"wholly or in part, being ungraded until `casebook resume --run {number}`"
+                reason = f"wholly or in part, being ungraded until `{commands}`"
                 if len(usable) == len(samples):
                     continue
             reasons.setdefault(reason, []).append(case_id)

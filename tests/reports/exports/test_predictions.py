@@ -28,7 +28,7 @@ def test_both_livecodebench_formats_leave_faults_out(casebook, server, tmp_path)
     records = {record["question_id"]: record["code_list"] for record in json.loads(text)}
     assert list(records) == ["q-AC", "q-WA", "q-CE", "q-NONE"]
     assert ([code.strip() for code in records["q-WA"]], records["q-NONE"]) == (["print(0)"] * 2, ["", ""])
-    assert "`casebook resume --run 1`: 1 case (FAULT)" in warnings
+    assert f"`casebook resume {bank} --run 1`: 1 case (FAULT)" in warnings
     assert "only Python programs: 1 case (PROSE)" in warnings
 
     text, warnings = exported(casebook, bank, "livecodebench-pro")

@@ -1,0 +1,32 @@
+"""The commands that messages suggest, made to work as they are printed."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterable
+
+from casebook.history.run import Run
+
+_SUGGESTED = re.compile(
+    r"\bcasebook (archive|calibrate|check|compare|history|merge|regrade|report|resume|run|sync|triage|verify)"
+    r"(?=`| --)"
+)
+
+
+def faults_of(run: Run) -> list[str]:
+    return [run.why_ungraded(key) for key in run.unfinished()]
+
+
+def finishing_commands(run: int, faults: Iterable[str]) -> list[str]:
+    """`resume` grades by the run's own key and checker, so it cannot help where those had to be mended."""
+    mended = {"casebook regrade" in fault and "casebook resume" not in fault for fault in faults} or {False}
+    return [f"casebook {'regrade' if each else 'resume'} --run {run}" for each in sorted(mended)]
+
+
+def with_bank(message: str, bank: str | None) -> str:
+    """A message whose commands name the bank as the user did."""
+    if not bank:
+        return message
+    plain = re.fullmatch(r"[\w@%+=:,./-]+", bank)
+    typed = bank if plain else f'"{bank}"' if sys.platform == "win32" else shlex.quote(bank)
+    return _SUGGESTED.sub(lambda found: f"{found[0]} {typed}", message)
