@@ -105,6 +105,8 @@ async def draft_variants(model: Model, parent: Case, count: int, existing: Seque
         enabled=False,
         private=parent.private,
         parent=parent.id,
+        next_turns=parent.next_turns,
+        tools=parent.tools,
     )
 
     def read(reply: Any) -> list[Case]:
@@ -136,6 +138,7 @@ def _shown(case: Case) -> dict[str, Any]:
         "system_prompt": case.system_prompt,
         "conversation": [{"role": turn.role, "content": turn.content} for turn in case.conversation],
         "user_input": case.user_input,
+        **({"next_turns": case.next_turns} if case.next_turns else {}),
         "expected": case.expected,
     }
 

@@ -60,8 +60,10 @@ def export(
     bank, files = bank_for(context, options)
     cases = chosen_cases(context, context.accept(bank).cases, options)
     if format == "prompts":
+        from casebook.bank.exporters.portable import unasked_parts
+
         _write_lines(path, _prompts(context.root / files, bank, cases, options.get("prompt_version")))
-        return ExportResult(format, str(path), len(cases))
+        return ExportResult(format, str(path), len(cases), list(unasked_parts(cases)))
     from casebook.bank.exporters.inspect import write_inspect
     from casebook.bank.exporters.promptfoo import write_promptfoo
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from casebook.bank.exporters.portable import unasked_parts
 from casebook.cases.case import Case
 from casebook.context import Context, Location, absolute
 from casebook.errors import CasebookError
@@ -39,6 +40,8 @@ def write_work_trees(context: Context, out: Location, options: RunOptions) -> in
     cases = chosen_cases(context, context.accept(bank).cases, options)
     root, version = context.root / files, options.get("prompt_version")
     text, template = prompt_text_for(bank, version), template_for(root, cases)
+    for line in unasked_parts(cases):
+        context.notify(line)
     trees = {}
     for case, name in zip(cases, _folder_names(cases), strict=True):
         assignment = assignment_for(case, template, root)

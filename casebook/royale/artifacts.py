@@ -13,7 +13,7 @@ from casebook.history.records import JournalRecord, Judged, SampleKey
 from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.history.tournaments import FOLDER, Tournament
-from casebook.prompts import Message
+from casebook.prompts import Message, Turn
 from casebook.royale.file_names import safe_name, safe_names
 from casebook.rubrics.judge import Finding
 from casebook.runner.peers import rules_by_id
@@ -111,7 +111,13 @@ def _transcript(run: Run, key: SampleKey, root: Path) -> str:
         parts.pop()  # the trace opens with the question, as the loop really put it
     parts += [(f"{step.kind} {step.tool or ''}".strip(), step.text) for step in attempt.steps]
     parts += [("reasoning", attempt.reasoning)] if attempt.reasoning else []
-    parts += [("answer", attempt.text)]
+    for number, turn in enumerate(
+        attempt.turns or [Turn("", attempt.text, attempt.sources, attempt.tool_calls)]
+    ):
+        parts += [("user", turn.question)] if number else []
+        parts += [("source", source) for source in turn.sources or ()]
+        parts += [(f"called {call.name}", call.arguments) for call in turn.tool_calls]
+        parts += [("answer", turn.answer)]
     return printable("\n".join(f"======== {title} ========\n{text}\n" for title, text in parts))
 
 

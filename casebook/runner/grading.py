@@ -8,7 +8,6 @@ from casebook.cases.case import Case, Rule
 from casebook.cases.categories import main_category
 from casebook.errors import Fault
 from casebook.history.records import AnswerConfig, RunHeader
-from casebook.models.model import ModelSpec
 from casebook.options import JudgeCalls
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt, Message, ToolUse, Turn
@@ -26,24 +25,25 @@ def refuse_ungradable(case: Case, attempt: Attempt, answering: AnswerConfig) -> 
             f"The case has {len(case.next_turns) + 1} turns, and this is one answer. "
             "Ask a model or an app with `casebook run --model`, or leave the case out."
         )
+    are_calls_known = attempt.calls_seen or bool(calls_of(attempt))
     for rule in (rule for rule in case.must_include + case.must_not_include if rule.extended):
         if rule.kind == "retrieved" and attempt.sources is None:
             raise Fault(
                 f"Rule {rule.id} looks in the sources, and {answering.target.name} reported none. "
                 "Only an app can: give its table in casebook.toml a path under sources, and run again."
             )
-        if rule.kind == "calls" and not calls_of(attempt) and (why := _why_no_calls(case, rule, answering)):
+        if rule.kind == "calls" and not are_calls_known and (why := _why_no_calls(case, rule, answering)):
             raise Fault(f"Rule {rule.id} looks for a tool call, and {why}")
 
 
 def _why_no_calls(case: Case, rule: Rule, answering: AnswerConfig) -> str | None:
-    """None if the target could have made a call, and it would have been seen."""
+    """None where it is certain that no call was made, and fair to hold the answer to the rule."""
     if answering.supplied or answering.agent:
         return "casebook cannot see the calls behind this answer. Ask a model or an app with --model."
-    if answering.app and not {"kind", "tool_calls"} & set(answering.app):
+    if answering.app:
         return "the app's table in casebook.toml has no path under tool_calls. Add it, and run again."
-    has_tools = bool(case.tools or (case.coding and answering.budget))
-    if isinstance(answering.target, ModelSpec) and not has_tools and not rule.forbids:
+    is_agent = case.coding and answering.budget
+    if not is_agent and not rule.forbids:
         return "the model was offered no tool. Name one from the Tools tab under tools, and run again."
     return None
 

@@ -185,3 +185,30 @@ def test_a_target_whose_calls_cannot_be_seen_is_not_blamed_for_making_none(tmp_p
     for options in (server.options(), add_app(tmp_path, server, ["sources"])):
         assert [each.status for each in workspace.run(**options).runs[0].results] == ["ungraded", "pass"]
     assert "tool" not in json.dumps([request.question for request in server.judged])
+
+
+def test_an_export_of_prompts_names_the_turns_and_tools_that_it_cannot_hold(tmp_path):
+    workspace = workspace_with(tmp_path, ORDER | CHAT | {"expected": "Oslo"}, Tools=TOOLS)
+    turns, tools = workspace.export("prompts", tmp_path / "prompts.jsonl").left_out
+    assert turns.startswith("A: its next_turns") and tools.startswith("A: its tools")
+
+
+def test_calibrate_asks_again_about_an_answer_that_made_no_call(tmp_path, server):
+    case = ORDER | {"must_include": "calls: look_up\nNames 7"}
+    workspace = workspace_with(tmp_path, case, Tools=TOOLS)
+    workspace.run(**server.options())
+    workspace.mark(run=1, case="A", verdict="fail")
+    (judge,) = workspace.calibrate(judge="openai/other", judge_api_base=server.url).judges
+    assert (judge.agreement, judge.ungraded) == (1, 0)
+
+
+def test_a_variant_keeps_its_parents_turns_and_tools(tmp_path, server, cases_of):
+    server.answer = lambda request: '[{"user_input": "Uno?", "must_include": ["turn 2: calls: refund"]}]'
+    workspace = workspace_with(tmp_path, ORDER | CHAT | {"expected": "Oslo"}, Tools=TOOLS)
+    workspace.generate(case="A", model="openai/model", api_base=server.url, count=1)
+    parent, variant = cases_of("bank.xlsx").values()
+    assert (variant.user_input, variant.next_turns, variant.tools) == (
+        "Uno?",
+        parent.next_turns,
+        parent.tools,
+    )

@@ -39,6 +39,15 @@ def portable(cases: Iterable[Case], left_out: list[str]) -> Iterator[Case]:
         )
 
 
+def unasked_parts(cases: Iterable[Case]) -> Iterator[str]:
+    """What is lost where a case goes out as one prompt, for one answer."""
+    for case in cases:
+        if case.next_turns:
+            yield f"{case.id}: its next_turns were left out, so an answer to this prompt will be ungraded."
+        if case.tools:
+            yield f"{case.id}: its tools were left out, since only a run can answer their calls."
+
+
 def messages_of(case: Case) -> list[dict[str, str]]:
     turns = [("system", filled(case.system_prompt, case.variables))] if case.system_prompt else []
     turns += [(turn.role, turn.content) for turn in case.conversation]

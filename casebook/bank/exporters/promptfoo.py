@@ -79,9 +79,14 @@ def _test(case: Case, named: Sequence[str], left_out: list[str]) -> dict[str, An
         left_out.append(f"{case.id}: its tools' results were left out, so promptfoo stops at the first call.")
     if any(rule.kind in ("json", "json_schema") for rule in case.rules):
         left_out.append(f"{case.id}: promptfoo's is-json fails JSON that is in a code block.")
+    variables = _variables(case, named)
+    if any('{{ "' in text for text in variables.values()):
+        left_out.append(
+            f"{case.id}: a variable looks like a template, so an app gets it with promptfoo's escapes."
+        )
     metadata = {"id": case.id} | metadata_of(case)
     return {
-        "vars": {"prompt": _prompt(case), **_variables(case, named)},
+        "vars": {"prompt": _prompt(case), **variables},
         **({"options": {"tools": _tools(case)}} if case.tools else {}),
         "assert": assertions,
         **({"threshold": case.pass_score / 100} if case.pass_score < 100 else {}),
