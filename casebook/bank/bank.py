@@ -5,15 +5,42 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from casebook.bank.headers import column_of, squeezed
+from casebook.bank.headers import Role, column_of, squeezed
+from casebook.bank.option_cells import KeyStyle
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
-from casebook.sheets.protocol import Grid, cell_name
+from casebook.sheets.protocol import Grid, cell_name, column_name
 from casebook.text import excerpt
 
 
+class Column(Struct, frozen=True):
+    """A filled column and its role. `column` is casebook's name for it, or `metadata`."""
+
+    tab: str
+    header: str
+    column: str
+    role: Role
+
+
+class Doubt(Struct, frozen=True):
+    """Columns that are left unused until the user makes one of the `choices`."""
+
+    indexes: tuple[int, ...]
+    reason: str  # follows `the column "X"`
+    choices: tuple[str, ...]
+
+
+class RuleSplit(Struct):
+    """How a cell that holds both kinds of rule was read."""
+
+    id: str
+    place: str
+    must_include: list[str]
+    must_not_include: list[str]
+
+
 class CaseTable(Struct):
-    """A tab of cases. Rows and columns count from 0."""
+    """A tab of cases. Rows and columns count from 0, and a tab with no headers has them in row -1."""
 
     grid: Grid
     header_row: int
@@ -24,16 +51,27 @@ class CaseTable(Struct):
     derived: set[str] = set()  # the ids that are not in the sheet
     withheld: set[int] = set()  # the columns in doubt or marked as metadata, which nothing may name
     named: set[int] = set()  # the columns that a `{{Header}}` sends
+    mapped: set[int] = set()
+    inferred: set[int] = set()  # the columns that their cells and neighbours helped to settle
+    doubts: list[Doubt] = []
+    key_style: KeyStyle | None = None
+
+    @property
+    def of_records(self) -> bool:
+        """It was read from JSON, which has no cells to name."""
+        return self.place.lower().endswith((".json", ".jsonl"))
 
     @property
     def headers(self) -> list[str]:
+        if self.header_row < 0:
+            return [column_name(index) for index in range(max(map(len, self.grid.rows), default=0))]
         return self.grid.rows[self.header_row]
 
     def column_at(self, index: int) -> str | None:
         return next((column for column, indexes in self.columns.items() if index in indexes), None)
 
     def text(self, row: int, index: int) -> str:
-        cells = self.grid.rows[row]
+        cells = self.grid.rows[row] if row >= 0 else self.headers
         return cells[index] if index < len(cells) else ""
 
     def below(self, index: int) -> list[str]:
@@ -43,7 +81,14 @@ class CaseTable(Struct):
 
     def cell(self, row: int, index: int) -> str:
         """A cell's place, for a message."""
-        return f"{self.place}, cell {cell_name(row, index)}"
+        if self.of_records:
+            return f'{self.row(row)}, "{excerpt(self.text(0, index), 40)}"' if row else self.place
+        return (
+            f"{self.place}, {f'cell {cell_name(row, index)}' if row >= 0 else f'column {column_name(index)}'}"
+        )
+
+    def row(self, row: int) -> str:
+        return f"{self.place}, record {row}" if self.of_records else f"{self.place}, row {row + 1}"
 
 
 class Bank(Struct):
@@ -56,6 +101,9 @@ class Bank(Struct):
     warnings: list[str] = []
     places: dict[str, str] = {}
     tables: list[CaseTable] = []
+    unread_tables: list[CaseTable] = []  # the tabs in which no question column was found
+    unread_prompts: list[str] = []  # the places of tabs that look like prompt versions, and were not read so
+    splits: list[RuleSplit] = []
     # id, then `execution_history` or `reviews`
     imported_history: dict[str, dict[str, list[dict[str, Any]]]] = {}
     unread: dict[str, list[str]] = {}  # the warnings about each squeezed header that casebook does not know
@@ -73,6 +121,12 @@ class Bank(Struct):
         else:
             texts = {}
             for table, index in found:
+                if index in table.inferred and table.column_at(index) == "expected":
+                    raise CasebookError(
+                        f'{table.place}: "{excerpt(name, 40)}" is its only answer key, so it cannot also '
+                        "be the "
+                        'answers to grade. Add a column "expected" or "must_include".'
+                    )
                 texts |= self._cells(table, index)
         withdrawn = self.unread.pop(squeezed(name), [])
         self.warnings[:] = [warning for warning in self.warnings if warning not in withdrawn]

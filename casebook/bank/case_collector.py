@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from casebook.bank.bank import Bank, CaseTable
 from casebook.bank.rule_checks import RuleChecker
 from casebook.bank.rule_sets import read_rule_sets, with_shared_rules
 from casebook.cases.case import Case, Coding, Rule
+from casebook.cases.placeholders import lookup
 from casebook.cases.values import plain
 from casebook.errors import CasebookError
 from casebook.files import inside
@@ -55,7 +56,11 @@ class Entry(Struct, gc=False):
 
 
 class CaseCollector:
-    def __init__(self, bank: Bank, root: Path, languages: Languages | None) -> None:
+    def __init__(
+        self, bank: Bank, root: Path, languages: Languages | None, named: Sequence[str] = ()
+    ) -> None:
+        """Rows that differ under one of the `named` headers are no copies, since an app is sent that cell."""
+        self._named = named
         self.bank = bank
         self.root = root
         self.attachments = AttachmentReader(bank, root)
@@ -170,10 +175,10 @@ class CaseCollector:
 
         Returns the `id()` of each entry that is only a copy.
         """
-        seen = {_variant(entry.case): entry for entry in given.values()} if unnamed else {}
+        seen = {self._variant(entry.case): entry for entry in given.values()} if unnamed else {}
         copies, distinct = set(), []
         for entry in unnamed:
-            first = seen.setdefault(_variant(entry.case), entry)
+            first = seen.setdefault(self._variant(entry.case), entry)
             if first is entry:
                 distinct.append(entry)
             else:
@@ -183,8 +188,12 @@ class CaseCollector:
         for entry in distinct:
             case = entry.case
             if uses[case.id] > 1 or case.id in given:
-                entry.case = replace(case, id=f"{case.id}-{_variant(case)[:6]}")
+                entry.case = replace(case, id=f"{case.id}-{self._variant(case)[:6]}")
         return copies
+
+    def _variant(self, case: Case) -> str:
+        cells = [*case.variables.values(), *filter(None, map(lookup(case.metadata), self._named))]
+        return digest(case.question_hash, case.system_prompt, case.key_hash, case.enabled, *cells)
 
     def _warn_of_drafts(self, drafts: list[Entry]) -> None:
         by_tab: dict[str, list[str]] = {}
@@ -215,7 +224,3 @@ def _has_own_key(case: Case) -> bool:
     """Shared rules alone do not make a draft into a case."""
     rules = case.must_include + case.must_not_include
     return bool(case.expected or case.coding) or any(rule.source is None for rule in rules)
-
-
-def _variant(case: Case) -> str:
-    return digest(case.question_hash, case.system_prompt, case.key_hash, case.enabled)

@@ -12,6 +12,8 @@ _SPELLINGS = {
     "user_input": "question, prompt, input, questions, user prompt, 问题, 题目, 用户输入, 用户问题, 提问",
     "system_prompt": "system, system message, 系统提示词, 系统提示",
     "conversation": "conversation history, earlier turns, 对话, 对话历史, 历史对话",
+    "passage": "material, 材料, 阅读材料",
+    "options": "choices, 选项",
     "attachments": "attachment, image, images, picture, pictures, 图片, 附件",
     "next_turns": "next turn, 后续提问",
     "tools": "工具",
@@ -20,6 +22,8 @@ _SPELLINGS = {
     "must_include": "must mention, must includes, must contain, 必须包含, 必须提到, 必须提及",
     "must_not_include": "must not, must not mention, must not contain, mustn't include, "
     "不能包含, 禁止包含, 不得包含, 不能提到",
+    "rules": "evaluation rules, rubric, criteria, 评测规则, 评分标准",
+    "background": "evidence, ground truth context, 评分依据",
     "score_weights": "weights, weight, score weight, 权重, 评分权重",
     "pass_score": "passing score, pass mark, 及格分, 及格线, 及格分数",
     "failure_category": "bloom, bloom category, 失败类别, 错误类型, 失败类型",
@@ -39,11 +43,22 @@ _SPELLINGS = {
     "parent": "来源用例",
 }
 COLUMNS = tuple(_SPELLINGS)
-KEY_COLUMNS = ("expected", "must_include", "must_not_include", "tests", "problem")
-REPEATABLE_COLUMNS = ("must_include", "must_not_include", "tags", "attachments")
+KEY_COLUMNS = ("expected", "must_include", "must_not_include", "rules", "tests", "problem")
+# A header alone does not settle these: they may be someone's notes, so inference.py looks at their cells too.
+WEIGHED_COLUMNS = ("passage", "options", "attachments", "next_turns", "tools", "rules", "background")
+METADATA, VARIABLE = "metadata", "variable"  # what `--map` takes besides the columns
+REPEATABLE_COLUMNS = (
+    "must_include", "must_not_include", "tags", "attachments", "passage", "options", "rules", "background",
+    VARIABLE,
+)  # fmt: skip
+TEMPLATES = ("user_input", "system_prompt", "conversation", "next_turns")  # where `{{Header}}` is filled
 Role = Literal["sent", "key", "label", "unused"]
-_SENT = ("user_input", "system_prompt", "conversation", "attachments", "next_turns", "tools")
-_GRADING = (*KEY_COLUMNS, "score_weights", "pass_score", "tolerance", "time_limit_ms", "memory_limit_mb")
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys((*TEMPLATES, "passage", "options", "attachments", "tools", "language", VARIABLE), "sent"),
+    **dict.fromkeys((*KEY_COLUMNS, "background", "score_weights", "pass_score"), "key"),
+    **dict.fromkeys(("tolerance", "time_limit_ms", "memory_limit_mb"), "key"),
+    METADATA: "unused",
+}
 METADATA_PREFIX = "metadata:"
 PROMPTFOO_PREFIX = "__"  # its `__expected` holds assertions, not an answer
 
@@ -70,7 +85,7 @@ _COLUMN = {
 
 
 def role_of(column: str) -> Role:
-    return "sent" if column in _SENT else "key" if column in _GRADING else "label"
+    return _ROLES.get(column, "label")
 
 
 def is_chinese(text: str) -> bool:
@@ -89,7 +104,7 @@ def _column_of(header: str) -> str | None:
         return None
     whole = squeezed(text)
     unnumbered = _COLUMN.get(whole.rstrip("0123456789"))
-    if whole in _COLUMN or unnumbered in REPEATABLE_COLUMNS:
+    if whole in _COLUMN or (unnumbered in REPEATABLE_COLUMNS and unnumbered != "options"):
         return _COLUMN.get(whole, unnumbered)
     noted = _NOTED.fullmatch(text)
     if noted:
@@ -134,3 +149,12 @@ def closest_column(header: str) -> str | None:
 
 def looks_like_rules(header: str) -> bool:
     return not plain(header).startswith(METADATA_PREFIX) and bool(_RULE_WORDS.search(squeezed(header)))
+
+
+def guess_key_column(header: str) -> str:
+    text = plain(header)
+    if re.search(r"not(?!e)|n't|incorrect|wrong|avoid|forbid|prohibit|ban|exclud|不|禁|错", text):
+        return "must_not_include"
+    if re.search(r"answer|output|target|gold|ideal|solution|答", text):
+        return "expected"
+    return "rules"

@@ -6,14 +6,19 @@ from functools import lru_cache, partial
 from typing import TypeVar
 
 from casebook.bank.bank import CaseTable
+from casebook.bank.cell_shapes import says_nothing
 from casebook.bank.coding_cells import parse_tests
 from casebook.bank.conversation_cells import parse_next_turns, parse_turns
+from casebook.bank.header_hints import hint_of
 from casebook.bank.headers import KEY_COLUMNS, REPEATABLE_COLUMNS
-from casebook.bank.rule_cells import parse_rules, parse_weights, with_weights
+from casebook.bank.mixed_rules import Clause, split_list, split_rules
+from casebook.bank.option_cells import options_of, plain_key
+from casebook.bank.rule_cells import numbered_rules, parse_rules, parse_weights, with_weights
 from casebook.bank.tool_cells import parse_tools
 from casebook.cases import values
-from casebook.cases.case import Case, CodeTest, Coding, Rule
+from casebook.cases.case import Case, CodeTest, Coding, Rule, whole_question
 from casebook.cases.ids import derived_id, parse_id
+from casebook.cases.rule_text import check_rules
 from casebook.errors import CasebookError
 from casebook.prompts import ScriptedTool
 from casebook.sheets.protocol import cell_name
@@ -112,19 +117,24 @@ class RowReader:
             return None
         question = self._text("user_input")
         conversation = self._parse("conversation", parse_turns) or ()
-        case_id = self._parse("id", parse_id) or derived_id(question or self._text("problem"), conversation)
+        passage, options = self._joined("passage"), self._options()
+        asked = whole_question(question, passage, options)
+        case_id = self._parse("id", parse_id) or derived_id(asked or self._text("problem"), conversation)
         coding = self._coding(case_id)
         must_not_include = self._rules("must_not_include", "N")
         pass_score = self._parse("pass_score", _parse_pass_score)
         domain, *more_labels = _labels(self._text("domain"))
         return Case(
             id=case_id,
-            user_input=question,
+            user_input=asked,
+            passage_length=len(passage),
+            options=options,
             system_prompt=self._text("system_prompt"),
             conversation=conversation,
             next_turns=self._parse("next_turns", parse_next_turns) or (),
             tools=self._parse("tools", self._parse_tools) or (),
-            expected=self._text("expected"),
+            expected=plain_key(self._text("expected"), options, self._table.key_style if options else None),
+            background=self._joined("background"),
             must_include=self._must_include(must_not_include),
             must_not_include=must_not_include,
             pass_score=100 if pass_score is None else pass_score,
@@ -145,10 +155,15 @@ class RowReader:
         """The cell of a column in the row just read, or else the row."""
         index = self._sources.get(column)
         table = self._table
-        return f"{table.place}, row {self._row + 1}" if index is None else table.cell(self._row, index)
+        return table.row(self._row) if index is None else table.cell(self._row, index)
 
     def filled(self, column: str) -> bool:
         return column in self._cells
+
+    def clauses(self) -> list[tuple[int, Clause]]:
+        """Those of the row's cells that hold both kinds of rule, each with its column."""
+        cells = self._repeated("rules")
+        return [(at, clause) for at, text in cells if not says_nothing(text) for clause in split_rules(text)]
 
     def _load(self, row: int) -> None:
         self._row = row
@@ -175,6 +190,7 @@ class RowReader:
             self._errors.append(
                 f"{self.place(column)} and cell {cell_name(self._row, index)} differ, and both headers "
                 f'mean {column}. Rename one, or choose with --map "{header}={column}".'
+                + (f' To send both, add --map "{header}=passage".' if column == "user_input" else "")
             )
 
     def _asks_by_picture(self) -> bool:
@@ -214,6 +230,24 @@ class RowReader:
             return [(indexes[0], self._text(column))]
         return [(index, cell_text(self._table.text(self._row, index)).strip()) for index in indexes]
 
+    def _joined(self, column: str) -> str:
+        """Several such cells are told apart by their headers."""
+        if column not in self._cells:
+            return ""
+        filled = [(index, text) for index, text in self._repeated(column) if text and not says_nothing(text)]
+        if len(filled) == 1:
+            return filled[0][1]
+        table = self._table
+        return "\n\n".join(f"{table.text(table.header_row, at).strip()}: {text}" for at, text in filled)
+
+    def _options(self) -> tuple[str, ...]:
+        if "options" not in self._cells:
+            return ()
+        cells = [text for _, text in self._repeated("options")]
+        if len(cells) == 1 and says_nothing(cells[0]):
+            return ()
+        return self._parse("options", lambda _: options_of(cells)) or ()
+
     def _tags(self, more: list[str]) -> tuple[str, ...]:
         tags: list[str] = []
         for _, text in self._repeated("tags"):
@@ -223,11 +257,24 @@ class RowReader:
 
     def _rules(self, column: str, letter: str) -> tuple[Rule, ...]:
         rules: tuple[Rule, ...] = ()
-        for index, text in self._repeated(column):
-            try:
-                rules += parse_rules(text, letter, len(rules) + 1)
-            except CasebookError as error:
-                self._errors.append(f"{self._table.cell(self._row, index)}: {error}")
+        if column not in self._cells and "rules" not in self._cells:
+            return rules
+        index = 0
+        try:
+            for index, text in self._repeated(column):
+                if index not in self._table.inferred:
+                    rules += parse_rules(text, letter, len(rules) + 1)
+                elif not says_nothing(text):
+                    hint = hint_of(self._table.headers[index]) or ""
+                    rules += numbered_rules(
+                        split_list(text, keywords="keywords" in hint), letter, len(rules) + 1
+                    )
+            for index, clause in self.clauses():  # noqa: B007 - the error names the cell
+                if clause.forbids == (letter == "N"):
+                    rules += numbered_rules([clause.text], letter, len(rules) + 1)
+            check_rules(rules)
+        except CasebookError as error:
+            self._errors.append(f"{self._table.cell(self._row, index)}: {error}")
         return rules
 
     def _must_include(self, must_not_include: tuple[Rule, ...]) -> tuple[Rule, ...]:

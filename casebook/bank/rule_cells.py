@@ -27,8 +27,12 @@ _NO_WORDS = "-–—－*•·/ \u200b\ufeff"
 
 def parse_rules(cell: str, letter: str, first: int = 1) -> tuple[Rule, ...]:
     """A rule for each line, numbered from `I1` or `N1`."""
+    return numbered_rules(_lines(cell), letter, first)
+
+
+def numbered_rules(lines: Iterable[str], letter: str, first: int) -> tuple[Rule, ...]:
     rules = []
-    for number, line in enumerate(_lines(cell), first):
+    for number, line in enumerate(lines, first):
         text, weight = split_weight(line)
         rules.append(make_rule(f"{letter}{number}", text, weight))
     check_rules(rules)
@@ -39,10 +43,10 @@ def _lines(cell: str) -> list[str]:
     if cell.startswith("["):
         with suppress(msgspec.MsgspecError):
             return [line.strip() for line in msgspec.json.decode(cell, type=list[str])]
-    return [_unmarked(line) for line in map(str.strip, cell.splitlines()) if line.strip(_NO_WORDS)]
+    return [unmarked(line) for line in map(str.strip, cell.splitlines()) if line.strip(_NO_WORDS)]
 
 
-def _unmarked(line: str) -> str:
+def unmarked(line: str) -> str:
     if line[0] < "\x80" and line[:2].isalpha():  # most lines start with a word
         return line
     marker = _MARKER.match(line)

@@ -1,14 +1,19 @@
 """The cases of a spreadsheet: which tabs hold them, and their rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from casebook.bank import headers, layout, side_tabs
+from casebook.bank import header_rows, headers, layout, side_tabs, unread_tabs
 from casebook.bank.attachment_cells import picture_warnings, struck_warnings
-from casebook.bank.bank import CaseTable, quoted
+from casebook.bank.bank import CaseTable, RuleSplit, quoted
 from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry, is_present
+from casebook.bank.header_hints import hint_of
+from casebook.bank.header_map import HeaderMap, map_key
 from casebook.bank.headers import KEY_COLUMNS, squeezed
+from casebook.bank.roles import doubt_warning, map_flags
 from casebook.bank.row_reader import RowReader, suspected_formula_errors
-from casebook.cases.case import CodeTest
+from casebook.bank.row_warnings import broken_by_comma, warn_of_choices
+from casebook.bank.templates import Templates
+from casebook.cases.case import Case, CodeTest
 from casebook.errors import CasebookError
 from casebook.files import inside
 from casebook.prompts import ScriptedTool
@@ -17,11 +22,11 @@ from casebook.text import excerpt
 
 
 class SheetReader:
-    def __init__(self, source: Spreadsheet, collector: CaseCollector, mapping: Mapping[str, str]) -> None:
+    def __init__(self, source: Spreadsheet, collector: CaseCollector, meanings: HeaderMap) -> None:
         self._source = source
         self._collector = collector
         self._bank = collector.bank
-        self._meanings = layout.HeaderMap(mapping)
+        self._meanings = meanings
         self._tests: dict[str, list[CodeTest]] = {}
         self._test_places: dict[str, str] = {}
         self._tools: dict[str, ScriptedTool] = {}
@@ -31,10 +36,13 @@ class SheetReader:
         self._find_tables(self._case_grids(wanted), named=bool(wanted))
         if sum(len(table.grid.rows) - table.header_row - 1 for table in bank.tables) > MAX_CASES:
             raise CasebookError(f"{bank.name} has more than {MAX_CASES:,} rows of cases. Split it.")
-        known = [t.headers[at] for t in bank.tables for indexes in t.columns.values() for at in indexes]
+        known = [
+            t.text(t.header_row, at) for t in bank.tables for indexes in t.columns.values() for at in indexes
+        ]
+        known = [header for header in known if len(header) > 1 or not header.isascii()]
         bank.language = "zh" if known and 2 * sum(map(headers.is_chinese, known)) >= len(known) else "en"
         for table in bank.tables:
-            layout.warn_of_unread_columns(table, self._meanings, bank)
+            layout.warn_of_unread_columns(table, bank)
             layout.warn_of_earlier_table(table, self._meanings, bank)
             bank.warnings += suspected_formula_errors(table)
         self._collector.collect([entry for table in bank.tables for entry in self._entries(table)])
@@ -46,7 +54,9 @@ class SheetReader:
 
     def _place(self, grid: Grid) -> str:
         name = self._bank.name
-        return name if name.lower().endswith((".csv", ".tsv")) else f"{name}, tab {grid.name}"
+        return (
+            name if name.lower().endswith((".csv", ".tsv", ".json", ".jsonl")) else f"{name}, tab {grid.name}"
+        )
 
     def _case_grids(self, wanted: Sequence[str]) -> list[Grid]:
         """The tabs that may hold cases. The side tabs are read on the way, hidden or not."""
@@ -78,12 +88,14 @@ class SheetReader:
             # Only Tests and Prompts are reserved, in English: a tab named Tools may well hold cases.
             if squeezed(grid.name) not in ("tests", "prompts"):
                 return False
+            self._bank.unread_prompts += [self._place(grid)] * (kind == "Prompts")
             side_tabs.report_unreadable(grid, kind, self._place(grid), self._bank)
         elif kind == "Tools":
             self._tools |= side_tabs.read_tools(table, self._bank)
             self._meanings.has_tools_tab = True
         elif kind == "Prompts":
             side_tabs.read_prompts(table, self._bank)
+            self._meanings.prompts = list(self._bank.prompts.values())
         else:
             tests, places = side_tabs.read_tests(table, self._bank)
             for case_id, listed in tests.items():
@@ -92,26 +104,71 @@ class SheetReader:
         return True
 
     def _find_tables(self, grids: list[Grid], named: bool) -> None:
-        bank = self._bank
+        bank, meanings = self._bank, self._meanings
+        chosen = named or len(grids) == 1
+        grids = [grid for grid in grids if any(map(any, grid.rows))]
+        grids = [grid for grid in grids if chosen or not header_rows.is_glossary(grid)]
+        rows = [header_rows.find_case_headers(grid, meanings) for grid in grids]
+        # A letter that names the question is meant for the tabs that have no header for it.
+        lettered = bool(meanings.letters_asking()) and None in rows
+        spelled = any(
+            header_rows.find_header_row(grid, meanings, ("user_input",)) is not None for grid in grids
+        )
         unread = []
-        for grid in grids:
-            if len(grids) > 1 and not named and layout.is_glossary(grid):
-                continue
-            row = layout.find_header_row(grid, self._meanings, ("user_input", "problem"))
-            table = None if row is None else layout.lay_out(grid, row, self._place(grid), self._meanings)
-            if table and ("user_input" in table.columns or len(grids) == 1 or self._names_problems(table)):
+        for grid, row in zip(grids, rows, strict=True):
+            table = None
+            if row is not None or lettered:
+                at = self._row_for_letters(grid) if row is None else row
+                table = layout.lay_out(
+                    grid, at, self._place(grid), meanings, letters=row is None or not lettered
+                )
+            if table and self._holds_cases(table, chosen, beside_others=spelled):
                 bank.tables.append(table)
             else:
                 unread.append(grid)
         for grid in unread:
-            keyed = layout.find_header_row(
-                grid, self._meanings, ("must_include", "must_not_include", "expected")
+            self._report_unread(grid, needed=named or not bank.tables)
+
+    def _row_for_letters(self, grid: Grid) -> int:
+        """`Q` in `--map "Q=question"` may be a header as well as a letter."""
+        row = header_rows.likely_header_row(grid) or 0
+        cells = [map_key(cell) for cell in grid.rows[row]]
+        guess = header_rows.unknown_header_row(grid)
+        # A row of a quiz may end in its key, A.
+        if any(key in cells and (key > "e" or cells[0] == key) for key in self._meanings.letters_asking()):
+            return row
+        if guess != header_rows.NO_HEADERS:
+            self._bank.warnings.append(
+                f"{self._place(grid)}, row {guess + 1} is read as headers: {quoted(grid.rows[guess])}. Map "
+                "those "
+                "in place of letters. If the row is a case, add a header row above it."
             )
-            row = layout.likely_header_row(grid) if keyed is None else keyed
-            if row is not None and (named or not bank.tables):
-                bank.errors.append(self._no_question(grid, row))
-            elif keyed is not None:
-                bank.warnings.append(self._no_question(grid, keyed))
+        return guess
+
+    def _holds_cases(self, table: CaseTable, chosen: bool, *, beside_others: bool) -> bool:
+        """Among several tabs, one headed Message may be anyone's list, unless it has a key too."""
+        asked = table.columns.get("user_input")
+        if asked is None:
+            return "problem" in table.columns and (chosen or self._names_problems(table))
+        sure = asked[0] not in table.inferred and headers.column_of(table.headers[asked[0]]) != "problem"
+        if chosen or sure or asked[0] in table.mapped:
+            return True
+        vague = hint_of(table.headers[asked[0]]) == "message"
+        passed_over = beside_others and (vague or self._meanings.was_metadata(None))
+        return any(column in table.columns for column in KEY_COLUMNS) and not passed_over
+
+    def _report_unread(self, grid: Grid, needed: bool) -> None:
+        bank, place = self._bank, self._place(grid)
+        keyed = unread_tabs.keyed_header_row(grid, self._meanings)
+        if not needed and keyed is None and side_tabs.looks_like_prompts(grid):
+            bank.unread_prompts.append(place)
+        elif needed or keyed is not None or unread_tabs.holds_questions(grid):
+            table = CaseTable(
+                grid, header_rows.unknown_header_row(grid) if keyed is None else keyed, {}, place
+            )
+            bank.unread_tables.append(table)
+            problem = unread_tabs.no_question(table, bank.name, self._meanings, keyed=keyed is not None)
+            (bank.errors if needed else bank.warnings).append(problem)
 
     def _names_problems(self, table: CaseTable) -> bool:
         """Tells a tab of coding problems from someone's own list with a column headed Problem."""
@@ -120,32 +177,44 @@ class SheetReader:
         )
         return any(path is not None and is_present(path) for path in paths)
 
-    def _no_question(self, grid: Grid, row: int) -> str:
-        cells = grid.rows[row]
-        close = next((cell for cell in cells if headers.closest_column(cell) == "user_input"), None)
-        guess = f'Did you mean "question" for "{excerpt(close, 40)}"? ' if close else ""
-        return (
-            f"{self._place(grid)} has no question column, so no case was read from it. Its headers, in row "
-            f'{row + 1}, are {quoted(cells)}. {guess}Head the questions "question", '
-            f'or add --map "{excerpt(close or "HEADER", 40)}=user_input".'
-        )
-
     def _entries(self, table: CaseTable) -> list[Entry]:
         errors = self._bank.errors
         reader = RowReader(table, self._tests, errors, self._tools)
         header_cells = table.headers
-        entries = []
+        templates = Templates(table, self._bank)
+        typed, entries = layout.is_delimited(table), []
         for row in range(table.header_row + 1, len(table.grid.rows)):
             known_problems = len(errors)
+            if typed and (broken := broken_by_comma(table, row)):
+                errors.append(broken)
             # Headers come again where exports were pasted one under another.
             case = None if table.grid.rows[row] == header_cells else reader.read(row)
             if case is not None:
+                case = templates.filled(case, row, has_id=reader.filled("id"))
                 case = self._collector.complete_coding(case, reader.place)
                 case = self._collector.attachments.for_row(case, table, row, reader.filled("id"))
                 id_place = reader.place("id") if reader.filled("id") else None
-                place = f"{table.place}, row {row + 1}"
+                place = table.row(row)
+                if reader.filled("rules"):
+                    self._note_split(case, table, row, reader)
                 entries.append(Entry(case, place, id_place, table, row, len(errors) > known_problems))
+        warn_of_choices(table, {entry.row: entry.case for entry in entries}, self._bank)
         return entries
+
+    def _note_split(self, case: Case, table: CaseTable, row: int, reader: RowReader) -> None:
+        clauses = reader.clauses()
+        wanted, forbidden = (
+            [each.text for _, each in clauses if each.forbids == side] for side in (False, True)
+        )
+        if clauses:
+            self._bank.splits.append(RuleSplit(case.id, reader.place("rules"), wanted, forbidden))
+        self._bank.warnings += [
+            f'{table.cell(row, index)}: "{excerpt(clause.text)}" {clause.doubt}. If that is not what you '
+            "mean, "
+            'write each rule on a line of its own, starting with "must" or "must not".'
+            for index, clause in clauses
+            if clause.doubt
+        ]
 
     def _check_references(self, whole: bool) -> None:
         bank = self._bank
@@ -164,10 +233,8 @@ class SheetReader:
             return
         bank.warnings[:] = [warning for warning in bank.warnings if "nothing to grade it by" not in warning]
         for table in bank.tables:
-            likely = next((name for name in table.others if headers.looks_like_rules(name)), "HEADER")
-            bank.errors.append(
-                f"{table.place} has no column with rules, an expected answer or tests, so there is "
-                f'nothing to run. Its headers are {quoted(table.headers)}. Add a column "expected" or '
-                '"must_include", or say what a header means: '
-                f'--map "{excerpt(likely, 40)}={layout.guess_key_column(likely)}".'
-            )
+            error = unread_tabs.no_key(table)
+            bank.errors.append(error)
+            for doubt in table.doubts:  # the error says it all
+                if map_flags(table, doubt.indexes, doubt.choices[0]) in error:
+                    bank.warnings.remove(doubt_warning(table, doubt))

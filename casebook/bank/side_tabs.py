@@ -1,10 +1,11 @@
 """The `Tests`, `Prompts` and `Tools` tabs, which serve the cases and hold none."""
 
+import re
 from typing import Literal
 
 from casebook.bank.bank import Bank, CaseTable, quoted
+from casebook.bank.header_rows import HEADER_ROWS, likely_header_row
 from casebook.bank.headers import column_of, squeezed
-from casebook.bank.layout import HEADER_ROWS, likely_header_row
 from casebook.bank.row_reader import cell_text, faulty_cell
 from casebook.cases.case import CodeTest
 from casebook.cases.tools import parse_parameters, parse_tool_name
@@ -18,7 +19,8 @@ Kind = Literal["Tests", "Prompts", "Tools"]
 
 _NAMES: dict[Kind, str] = {
     "Tests": "tests 测试 测试数据 测试点 tests测试 测试tests",
-    "Prompts": "prompts 提示词 提示词版本 prompts提示词 提示词prompts",
+    "Prompts": "prompts 提示词 提示词版本 prompts提示词 提示词prompts prompt promptversions systemprompts "
+    "systemprompt 系统提示词 提示语",
     "Tools": "tools 工具 工具列表 tools工具 工具tools",
 }
 _SPELLINGS: dict[Kind, dict[str, str]] = {
@@ -29,8 +31,9 @@ _SPELLINGS: dict[Kind, dict[str, str]] = {
         "visible": "visible public sample 可见 是否可见 公开",
     },
     "Prompts": {
-        "version": "version promptversion 版本 版本号 提示词版本",
-        "system_prompt": "systemprompt system prompt 系统提示词 系统提示 提示词",
+        "version": "version promptversion ver versionname 版本 版本号 提示词版本 版本名称",
+        "system_prompt": "systemprompt system prompt 系统提示词 系统提示 提示词 prompttext "
+        "promptcontent systemmessage instructions 提示词内容 提示词正文 系统提示词内容 提示语",
     },
     "Tools": {
         "name": "name tool toolname 名称 工具 工具名 工具名称",
@@ -53,6 +56,8 @@ def find_side_table(grid: Grid, kind: Kind, place: str) -> CaseTable | None:
             for column, spellings in _SPELLINGS[kind].items():
                 if _is_spelled(squeezed(header), spellings.split()):
                     columns.setdefault(column, [index])
+        if kind == "Prompts" and "version" in columns and "system_prompt" not in columns:
+            columns |= _lone_text(cells, columns["version"][0])
         if kind == "Tools":
             found = "name" in columns and ("parameters" in columns or "result" in columns)
         else:
@@ -60,6 +65,23 @@ def find_side_table(grid: Grid, kind: Kind, place: str) -> CaseTable | None:
         if found:
             return CaseTable(grid, row, columns, place)
     return None
+
+
+def _lone_text(cells: list[str], version: int) -> dict[str, list[int]]:
+    """Beside a version, a column headed Text or Content can only be its prompt."""
+    found = [at for at, cell in enumerate(cells) if squeezed(cell) in ("text", "content", "内容", "正文")]
+    return {"system_prompt": found} if len(found) == 1 and found != [version] else {}
+
+
+def looks_like_prompts(grid: Grid) -> bool:
+    """A tab that was not read as prompt versions, and may have been meant as such."""
+    row = likely_header_row(grid)
+    if row is None:
+        return False
+    words = [squeezed(header) for header in grid.rows[row]]
+    versioned = any(re.search("version|版本", word) for word in words)
+    named = re.search("prompt|提示", squeezed(grid.name)) is not None
+    return named or (versioned and any(re.search("prompt|instruction|提示|指令", word) for word in words))
 
 
 def _is_spelled(header: str, spellings: list[str]) -> bool:

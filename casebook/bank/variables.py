@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from casebook.bank.bank import Bank, CaseTable, quoted
-from casebook.bank.headers import METADATA_PREFIX, role_of
+from casebook.bank.header_hints import KEYLIKE, hint_of
+from casebook.bank.headers import METADATA_PREFIX, VARIABLE, role_of
+from casebook.bank.roles import map_flags
 from casebook.bank.row_reader import cell_text, faulty_cell
 from casebook.cases.case import Case
 from casebook.cases.placeholders import lookup, name_key
@@ -60,10 +62,19 @@ def index_named(table: CaseTable, name: str) -> int | None:
 
 def refusal(table: CaseTable, index: int) -> str | None:
     """Why a column's cells may not be sent, as the end of a sentence that starts with its place."""
-    header = excerpt(table.headers[index], 40)
-    column = table.column_at(index)
-    if (column and role_of(column) == "key") or column == "bad_answer" or name_key(header) == "follow up":
+    if is_part_of_key(table, index):
         return "heads a part of the answer key, which a model never sees. Name another column."
+    send = map_flags(table, (index,), VARIABLE)
     if index in table.withheld:
-        return f'heads a column that is kept from the model. To send it, add --map "{header}=variable".'
+        return f"heads a column that is kept from the model. To send it, add {send}."
+    if table.column_at(index) is None and hint_of(table.headers[index]) in KEYLIKE:
+        return f"may head a part of the answer key. If it does not, add {send}."
     return None
+
+
+def is_part_of_key(table: CaseTable, index: int) -> bool:
+    """A bad answer and the user's correction of it give the key away too."""
+    column = table.column_at(index)
+    if column is not None:
+        return role_of(column) == "key" or column == "bad_answer"
+    return name_key(table.headers[index]).removeprefix(METADATA_PREFIX).strip() == "follow up"

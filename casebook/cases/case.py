@@ -5,16 +5,20 @@ from datetime import date
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casebook.cases.attachment import Attachment
+from casebook.cases.choices import lettered, right_letters
 from casebook.prompts import Message, ScriptedTool
 from casebook.text import digest
 
 Category = Literal["Facts", "Relations", "Procedures", "Meta"]
 CATEGORIES: tuple[Category, ...] = ("Facts", "Relations", "Procedures", "Meta")
 AGREES = "Agrees with the expected answer: "
+CHOOSES = "Chooses the right option, and no other: "
 MECHANICAL_PREFIXES = ("literal:", "regex:", "max_words:", "max_chars:")
 APP_PREFIXES = ("calls:", "retrieved:", "json:", "json_schema:")
+_BY_CODE = (*MECHANICAL_PREFIXES, CHOOSES)
 _TURN = re.compile(r"turn ([0-9]+): ")
 
 
@@ -43,7 +47,7 @@ class Rule(Struct, frozen=True, omit_defaults=True):
         """Code decides this rule, and no judge sees it."""
         if self.extended:
             return self.body.startswith(MECHANICAL_PREFIXES + APP_PREFIXES)
-        return self.text.startswith(MECHANICAL_PREFIXES)
+        return self.text.startswith(_BY_CODE)
 
     @property
     def turn(self) -> int | None:
@@ -86,8 +90,16 @@ class Coding(Struct, frozen=True, omit_defaults=True):
     tolerance: float | None = None
 
 
+def whole_question(stem: str, passage: str, options: tuple[str, ...]) -> str:
+    return (f"{passage}\n\n{stem}" if passage else stem) + (lettered(options) if options else "")
+
+
 class Case(Struct, frozen=True, omit_defaults=True):
-    """One row of a bank."""
+    """One row of a bank.
+
+    `user_input` is the whole question, with its passage before it and its options under it, so that
+    whatever shows, hashes or exports a question can leave neither out.
+    """
 
     id: str
     user_input: str
@@ -112,11 +124,44 @@ class Case(Struct, frozen=True, omit_defaults=True):
     next_turns: tuple[str, ...] = ()  # each is asked after the model's own reply to the last
     tools: tuple[ScriptedTool, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    passage_length: int = 0
+    options: tuple[str, ...] = ()
+    background: str = ""  # for the judge alone
+
+    @property
+    def passage(self) -> str:
+        return self.user_input[: self.passage_length]
+
+    @property
+    def stem(self) -> str:
+        """The question without its passage and its options."""
+        start = self.passage_length and self.passage_length + len("\n\n")
+        return self.user_input[start:].removesuffix(lettered(self.options))
+
+    def asking(self, stem: str, passage: str = "", options: tuple[str, ...] = ()) -> "Case":
+        """The case with another question."""
+        whole = whole_question(stem, passage, options)
+        return replace(self, user_input=whole, passage_length=len(passage), options=options)
+
+    @property
+    def choice(self) -> str:
+        """The letters of the right options, where the answer is one choice among them."""
+        is_quiz = self.options and not self.coding and not self.next_turns
+        return right_letters(self.expected, self.options) if is_quiz else ""
 
     @property
     def rules(self) -> tuple[Rule, ...]:
         """Every rule to grade by. Agreeing with `expected` is `I1` when the row has no must-include rule."""
         stated = self.must_include + self.must_not_include
+        if self.options and (choice := self.choice):
+            text = CHOOSES + ", ".join(choice)
+            if any(rule.source is None for rule in self.must_include):
+                return (
+                    *self.must_include,
+                    Rule(f"I{len(self.must_include) + 1}", text),
+                    *self.must_not_include,
+                )
+            return (Rule("I1", text), *stated)
         if not self.expected or self.coding or any(rule.source is None for rule in self.must_include):
             return stated
         last = f"turn {len(self.next_turns) + 1}: " if self.next_turns else ""
@@ -159,9 +204,10 @@ class Case(Struct, frozen=True, omit_defaults=True):
             )
             for rule in self.must_include + self.must_not_include
         ]
+        background = [self.background] if self.background else []
         code = self.coding
         tests = code and (
             [(test.input, test.output, test.visible) for test in code.tests],
             (code.asserts, code.problem_hash, code.time_limit_ms, code.memory_limit_mb, code.tolerance),
         )
-        return digest(self.expected if self.rules else "", rules, float(self.pass_score), tests)
+        return digest(self.expected if self.rules else "", rules, float(self.pass_score), tests, *background)

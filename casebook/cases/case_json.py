@@ -7,7 +7,7 @@ import msgspec
 
 from casebook.cases import values
 from casebook.cases.attachment import Attachment
-from casebook.cases.case import Case, CodeTest, Coding, Rule
+from casebook.cases.case import Case, CodeTest, Coding, Rule, whole_question
 from casebook.cases.ids import derived_id, parse_id
 from casebook.cases.rule_text import check_rules, make_rule, split_weight
 from casebook.cases.tools import tools_from_json, tools_to_json
@@ -29,7 +29,13 @@ def to_json(case: Case) -> dict[str, Any]:
     question: dict[str, Any] = {"system_prompt": case.system_prompt}
     if case.conversation:
         question["conversation"] = [{"role": t.role, "content": t.content} for t in case.conversation]
-    question["user_input"] = case.user_input
+    if case.passage_length:
+        question["passage"] = case.passage
+    question["user_input"] = case.stem
+    if case.options:
+        question["options"] = list(case.options)
+    if case.variables:
+        question["variables"] = dict(case.variables)
     if case.attachments:
         question["attachments"] = msgspec.json.decode(msgspec.json.encode(case.attachments))
     if case.next_turns:
@@ -78,6 +84,8 @@ def _evaluation_json(case: Case) -> dict[str, Any]:
         },
         "pass_score": values.format_pass_score(score) if 0 < score <= 1 else tidy_number(score),
     }
+    if case.background:
+        evaluation["background"] = case.background
     if len(own) < len(rules):
         evaluation["shared_rules"] = [
             msgspec.to_builtins(Rule(rule.id, rule.text, rule.weight, rule.source))
@@ -134,9 +142,15 @@ class _CaseBuilder:
         pass_score = self.parse(
             "evaluation.pass_score", evaluation.pass_score if evaluation else None, values.parse_pass_score
         )
+        passage, options = form.input.passage or "", tuple(form.input.options or ())
+        question = whole_question(question, passage, options)
         case = Case(
             id=self.parse("id", form.id, parse_id) or derived_id(question or problem or "", conversation),
             user_input=question,
+            passage_length=len(passage),
+            options=options,
+            variables=form.input.variables or {},
+            background=(evaluation and evaluation.background) or "",
             system_prompt=form.input.system_prompt or "",
             conversation=conversation,
             attachments=tuple(

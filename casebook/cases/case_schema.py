@@ -130,6 +130,13 @@ class InputJson(_Closed):
     attachments: Nullable[list[str | AttachmentJson]] = Field(
         None, description="What goes with the question. A path alone will do."
     )
+    passage: str | None = Field(None, description="Text that the question is about, placed before it.")
+    options: Nullable[Annotated[list[str], Field(max_length=26)]] = Field(
+        None, description="Lettered from A under the question. expected gives the right letters."
+    )
+    variables: Nullable[dict[str, str]] = Field(
+        None, description="What a prompt version or an app fills {{name}} with."
+    )
     next_turns: Nullable[list[Annotated[str, Field(min_length=1)]]] = Field(
         None, description="Further questions. Each is asked after the model's own reply to the last."
     )
@@ -159,6 +166,7 @@ class EvaluationJson(_Closed):
             description='From 0 to 100, the default. A number up to 1 is a fraction, so one percent is "1%".',
         )
     )
+    background: str | None = Field(default=None, description="Shown to the judge only.")
     shared_rules: tuple[SharedRuleJson, ...] = Field(
         default=(), description="What shared rule sets added, numbered after the case's own rules."
     )

@@ -19,6 +19,7 @@ class Wording(Struct, frozen=True):
     missed: str
     hit: str
     tied: str
+    chose: str
     more: str
     separator: str
     in_turn: str
@@ -45,6 +46,7 @@ ENGLISH = Wording(
     missed="misses “{}”",
     hit="breaks the must-not rule “{}”",
     tied="the judges are tied on “{}”",
+    chose="chooses {}, and the key is {}",
     more="and {} more",
     separator="; ",
     in_turn="in turn {}, {}",
@@ -70,6 +72,7 @@ CHINESE = Wording(
     missed="未做到“{}”",
     hit="触犯禁止项“{}”",
     tied="评委对“{}”意见持平",
+    chose="选了 {}，正确答案是 {}",
     more="另有 {} 项",
     separator="；",
     in_turn="第 {} 轮{}",

@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from casebook.cases.case import Case, Rule
+from casebook.cases.case import CHOOSES, Case, Rule
 from casebook.cases.categories import main_category
 from casebook.prompts import Attempt, Turn
+from casebook.rubrics.chosen_options import decide_choice
 from casebook.rubrics.code_rules import decide
 from casebook.rubrics.judge import Assessment, Opinion, Retrieval, RuleOutcome
 from casebook.rubrics.panel import Ballots, agreed_category, ballots_of, majority
@@ -38,7 +39,12 @@ def assess(case: Case, answer: Attempt | str, opinions: Sequence[Opinion]) -> As
         return empty
     rules, wording, turns = case.rules, wording_for(case), turns_of(attempt)
     ballots = ballots_of(opinions, [rule for rule in rules if not rule.mechanical])
-    outcomes = {rule.id: _outcome(rule, turns_for(rule, turns), ballots, wording) for rule in rules}
+    outcomes = {
+        rule.id: decide_choice(rule, case, attempt.text, wording)
+        if case.options and rule.text.startswith(CHOOSES)
+        else _outcome(rule, turns_for(rule, turns), ballots, wording)
+        for rule in rules
+    }
     present = {each.id: each.present for each in outcomes.values() if each.present is not None}
     tied = [rule for rule in rules if rule.id not in present]
     evidence = tuple(outcomes.values())

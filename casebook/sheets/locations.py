@@ -9,6 +9,7 @@ from casebook.sheets.protocol import Spreadsheet
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 DELIMITED_SUFFIXES = (".csv", ".tsv")
 READ_ONLY_SUFFIXES = (".xls", ".ods")
+RECORD_SUFFIXES = (".json", ".jsonl")
 
 
 def is_url(location: str) -> bool:
@@ -38,7 +39,7 @@ def open_spreadsheet(
         from casebook.sheets.csv_file import DelimitedSpreadsheet
 
         return DelimitedSpreadsheet(path, backups)
-    if suffix in READ_ONLY_SUFFIXES:
+    if suffix in READ_ONLY_SUFFIXES + RECORD_SUFFIXES:
         from casebook.sheets.read_only import ReadOnlySpreadsheet
 
         return ReadOnlySpreadsheet(path)

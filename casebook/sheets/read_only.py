@@ -1,4 +1,4 @@
-"""Spreadsheets that casebook reads and never changes: .xls and .ods."""
+"""Spreadsheets that casebook reads and never changes: .xls, .ods and flat JSON."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from casebook.text import storable
 
 
 class ReadOnlySpreadsheet:
-    """Neither format can be read a tab at a time, so the file is read once for each version of it."""
+    """None of them can be read a tab at a time, so the file is read once for each version of it."""
 
     writable = False
     linked_tab = None
@@ -66,6 +66,10 @@ class ReadOnlySpreadsheet:
             if version != self._version:
                 if self._path.suffix.lower() == ".ods":
                     self._tabs = read_ods(stream, self.name)
+                elif self._path.suffix.lower() != ".xls":
+                    from casebook.sheets.json_table import read_json_table
+
+                    self._tabs = [(read_json_table(self._path, self.name), False)]
                 else:
                     from casebook.sheets.xls import read_xls
 

@@ -65,10 +65,10 @@ def test_every_problem_is_listed_at_once_by_its_cell(tmp_path):
 
 
 def test_a_bank_with_no_key_column_lists_its_headers_and_suggests_map(tmp_path):
-    rows = [["question", "Criteria"], ["Why?", "Gives a reason"]]
+    rows = [["question", "Requirements"], ["Why?", "Gives a reason"]]
     [error] = read_rows(tmp_path, *rows).errors
-    assert '"question", "Criteria"' in error and '--map "Criteria=must_include"' in error
-    mapped = read_rows(tmp_path, *rows, mapping={"criteria": "Must include"})
+    assert '"question", "Requirements"' in error and '--map "Requirements=rules"' in error
+    mapped = read_rows(tmp_path, *rows, mapping={"requirements": "Must include"})
     assert (mapped.cases[0].must_include[0].text, mapped.warnings) == ("Gives a reason", [])
 
 

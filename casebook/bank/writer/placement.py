@@ -6,8 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casebook.bank.bank import Bank, CaseTable
+from casebook.bank.header_hints import hint_of
+from casebook.bank.header_map import HeaderMap
 from casebook.bank.headers import COLUMNS, METADATA_PREFIX, header_for, is_chinese
-from casebook.bank.layout import HeaderMap, lay_out
+from casebook.bank.layout import lay_out
+from casebook.bank.option_cells import options_of
 from casebook.bank.row_reader import RowReader
 from casebook.bank.row_writer import to_cells
 from casebook.bank.writer.new_cases import IdAllocator, split_new
@@ -28,6 +31,7 @@ _YES_AND_NO = (
     ("是", "否"),
     ("启用", "禁用"),
 )
+_OPTION = "option in column "
 _CUTTABLE = ("bad_answer",)  # with the metadata: no model sees these, and no verdict depends on them
 
 
@@ -137,6 +141,8 @@ def place_rows(table: CaseTable, rows: Sequence[dict[str, str]], language: str) 
     filled = [number for number, texts in enumerate(table.grid.rows) if "".join(texts).strip()]
     first_row = max(table.header_row, *filled, *(row for row, _ in table.grid.faulty)) + 1
     placement = Placement({}, first_row, [])
+    refuse_headerless(table)
+    rows = [_spread(row, table) for row in rows]
     if "enabled" in table.columns and table.below(table.columns["enabled"][0]):
         rows = [{"enabled": "yes"} | row for row in rows]
     for column in columns_of(rows):
@@ -152,11 +158,42 @@ def place_rows(table: CaseTable, rows: Sequence[dict[str, str]], language: str) 
     return placement
 
 
+def refuse_headerless(table: CaseTable) -> None:
+    if table.header_row < 0:
+        raise CasebookError(
+            f"{table.place} has no header row, so casebook cannot write in it. Add one first."
+        )
+
+
+def _spread(row: dict[str, str], table: CaseTable) -> dict[str, str]:
+    """A row's options as a cell each, where the tab has a column for each."""
+    indexes = table.columns.get("options", [])
+    if len(indexes) < 2 or "options" not in row:
+        return row
+    options = options_of([row["options"]])
+    if len(options) > len(indexes):
+        raise CasebookError(
+            f"{table.place} has {len(indexes)} columns of options, and a new case has {len(options)}. "
+            "Add columns for the rest, or name another tab with --tab."
+        )
+    rest = {column: text for column, text in row.items() if column != "options"}
+    return rest | {f"{_OPTION}{index}": text for index, text in zip(indexes, options, strict=False) if text}
+
+
 def column_index(table: CaseTable, column: str) -> int | None:
+    if column.startswith(_OPTION):
+        return int(column.removeprefix(_OPTION))
     if column in COLUMNS:
         return next(iter(table.columns.get(column, ())), None)
     name = column.removeprefix(METADATA_PREFIX).strip()
-    return table.others.get(name)
+    index = table.others.get(name)
+    # An empty column headed `material` is unused only until something is written in it.
+    safe = (
+        index in table.withheld
+        or hint_of(name) in (None, "note")
+        or (index is not None and table.below(index))
+    )
+    return index if safe else None
 
 
 def free_column(table: CaseTable) -> int:

@@ -1,0 +1,230 @@
+"""What the words of a header suggest, where it is not one of casebook's own spellings.
+
+A hint is only half of the evidence: inference.py weighs it with the cells and the tab's other columns.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Literal
+
+from casebook.bank.headers import METADATA_PREFIX, PROMPTFOO_PREFIX
+
+Hint = Literal[
+    "question", "message", "about a question", "expected", "behaviour", "answer", "reply", "label",
+    "points", "keywords", "bare keywords", "forbidden", "wrong answers", "rules", "background", "passage",
+    "context", "text", "options", "history", "system", "picture", "screenshot", "file", "id", "domain",
+    "kind", "difficulty", "verdict", "output", "note", "expectation",
+]  # fmt: skip
+KEYLIKE: tuple[Hint, ...] = (
+    "expected", "behaviour", "answer", "points", "keywords", "forbidden", "wrong answers", "rules",
+    "background", "expectation",
+)  # fmt: skip
+
+_RIGHT = (
+    r"(?:expected|expect|exp|reference|ref|gold|golden|ground ?truth|gt|ideal|correct|true|right|target"
+    r"|standard|std|canonical|desired|best|sample|example|approved|acceptable|accepted|preferred|official"
+    r"|suggested|verified|final)"
+)
+_ZH_RIGHT = "(?:标准|標準|参考|參考|期望|预期|預期|正确|正確|理想|期待|标注|人工|建议|推荐|示例|真实|黄金)"
+_ANSWER = r"(?:answer|ans|response|output|reply|result|solution|completion|option|choice|letter|sql)s?"
+_ZH_ANSWER = "(?:答案|回答|回复|回覆|答复|输出|结果|话术|选项|解答)"
+_QUESTION = r"(?:questions?|query|queries|prompts?|inputs?|utterances?|inquiry|enquiry|stem)"
+_POINTS = r"(?:points?|facts?|elements?|concepts?|claims?|content|info|information|ideas?|topics|items)"
+_WORDS = r"(?:key ?words?|phrases?|terms?|words?|substrings?|strings?|contains|entities)"
+_SUPPORT = r"(?:contexts?|evidences?|passages?|quotes?|excerpts?|snippets?|chunks?|text)"
+_LANGUAGE = r"(?: (?:text|content|body|string|en|zh|cn|english|chinese))?"
+
+# The first that fits the whole header is its hint. Words are in lower case, with one space between them.
+_PATTERNS: tuple[tuple[Hint, str], ...] = (
+    ("note", r"follow up|(?:.* )?(?:notes?|comments?|remarks?)(?<!grading notes)|.*(?:备注|说明|解析)"),
+    (
+        "id",
+        r"#|no|nr|n|num|number|index|idx|uid|uuid|qid|q no|s no|sl no|sr no|serial(?: no| number)?|序号"
+        r"|序號|题号"
+        r"|題號|編號|番号|번호|(?:test|test case|testcase|tc|case|example|sample|item|question|query|q|qa"
+        r"|task"
+        r"|eval|prompt|scenario|row|unique) (?:id|no|num|number|uuid|#)|(?:测试|案例|样本|试题|评测"
+        r"|用例).{0,2}"
+        r"(?:编号|序号| ?id)",
+    ),
+    ("difficulty", r"(?:.* )?difficulty(?: level)?|level|complexity|.*难度.{0,2}|难易.*|dificultad|難易度"),
+    (
+        "domain",
+        r"topic|subject|scenario|theme|discipline|(?:primary|main|question|test|task|query|case) category"
+        r"|(?:业务|测试|问题|一级|所属|应用|评测)?(?:场景|分类|类别|主题|科目|学科|模块|维度)|分類|類別"
+        r"|categor[ií]a|catégorie|kategorie|カテゴリー?|카테고리|категория|tema",
+    ),
+    ("kind", r"(?:(?:question|query|test|task|case|q) )?type|section|(?:问题|题目|用例|测试)?类型|题型"),
+    (
+        "verdict",
+        r"(?:.* )?(?:scores?|ratings?|grade|verdict|pass|passed|pass fail|correct|correctness|accuracy"
+        r"|faithfulness|relevancy|relevance)|result|status|.*(?:得分|评分|分数|打分|是否正确|是否通过"
+        r"|测试结果|评测结果)",
+    ),
+    (
+        "note",
+        r".* (?:ids?|types?|count|num|number|length|len|tokens|urls?|links?|pages?|date|time|index|name"
+        r"|version"
+        r"|category|language|lang|source|sources)|(?:是否|has |is |num ).*|.*(?:类型|数量|链接|来源|页码"
+        r"|时间|日期)",
+    ),
+    (
+        "output",
+        r"(?:.* )?(?:actual|model|bot|chatbot|generated|predicted|llm|gpt|ai|system|rag|agent|assistant"
+        r"|baseline)"
+        rf" {_ANSWER}(?: .*)?|predictions?|.*(?:实际|模型|机器人|系统|生成|ai ?){_ZH_ANSWER}.*",
+    ),
+    (
+        "wrong answers",
+        rf"(?:.* )?(?:incorrect|wrong|false|bad|rejected) {_ANSWER}(?: \d+)?|distractors?(?: \d+)?|错误答案",
+    ),
+    (
+        "forbidden",
+        r"(?:.* )?(?:forbidden|prohibited|banned|disallowed|unacceptable|unwanted|red (?:lines?|flags?)"
+        r"|redlines?"
+        r"|(?:must|should|do|does) not|(?:shouldn|mustn|don) ts?|donts|avoid|never say|not (?:expected"
+        r"|allowed)"
+        r"|(?:auto|automatic|hard) fail|fail(?:ure)? (?:if|conditions?|criteria))(?: .*)?"
+        r"|.*(?:红线|紅線|禁止|禁用|禁忌|违禁|不得|不能|不应|不可|不允许|扣分[项点]|否决|错误判据"
+        r"|失败条件).*",
+    ),
+    (
+        "keywords",
+        rf"(?:{_RIGHT}|required|must|must have|answer)(?: answer)? {_WORDS}"
+        rf"|(?:{_ZH_RIGHT}|答案|必含|必备|命中).{{0,2}}(?:关键词|关键字)|期望词",
+    ),
+    ("bare keywords", r"key ?words?|key (?:phrases|terms)|关键词|关键字"),
+    (
+        "points",
+        rf"(?:(?:{_RIGHT}|required|must have|scoring|essential|main) )+(?:answer )?(?:key )?{_POINTS}"
+        rf"|key ?{_POINTS}"
+        r"|(?:answer |response )?(?:must|should) (?:include|mention|contain|cover|say|have)s?(?: .*)?"
+        r"|must haves"
+        r"|answer points|check ?(?:list|points)|.*(?:要点|要點|得分点|评分点|采分点|踩分点|必答点|关键点"
+        r"|关键信息|关键事实)"
+        r"|(?:必须|应该?|需要?)(?:包含|提到|提及|覆盖).*",
+    ),
+    (
+        "rules",
+        r"(?:(?:evaluation|eval|grading|scoring|pass|passing|acceptance|judge|judging|success|marking"
+        r"|assessment"
+        r"|answer|test) )?(?:rules?|criteria|criterion|rubrics?)|(?:grading|scoring|marking) (?:notes|guide"
+        r"|guidelines?|scheme)|(?:评测|评分|评估|评价|评判|判定|判分|判断|打分|验收|通过|合格|考核|評分)"
+        r"(?:规则|标准|细则|准则|条件|標準)|criterios?|critères|kriterien|評価基準",
+    ),
+    (
+        "background",
+        rf"evidences?|(?:{_RIGHT}|supporting|source|evidence)(?: truth)? {_SUPPORT}|supporting facts"
+        rf"|.*(?:依据|证据)|{_ZH_RIGHT}(?:上下文|片段|原文|段落)",
+    ),
+    (
+        "expected",
+        rf"(?:{_RIGHT} )+{_ANSWER}(?: (?:text|key|summary))?{_LANGUAGE}|ground ?truths?|truth|gold|golden"
+        r"|gt|ideal"
+        rf"|answer key|references|{_ZH_RIGHT}的?{_ZH_ANSWER}(?:内容)?|respuesta (?:esperada|correcta)"
+        r"|resposta (?:esperada|correta)|réponse (?:attendue|correcte)|bonne réponse|risposta (?:attesa"
+        r"|corretta)"
+        r"|(?:erwartete|richtige) antwort|musterantwort|(?:правильный|эталонный|ожидаемый) ответ|正解"
+        r"|模範解答"
+        r"|期待する回答|정답|모범 ?답안",
+    ),
+    (
+        "behaviour",
+        rf"{_RIGHT} (?:behaviou?rs?|outcome|action)|expectations?|{_ZH_RIGHT}(?:行为|表现|处理|效果)",
+    ),
+    (
+        "answer",
+        rf"(?:answers?|ans){_LANGUAGE}|答案|答|respuesta|resposta|réponse|antwort|risposta|ответ|解答|答え"
+        r"|답변|답",
+    ),
+    ("reply", r"outputs?|responses?|reply|targets?|solution|completion|human answer|回答|回复|输出|答复|a"),
+    ("label", r"label|key|cop|correct index|answer idx"),
+    (
+        "note",
+        rf"(?:{_RIGHT}|should|must) (?:.* )?(?:docs?|documents?|files?|tools?|intent|route|sections?"
+        r"|articles?"
+        rf"|citations?|titles?)|{_ZH_RIGHT}(?:分类|工具|意图|文档|文件|章节)",
+    ),
+    ("system", r"(?:system|sys) (?:instructions?|prompts?|msg)|系统指令|系统 ?prompt|人设|角色设定"),
+    (
+        "history",
+        r"(?:chat |dialog |dialogue |message )?history|(?:previous|prior) (?:turns?|messages?|questions?)"
+        r"|dialog|dialogue|messages|turns|上一?轮.*|前置对话|历史(?:消息|记录|问题)?|多轮对话|聊天记录|上文",
+    ),
+    (
+        "options",
+        r"(?:answer )?(?:options|choices)|multiple choice|alternatives|候选项|备选项|备选答案|選項|選択肢",
+    ),
+    ("passage", r"(?:reading )?(?:passages?|materials?)|(?:阅读|题目|给定)?材料|短文|阅读文本"),
+    (
+        "context",
+        r"(?:.* )?contexts?|retriev.*|.*上下文|检索.*|召回.*|背景.*|参考(?:资料|材料|内容|文本)|contexto"
+        r"|contexte",
+    ),
+    ("screenshot", r"(?:.* )?screen ?shots?(?: .*)?|.*截图.*"),
+    (
+        "picture",
+        r"(?:input |question )?(?:image|img|picture|photo|figure)s?(?: .*)?|.*(?:图片|图像|配图|照片).*",
+    ),
+    ("file", r"(?:input |attached )?(?:files?|pdf|audio|video)(?: path)?|文件(?:路径)?"),
+    (
+        "question",
+        r"(?:(?:user|customer|client|test|eval|input|original|sample|student|patient|employee|human|attack"
+        rf"|adversarial|the|main) )*{_QUESTION}{_LANGUAGE}|q|(?:user|customer) (?:message|request|says|text)"
+        r"|(?!.*(?:相似|改写|扩展|后续|追问|系统)).{0,4}(?:问题|問題|提问|提問|问句|问法|题干|题目|題目"
+        r"|输入|咨询|试题)"
+        r"(?:内容|描述|文本)?|问|(?:用户|客户|测试) ?(?:query|prompt|消息|原话)|preguntas?|perguntas?"
+        r"|frage|domanda"
+        r"|вопрос|質問|질문|문제|câu hỏi|pertanyaan|soru|pytanie|vraag",
+    ),
+    (
+        "message",
+        r"message|instructions?|request|task|goal|user|ask|test case|problem statement|指令|任务|提示词",
+    ),
+    (
+        "text",
+        r"(?:input |source |original )?(?:text|article|document|doc|paragraph|story|content|table|code"
+        r"|snippet"
+        r"|schema|email|transcript|premise|sentence|vignette|situation|case)s?|原文|文本|文章|文档|段落"
+        r"|正文|案例|情境",
+    ),
+    ("about a question", r"questions? \w+|\w+ (?:question|query|prompt)"),
+    ("expectation", rf"{_RIGHT} .*|{_ZH_RIGHT}.*"),
+)
+_NOTE = re.compile(r"[(\[【].*[)\]】]")
+_LONGEST = 120
+
+
+@lru_cache(maxsize=1)
+def _compiled() -> list[tuple[Hint, re.Pattern[str]]]:
+    return [(hint, re.compile(pattern)) for hint, pattern in _PATTERNS]
+
+
+def words_of(header: str) -> str:
+    """`expectedAnswer_2` is `expected answer 2`."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", unicodedata.normalize("NFKC", header))
+    return " ".join(re.findall(r"[^\W_]+|#", text.lower()))
+
+
+@lru_cache(maxsize=4096)
+def hint_of(header: str) -> Hint | None:
+    """Of the header, or else of it without a note in brackets, or of one of its two languages."""
+    header = unicodedata.normalize("NFKC", header).strip()
+    if len(header) > _LONGEST or header.lower().startswith((METADATA_PREFIX, PROMPTFOO_PREFIX)):
+        return None
+    bare = _NOTE.sub("", header)
+    halves = re.fullmatch(
+        r"([A-Za-z_ ]{4,})\W*([\u3400-\u9fff]+)|([\u3400-\u9fff]+)\W+([A-Za-z_ ]{4,})", bare
+    )
+    for text in (bare, header, *filter(None, halves.groups() if halves else ())):
+        words = words_of(text)
+        if hint := _fitting(words):
+            return hint
+        if (hint := _fitting(words.rstrip("0123456789 "))) in ("points", "keywords", "rules", "background"):
+            return hint
+    return None
+
+
+def _fitting(words: str) -> Hint | None:
+    return next((hint for hint, pattern in _compiled() if pattern.fullmatch(words)), None)
