@@ -63,7 +63,8 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
     """One question under two system prompts, or in two programming languages, is there on purpose."""
 
     def setting(case: Case) -> tuple[str, str, str | None]:
-        return case.system_prompt, repr(case.tools), case.coding.language if case.coding else None
+        given = case.tools, [each.identity for each in case.attachments]
+        return case.system_prompt, repr(given), case.coding.language if case.coding else None
 
     firsts: dict[object, int] = {}
     for index, case in enumerate(cases):

@@ -30,6 +30,7 @@ _LABEL = "known answers"
 def check_deeply(context: Context, bank: Bank, flags: RunOptions) -> tuple[DeepCheck, dict[str, list[Note]]]:
     """The outcome, and what was found in each case. Only flags choose cases, never casebook.toml."""
     options = _with_judges(context, flags)
+    context.store_attachments(bank)
     cases = chosen_cases(context, bank.cases, only(context.settings.run, ModelOptions) | flags)
     trials = [trial for case in cases for trial in trials_of(context.root, case)]
     grading = grading_for(context, [trial.case for trial in trials] if options["judge"] else [], options)

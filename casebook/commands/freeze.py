@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from casebook.attachments import store
 from casebook.bank.rule_sets import rule_set_paths
 from casebook.cases.case import Case
 from casebook.context import Context
@@ -59,6 +60,7 @@ def freeze(context: Context, name: str, layout: LayoutOptions) -> FreezeResult:
         try:
             _copy_instructions(context.root, draft)
             cases = _copy_problems(context.root, draft, bank.cases)
+            store.copy(context.root, draft, (each for case in cases for each in case.attachments))
             pinned = frozen.Pinned(bank.language, bank.prompts, cases, bank.drafts)
             location = context.relative(context.location)
             manifest = frozen.seal(draft, pinned, name=name, bank=bank.name, location=location)

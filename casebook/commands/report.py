@@ -53,6 +53,7 @@ def dashboard(
         reporter,
         reports,
         context.settings,
+        root=context.root,
         name=name,
         opening_run=opening.number,
         language=language,

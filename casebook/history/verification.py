@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from casebook.attachments import store
 from casebook.history.case_file import entry_of, graded_outcomes, read_stored, stored_entries
 from casebook.history.hash_chain import Chain
 from casebook.history.journal import RESTORE, DamagedJournal, read_journal
@@ -64,7 +65,7 @@ def find_changes(
         changes += _changes_in_casefile(casefile, summaries)
     for side in sorted({path.parent for path in history.folder.glob(f"*/{LEDGER}")}):
         changes += find_changes(history.side(side.name))
-    return changes
+    return list(dict.fromkeys(changes))
 
 
 def _changes_in_run(
@@ -90,6 +91,9 @@ def _changes_in_run(
             yield f"{path} was cut short or rewritten: {witness} shows a digest that it lacks. {RESTORE}"
             return
     sound.append(summary_of(run))
+    attachments = (each for snapshot in run.cases.values() for each in snapshot.case.attachments)
+    if not run.header.frozen:  # a frozen version has its own copies, which its manifest vouches for
+        yield from store.damaged(history.root, attachments)
 
 
 def _changes_in_casefile(path: Path, summaries: Sequence[RunSummary]) -> Iterator[str]:

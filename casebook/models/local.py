@@ -112,26 +112,36 @@ class LocalWorker:
         prompts: list[list[int]] = []
         for job in jobs[: self._largest_batch]:
             try:
-                grown = [*prompts, generator.encode(job.prompt)]
+                tokens, pictures = generator.encode(job.prompt)
             except Exception as error:
                 job.settle(_fault(job, error))
                 return [job]
+            if pictures:  # models differ in how they would pad pixels, so such a prompt goes alone
+                self._generate(generator, [job], [tokens], pictures)
+                return [job]
+            grown = [*prompts, tokens]
             is_large = len(grown) * max(map(len, grown)) > _PROMPT_TOKENS_PER_BATCH
             # A long prompt must not use up the room that its neighbours have for their replies.
             if taken and (is_large or generator.room(grown) < job.limit):
                 break
             taken.append(job)
             prompts = grown
-        self._generate(generator, taken, prompts)
+        self._generate(generator, taken, prompts, {})
         return taken
 
-    def _generate(self, generator: Generator, jobs: list[_PendingCall], prompts: list[list[int]]) -> None:
+    def _generate(
+        self,
+        generator: Generator,
+        jobs: list[_PendingCall],
+        prompts: list[list[int]],
+        pictures: dict[str, Any],
+    ) -> None:
         problem: object = "it stopped before its reply ended"
         try:
             generator.generate(
                 prompts,
                 jobs[0].limit,
-                jobs[0].options,
+                jobs[0].options | pictures,
                 deliver=lambda row, completion: jobs[row].settle(completion),
                 is_unwanted=lambda row: jobs[row].unwanted.is_set() or self._closed.is_set(),
             )

@@ -8,12 +8,14 @@ from jinja2 import TemplateError
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
+    AutoModelForImageTextToText,
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
     StoppingCriteriaList,
 )
 from transformers.utils import logging
 
+from casebook.models.local_vision import VisionEncoder, sees_pictures
 from casebook.models.replies import Completion
 from casebook.prompts import Prompt
 
@@ -29,6 +31,8 @@ class Generator:
         self._tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         self._continues_prompt = not config.is_encoder_decoder
         loader = AutoModelForCausalLM if self._continues_prompt else AutoModelForSeq2SeqLM
+        self._vision = VisionEncoder(source) if sees_pictures(config) else None
+        loader = AutoModelForImageTextToText if self._vision else loader
         on_gpu = torch.cuda.is_available()
         # Half precision is several times slower on most CPUs.
         model = loader.from_pretrained(
@@ -42,15 +46,22 @@ class Generator:
         self._ends = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None}
         self._padding = self._tokenizer.pad_token_id or min(self._ends, default=0)
 
-    def encode(self, prompt: Prompt) -> list[int]:
+    def encode(self, prompt: Prompt) -> tuple[list[int], dict[str, Any]]:
+        """The tokens, and the options that give `generate` the prompt's pictures."""
+        tokens, pictures = self._vision.encode(prompt) if self._vision else (self._text_tokens(prompt), {})
+        if len(tokens) >= self._context:
+            raise ValueError(f"the prompt has {len(tokens):,} tokens, and the model takes {self._context:,}.")
+        return tokens, {name: value.to(self._model.device) for name, value in pictures.items()}
+
+    def _text_tokens(self, prompt: Prompt) -> list[int]:
+        if any(message.media for message in prompt.messages):
+            raise ValueError("it reads only text, and the case has a picture or a PDF. Use a vision model.")
         messages = [{"role": message.role, "content": message.content} for message in prompt.messages]
         if self._tokenizer.chat_template:
             tokens = self._tokenizer(self._templated(messages), add_special_tokens=False)["input_ids"]
         else:
             turns = [f"{message['role'].title()}: {message['content']}" for message in messages]
             tokens = self._tokenizer("\n\n".join([*turns, "Assistant:"]))["input_ids"]
-        if len(tokens) >= self._context:
-            raise ValueError(f"the prompt has {len(tokens):,} tokens, and the model takes {self._context:,}.")
         return list(tokens)
 
     def _templated(self, messages: list[dict[str, str]]) -> str:

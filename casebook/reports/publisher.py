@@ -70,7 +70,7 @@ def _add_tabs(
             continue
         digests = {digest for _, digest in own} | {entry.head for entry in noted if entry.run_id == report.id}
         completed = summary.complete and bool(digests - {report.digest})
-        missing.append((report, score_tab(report, reporter.load(summary), completed=completed)))
+        missing.append((report, score_tab(report, reporter.load(summary), context.root, completed=completed)))
     if missing:
         new = [tab for _, tab in missing]
         overview = [] if stand_in else [overview_tab(reporter, workbook, tabs, new)]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
+from casebook.attachments.previews import caption
 from casebook.cases.case import AGREES, Case
 from casebook.history.score_tab_format import CHINESE_HEADERS, parse_header
 from casebook.prompts import Attempt
@@ -66,6 +67,10 @@ def question_text(case: Case, say: Sentences) -> str:
 
 def _turn(say: Sentences) -> str:
     return say("Turn {}: ", "第 {} 轮：")
+
+
+def _attachments(row: ScoreRow) -> str:
+    return "\n".join(map(caption, row.case.attachments))
 
 
 def _answer(row: ScoreRow) -> str | None:
@@ -170,6 +175,7 @@ COLUMNS = (
     ScoreColumn("Result", 10, lambda row: badge(row.result.status, row.say), always=True),
     ScoreColumn("Change", 10, _change, styles.MUTED, always=True),
     ScoreColumn("Question", 30, lambda row: question_text(row.case, row.say), always=True, elastic=True),
+    ScoreColumn("Attachments", 17, _attachments, styles.MUTED, chinese="附件"),
     ScoreColumn("Answer", 44, _answer, always=True, elastic=True),
     ScoreColumn("Why", 30, _why, always=True, elastic=True),
     ScoreColumn("Worth a look", 14, _looks, styles.ATTENTION, always=True),

@@ -1,6 +1,7 @@
 """A run's score tab: a few plain lines, then a table for colleagues to read and mark."""
 
 from itertools import zip_longest
+from pathlib import Path
 
 from casebook.analysis.baselines import short_name
 from casebook.cases.case import CATEGORIES
@@ -14,6 +15,7 @@ from casebook.reports.review_priority import spot_checks, urgency
 from casebook.reports.score_columns import COLUMNS, ScoreColumn, ScoreRow, label_columns
 from casebook.reports.sentences import Sentences, dollars
 from casebook.reports.table_layout import LAPTOP_CHARACTERS, row_height
+from casebook.reports.thumbnails import with_thumbnails
 from casebook.sheets.cells import units
 from casebook.sheets.protocol import Cell, Dropdown, Span, Tab
 from casebook.sheets.tab_names import LONGEST
@@ -25,7 +27,7 @@ _NARROWEST_TEXT = 16
 _EMPTY = Cell(None)
 
 
-def score_tab(report: RunReport, run: Run, *, completed: bool = False) -> Tab:
+def score_tab(report: RunReport, run: Run, root: Path, *, completed: bool = False) -> Tab:
     """`completed` is for a run whose earlier tab showed it unfinished."""
     say, mark = Sentences(run.header.language), str(TabSignature(report.run, report.id, report.digest))
     rows = _rows(report, run, say)
@@ -47,7 +49,7 @@ def score_tab(report: RunReport, run: Run, *, completed: bool = False) -> Tab:
     first, last = len(top) + 1, len(top) + len(body)
     verdicts = tuple(say(*pair) for pair in CHINESE_VERDICTS.items())
     choices = {"Your verdict": verdicts, "Your category": tuple(map(say.word, CATEGORIES))}
-    return Tab(
+    tab = Tab(
         name=f"Run {report.run} completed" if completed else _name(run.header),
         signature=mark,
         rows=[*top, header, *body],
@@ -59,6 +61,11 @@ def score_tab(report: RunReport, run: Run, *, completed: bool = False) -> Tab:
             Dropdown(Span(first, place(name), last, place(name)), offered)
             for name, offered in choices.items()
         ],
+    )
+    if not any(row.case.attachments for row in rows):
+        return tab
+    return with_thumbnails(
+        tab, [row.case for row in rows], place("Attachments"), root / run.header.grading.files
     )
 
 

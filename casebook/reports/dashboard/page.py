@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 from jinja2 import Environment, StrictUndefined
@@ -57,6 +58,7 @@ def render(
     reports: Iterable[RunReport],
     settings: Settings,
     *,
+    root: Path,
     name: str,
     opening_run: int,
     language: str,
@@ -65,7 +67,7 @@ def render(
     """The page, piece by piece, from a report for each run. A redacted page shows `name` too."""
     runs = [reporter.load(summary) for summary in reporter.summaries]
     cases = case_views(runs)
-    traces = None if redact else Traces({case_id: place for place, case_id in enumerate(cases)})
+    traces = None if redact else Traces({case_id: place for place, case_id in enumerate(cases)}, root)
     figures = PageData(
         name=printable(name),
         made_at=now(),

@@ -1,13 +1,16 @@
 """The private half of the page: what was asked, answered and judged. A redacted page never builds it."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from msgspec import Struct
 
+from casebook.attachments.previews import caption
 from casebook.cases.case import Case
 from casebook.history.run import Run
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Turn
+from casebook.reports.dashboard.attachments import Gallery
 from casebook.reports.results import CaseResult, RunReport
 from casebook.rubrics.transcript import turns_of
 from casebook.text import printable
@@ -33,6 +36,7 @@ class Question(Struct, frozen=True, omit_defaults=True):
     asserts: Text = 0
     template: Text = 0
     labels: tuple[Text, ...] = ()
+    attachments: tuple[tuple[Text, int | None], ...] = ()  # a caption, and the number of a picture
 
 
 class FindingView(Struct, omit_defaults=True, gc=False):
@@ -95,7 +99,8 @@ class CaseTrace(Struct, gc=False):
 class Traces:
     """Each text is kept once, however many runs repeat it, in blocks that the page parses on demand."""
 
-    def __init__(self, places: Mapping[str, int]) -> None:
+    def __init__(self, places: Mapping[str, int], root: Path) -> None:
+        self._root, self._gallery = root, Gallery()
         self._places = places
         self._texts: dict[str, Text] = {"": 0}
         self._questions: dict[Question, int] = {}
@@ -118,6 +123,7 @@ class Traces:
             traces[self._place].flipped_rules = [self._text(rule.text) for rule in flip.rules]
 
     def blocks(self) -> Iterator[tuple[str, object]]:
+        yield from self._gallery.blocks()
         yield "questions", list(self._questions)
         yield "mentions", [sorted(texts) for texts in self._mentions]
         for number, traces in self._runs.items():
@@ -148,6 +154,10 @@ class Traces:
             expected=text(case.expected),
             asserts=text(coding.asserts) if coding else 0,
             template=text(answering.template) if coding else 0,
+            attachments=tuple(
+                (text(caption(each)), self._gallery.add(self._root / run.header.grading.files, each))
+                for each in case.attachments
+            ),
             labels=tuple(text(label) for label in labels if label),
         )
 

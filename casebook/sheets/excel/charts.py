@@ -20,16 +20,11 @@ _LONGEST_LABEL = 255
 _FAINT_LINE = '<c:spPr><a:ln w="9525"><a:solidFill><a:srgbClr val="D9D9D9"/></a:solidFill></a:ln></c:spPr>'
 
 
-def add_chart(package: Package, sheet_part: str, sheet_name: str, tab: Tab) -> str | None:
-    """Add the tab's chart, if it has one with anything to show, and return the id of the link to it."""
-    chart = tab.chart
-    if not chart or not chart.series or chart.labels.bottom <= chart.labels.top:
-        return None
-    drawing = package.attach(sheet_part, "drawing", "xl/drawings/drawing{}.xml", "drawing")
-    link = package.attach(drawing.part, "chart", "xl/charts/chart{}.xml", "drawingml.chart")
-    package.create(drawing.part, _drawing(package, chart, link.id))
+def add_chart(package: Package, drawing_part: str, sheet_name: str, tab: Tab, chart: Chart) -> str:
+    """Add the chart's part, and return the XML that places it in the drawing."""
+    link = package.attach(drawing_part, "chart", "xl/charts/chart{}.xml", "drawingml.chart")
     package.create(link.part, _chart(package, chart, _Source(sheet_name, tab)))
-    return drawing.id
+    return _anchor(package, chart, link.id)
 
 
 class _Source:
@@ -78,22 +73,20 @@ def _namespaces(package: Package) -> str:
     )
 
 
-def _drawing(package: Package, chart: Chart, chart_id: str) -> str:
+def _anchor(package: Package, chart: Chart, chart_id: str) -> str:
     place = chart.place
     corners = "".join(
         f"<xdr:{name}><xdr:col>{column}</xdr:col><xdr:colOff>0</xdr:colOff>"
         f"<xdr:row>{row}</xdr:row><xdr:rowOff>0</xdr:rowOff></xdr:{name}>"
         for name, row, column in (("from", place.top, place.left), ("to", place.bottom + 1, place.right + 1))
     )
-    namespace = package.namespace("drawingml", "spreadsheetDrawing")
     return (
-        f'<xdr:wsDr xmlns:xdr="{namespace}" {_namespaces(package)}>'
         f'<xdr:twoCellAnchor editAs="oneCell">{corners}<xdr:graphicFrame macro=""><xdr:nvGraphicFramePr>'
         '<xdr:cNvPr id="2" name="Chart 1"/><xdr:cNvGraphicFramePr/></xdr:nvGraphicFramePr>'
         '<xdr:xfrm><a:off x="0" y="0"/><a:ext cx="0" cy="0"/></xdr:xfrm>'
         f'<a:graphic><a:graphicData uri="{package.namespace("drawingml", "chart")}">'
         f'<c:chart r:id="{chart_id}"/></a:graphicData></a:graphic></xdr:graphicFrame><xdr:clientData/>'
-        "</xdr:twoCellAnchor></xdr:wsDr>"
+        "</xdr:twoCellAnchor>"
     )
 
 

@@ -133,6 +133,20 @@ class Package:
         ]
         return stated[0].get("ContentType") if stated else "application/octet-stream"
 
+    def link_pictures(self, source: str, parts: list[str]) -> dict[str, str]:
+        """Link to many JPEG parts at once, and return the id of each link."""
+        types = self.edit(CONTENT_TYPES)
+        if not any(default.get("Extension").lower() == "jpeg" for default in types.children("Default")):
+            types.add('<Default Extension="jpeg" ContentType="image/jpeg"/>', types.child("Override"))
+        if links_part(source) not in self.archive:
+            self._create_links_part(source)
+        links = self.edit(links_part(source))
+        link_ids = {part: f"rId{number}" for number, part in enumerate(parts, len(links.children()) + 1)}
+        for part, link_id in link_ids.items():
+            target = quoted(posixpath.relpath(f"/{part}", f"/{posixpath.dirname(source)}"))
+            links.add(f'<Relationship Id="{link_id}" Type="{self.link_namespace}/image" Target={target}/>')
+        return link_ids
+
     def detach(self, source: str, links: list[Relationship]) -> None:
         """Remove links, and every part that only they led to."""
         if not links:

@@ -6,7 +6,7 @@ from functools import cached_property
 from casebook.errors import Unwritable
 from casebook.sheets import limits
 from casebook.sheets.excel.cell_reader import Reader
-from casebook.sheets.excel.charts import add_chart
+from casebook.sheets.excel.drawings import add_drawing
 from casebook.sheets.excel.formulas import has_formulas, refresh_formulas
 from casebook.sheets.excel.styles import Styles
 from casebook.sheets.excel.workbook import Sheet, Workbook
@@ -80,7 +80,7 @@ class Publisher:
                 f"{book.name} cannot take the tab {sheet.name}: Excel holds {limits.ROWS:,} rows and "
                 f"{limits.COLUMNS:,} columns. Export the results as CSV instead."
             )
-        drawing_id = add_chart(book.package, part, sheet.name, tab)
+        drawing_id = add_drawing(book.package, part, sheet.name, tab)
         book.archive.put(part, worksheet_xml(tab, book.package, self._styles, identity, drawing_id, names))
         book.set_filter(sheet, filter_span(tab))
 

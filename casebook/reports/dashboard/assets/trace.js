@@ -19,6 +19,11 @@ function facts(pairs) {
   );
 }
 
+function figure([caption, picture]) {
+  const src = picture !== null && block(`picture-${picture}`);
+  return el("figure", src && el("img", { src, alt: text(caption) }), el("figcaption", text(caption)));
+}
+
 function promptPart(question) {
   const roles = {
     system: say("System", "系统"),
@@ -29,6 +34,7 @@ function promptPart(question) {
   return part(
     say("Prompt", "提示词"),
     question.turns.map(([role, index]) => labelled(roles[role], passage(index))),
+    labelled(say("Attached", "附件"), question.attachments && el("div.attached", question.attachments.map(figure))),
     folded(say("Instructions round the problem", "题目外的说明模板"), question.template),
   );
 }
