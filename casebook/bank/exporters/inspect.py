@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from casebook.bank.exporters.portable import messages_of, metadata_of, portable, save
+from casebook.bank.exporters.portable import is_exact, messages_of, metadata_of, portable, save
 from casebook.cases.case import Case, Rule
 
 KEY_FIELD = "casebook"
@@ -52,7 +52,7 @@ def _sample(case: Case, left_out: list[str]) -> dict[str, Any] | None:
         left_out.append(
             f"{case.id}: its weights and pass_score are only in the metadata. The target asks for every rule."
         )
-    if any(rule.mechanical and rule not in unseen for rule in case.rules):
+    if any(is_exact(rule) and rule not in unseen for rule in case.rules):
         left_out.append(f"{case.id}: rules that code decides are described in the target, for the grader.")
     messages = messages_of(case)
     key = Key(case.expected, case.must_include, case.must_not_include, case.pass_score)
@@ -74,7 +74,7 @@ def _target(case: Case) -> str:
 def _criterion(rule: Rule) -> str:
     kind, argument = rule.kind, rule.argument
     must = "The answer must not" if rule.forbids else "The answer must"
-    if not rule.mechanical:
+    if not is_exact(rule):
         return f"{must} do this: {rule.body}"
     if kind in ("json", "json_schema"):
         return f"{must} be valid JSON" + (

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from casebook.cases.case import Case
+from casebook.cases.case import CHOOSES, Case, Rule
 from casebook.cases.placeholders import filled
 from casebook.errors import CasebookError
 from casebook.files import replacing
 from casebook.text import counted
 
-_NOT_CARRIED = ("bad_answer", "private", "published_at", "parent")
+_NOT_CARRIED = ("bad_answer", "background", "private", "published_at", "parent")
 _IDS_SHOWN = 20
 
 
@@ -46,6 +46,11 @@ def unasked_parts(cases: Iterable[Case]) -> Iterator[str]:
             yield f"{case.id}: its next_turns were left out, so an answer to this prompt will be ungraded."
         if case.tools:
             yield f"{case.id}: its tools were left out, since only a run can answer their calls."
+
+
+def is_exact(rule: Rule) -> bool:
+    """Whether code could decide it elsewhere too. Telling which option was chosen takes a grader there."""
+    return rule.mechanical and not rule.text.startswith(CHOOSES)
 
 
 def messages_of(case: Case) -> list[dict[str, str]]:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from casebook.bank.exporters.portable import messages_of, metadata_of, portable, save
+from casebook.bank.exporters.portable import is_exact, messages_of, metadata_of, portable, save
 from casebook.bank.exporters.promptfoo_providers import names_in, provider_for, variable_name
 from casebook.cases.call_pattern import parse_call
 from casebook.cases.case import Case, Rule
@@ -145,7 +145,7 @@ def _chat(case: Case) -> str:
 
 
 def _assertion(rule: Rule) -> dict[str, Any] | None:
-    if not rule.mechanical:
+    if not is_exact(rule):
         return {"type": "llm-rubric", "value": _inert(AVOIDS + rule.body if rule.forbids else rule.body)}
     kind, argument = rule.kind, rule.argument
     negation = "not-" if rule.forbids else ""

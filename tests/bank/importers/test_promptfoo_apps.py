@@ -116,3 +116,16 @@ def test_an_export_to_inspect_names_what_it_leaves_out(tmp_path):
     assert all(each in told for each in ("A: left out", "B: rule I2", "B: bad_answer", "C: left out"))
     (sample,) = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert sample["target"] == 'The answer must be valid JSON that fits this JSON Schema: {"type":"object"}'
+
+
+def test_a_choice_is_exported_for_the_grader_and_its_background_is_named(tmp_path):
+    case = {
+        "question": "Pick one.",
+        "options": "A. Tea\nB. Milk",
+        "expected": "B",
+        "background": "It is white.",
+    }
+    (told,) = workspace_with(tmp_path, case).export("promptfoo", tmp_path / "out.yaml").left_out
+    (test,) = yaml.safe_load((tmp_path / "out.yaml").read_text())["tests"]
+    assert test["assert"] == [{"type": "llm-rubric", "value": "Chooses the right option, and no other: B"}]
+    assert told.startswith("A: background was left out")
