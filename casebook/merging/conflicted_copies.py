@@ -192,11 +192,11 @@ def _runs_of(closed: Sequence[RunClosed], runs: Sequence[Recorded], anyones: set
     """The journals that a ledger closed, and for other numbers one that no ledger knows."""
     heads = {(entry.run, entry.run_id): entry.head for entry in closed}
     ranked = []
-    for run in runs:
+    for run in reversed(runs):  # of equals, the first wins
         head = heads.get((run.header.number, run.header.id))
         if head or run.header.id not in anyones:
             ranked.append(((head == run.chain.digest, head in run.digests, head is not None), run))
-    return {run.header.number: run for _, run in sorted(ranked[::-1], key=lambda pair: pair[0])}
+    return {run.header.number: run for _, run in sorted(ranked, key=lambda pair: pair[0])}
 
 
 def _mentions(log: bytes, run: Recorded) -> int:

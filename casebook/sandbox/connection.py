@@ -6,12 +6,14 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Protocol
+from typing import Any, Protocol
 
 from casebook.errors import Fault
 
 # A supervisor at work speaks every second, so this much silence means that it or its engine has hung.
 _SILENCE_SECONDS = 120
+_READ_BYTES = 2**18
+_PIPE_ENDED = (109, 233)  # ERROR_BROKEN_PIPE and ERROR_PIPE_NOT_CONNECTED, where a socket reads nothing
 
 
 class Link(Protocol):
@@ -54,6 +56,9 @@ class SharedSocket:
     def __init__(self, connection: Socket) -> None:
         self._connection = connection
         self._sending, self._receiving = threading.Lock(), threading.Lock()
+        self._is_pipe = type(connection).__name__ == "NpipeSocket"
+        # Kept, since Windows may still write into it after a read has timed out.
+        self._buffer = bytearray(_READ_BYTES if self._is_pipe else 0)
         connection.settimeout(_SILENCE_SECONDS)
 
     def send(self, data: bytes) -> None:
@@ -62,7 +67,19 @@ class SharedSocket:
 
     def receive(self) -> bytes:
         with self._receiving, _as_os_errors():
-            return bytes(self._connection.recv(2**18))
+            return self._read_pipe(self._connection) if self._is_pipe else self._connection.recv(_READ_BYTES)
+
+    def _read_pipe(self, pipe: Any) -> bytes:
+        """The SDK's `recv` has no timeout, and a write on another thread can end its wait too early.
+
+        Its `recv_into` waits on an event of its own. An SSH channel has no working one.
+        """
+        try:
+            return bytes(self._buffer[: pipe.recv_into(self._buffer)])
+        except Exception as error:
+            if getattr(error, "winerror", None) in _PIPE_ENDED:
+                return b""
+            raise
 
     def hang_up(self) -> None:
         with suppress(Exception):

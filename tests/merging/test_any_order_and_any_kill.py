@@ -7,7 +7,8 @@ import pytest
 from tests.support.model_server import error
 from tests.support.team import Copy, sync
 
-CASES = ("FR", "IT", "PE")
+LONG = os.environ.get("CASEBOOK_FAULTS") == "long"
+SEED = int(os.environ.get("CASEBOOK_FAULTS_SEED", "0"))
 
 
 def act(copy, others, chance):
@@ -32,7 +33,7 @@ def act(copy, others, chance):
             copy.merge(chance.choice(others))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CASEBOOK_MERGE_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(SEED, SEED + (40 if LONG else 2)))
 def test_random_histories_merged_in_any_order_end_the_same(ours, seed):
     chance = random.Random(seed)
     ours.server.answer = lambda request: error(400) if "Peru" in request.question else "Paris"
@@ -100,7 +101,7 @@ def test_a_kill_at_any_point_loses_nothing(ours, way, monkeypatch, tmp_path):
         sync(base, ours, theirs, theirs_wins=lambda path: path.name == "ledger.jsonl")
     states = states_during(ours, lambda: ours.merge(source), monkeypatch, tmp_path)
     assert len(states) > 10
-    for killed in states:
+    for killed in states if LONG else random.Random(SEED).sample(states, 4):
         assert killed.merge(source).exit_code == 0
         assert killed.workspace.verify().changes == [] and killed.story() == story
         assert (killed.folder / "runs/bank/marks.jsonl").read_bytes().count(b"\n") == 2

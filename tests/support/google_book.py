@@ -29,6 +29,16 @@ def _as_read(cell):
     return computed | ({"formattedValue": _shown(cell)} if _shown(cell) else {}) | cell
 
 
+def _is_typed(sheet, row, column):
+    return any(
+        table["range"].get("startRowIndex", 0) < row < table["range"]["endRowIndex"]
+        and table["range"].get("startColumnIndex", 0) + each.get("columnIndex", 0) == column
+        for table in sheet.get("tables", [])
+        for each in table.get("columnProperties", [])
+        if "columnType" in each
+    )
+
+
 def _table(cells, top=0):
     """Rows from `{(row, column): value}`, with None in the gaps and no trailing blanks."""
     rows = [[] for _ in range(top, max((row + 1 for row, _ in cells), default=0))]
@@ -218,6 +228,10 @@ class Book:
     def repeatCell(self, range, cell, fields):
         sheet, rows, columns = self._area(range)
         for position in product(rows, columns):
+            if {"dataValidation", "userEnteredFormat"} & set(fields.split(",")) and _is_typed(
+                sheet, *position
+            ):
+                raise Rejected("This operation is not allowed on cells in typed columns.")
             self._write(sheet, position, cell, fields)
 
     def setDataValidation(self, range, rule):

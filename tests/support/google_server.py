@@ -39,6 +39,8 @@ LOST_REPLY = "the request is applied, and the connection drops"
 SLOW_REPLY = "the request is applied, and no reply comes"
 DROPPED = "the connection drops before the request is applied"
 
+_GRANTS = {"code": "code", "refresh_token": "refresh", "subject_token": "workload"}
+
 
 @functools.cache
 def _key_pair():
@@ -110,7 +112,7 @@ class GoogleServer(ThreadingHTTPServer):
             assert (
                 jwt.decode(form["assertion"][0], _key_pair()[1], clock_skew_in_seconds=60)["iss"] == ADDRESS
             )
-        elif form.get("code", form.get("refresh_token")) not in (["code"], ["refresh"]):
+        elif not any(form.get(name) == [value] for name, value in _GRANTS.items()):
             return 400, {"error": "invalid_grant"}
         if not self.accepts_credentials:
             return 400, {"error": "invalid_grant"}

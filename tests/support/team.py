@@ -96,7 +96,7 @@ class Copy:
 
 
 def sync(base, ours, theirs, ending=" (conflicted copy 2026-03-01)", theirs_wins=lambda path: False):
-    """What a sync service makes of `ours`: a file that both changed is kept twice. `base` is `files()` then."""
+    """What a sync service makes of `ours`: a file that both changed since `base` is kept twice."""
     for source, content in theirs.files().items():
         path = ours.folder / source.relative_to(theirs.folder)
         own = path.read_bytes() if path.exists() else None

@@ -51,7 +51,6 @@ def test_from_init_to_verify(casebook, server, folder):
 
 def test_signs_that_cp1252_lacks_stay_readable(casebook, server, folder):
 
-
     workspace = Workspace(make_bank(folder, name="题库.xlsx"))
     for wrong in ([], ["PE"]):
         server.answers = answers(*wrong)

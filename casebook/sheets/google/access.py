@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import unquote
 
 import msgspec
 from msgspec import Meta, Struct
@@ -16,6 +17,13 @@ SET_UP_PAGE = "docs/google-sheets.md"
 _LINK = re.compile(r"https?://docs\.google\.com/(?:a/[^/]+/)?spreadsheets/(?:u/\d+/)?d/([\w-]+)", re.A | re.I)
 _TAB = re.compile(r"[#?&]gid=(\d{1,10})\b", re.A)
 _LARGEST_KEY_FILE = 2**20
+_IMPERSONATED = re.compile(r"/serviceAccounts/([^/:]+):generateAccessToken")
+_KEYLESS: dict[str, Literal["gcloud", "workload identity"]] = {
+    "authorized_user": "gcloud",
+    "external_account_authorized_user": "gcloud",
+    "impersonated_service_account": "gcloud",
+    "external_account": "workload identity",
+}
 
 
 class GoogleAccess(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -29,14 +37,22 @@ class GoogleAccess(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 class CredentialsFile(Struct, frozen=True):
     """A credentials file that has been read and checked."""
 
-    kind: Literal["service account", "browser"]
+    kind: Literal["service account", "browser", "gcloud", "workload identity"]
     path: Path
     content: dict[str, Any]
 
     @property
     def address(self) -> str | None:
         """What a sheet must be shared with."""
-        return str(self.content["client_email"]) if self.kind == "service account" else None
+        if self.kind == "service account":
+            return str(self.content["client_email"])
+        acting_as = _IMPERSONATED.search(str(self.content.get("service_account_impersonation_url")))
+        return unquote(acting_as[1]) if acting_as else None
+
+    @property
+    def is_keyless(self) -> bool:
+        """Such a file is often there for other programs, and may have no access to spreadsheets."""
+        return self.kind in ("gcloud", "workload identity")
 
     @property
     def saved_sign_in(self) -> Path:
@@ -80,7 +96,7 @@ def identity_of(access: GoogleAccess) -> CredentialsFile | None:
         (access.client_secret, _browser_client),
         (os.environ.get("CASEBOOK_GOOGLE_SERVICE_ACCOUNT"), _service_account),
         (os.environ.get("CASEBOOK_GOOGLE_CLIENT_SECRET"), _browser_client),
-        (os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"), _service_account),
+        (os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"), _application_default),
     ):
         if path:
             return read(Path(path).expanduser())
@@ -101,9 +117,18 @@ def check_access(access: GoogleAccess) -> tuple[bool, str]:
         )
     if identity.address:
         return True, f"Service account. Share each sheet with {identity.address} as an Editor."
+    if identity.is_keyless:
+        return True, f"Signs in through {identity.kind}, with {identity.path}. Make that account an Editor."
     if identity.saved_sign_in.is_file():
         return True, f"Signed in with a browser. To sign out, delete {identity.saved_sign_in}."
     return True, "A browser will open to sign in when a sheet is first used."
+
+
+def _application_default(path: Path) -> CredentialsFile:
+    """Only the environment may name these: one can have a program run, or a file sent to a server."""
+    content = _json_object(path)
+    kind = _KEYLESS.get(str(content.get("type")))
+    return CredentialsFile(kind, path, content) if kind else _service_account(path)
 
 
 def _service_account(path: Path) -> CredentialsFile:
@@ -112,6 +137,11 @@ def _service_account(path: Path) -> CredentialsFile:
         raise CasebookError(
             f"{path} is for signing in with a browser, not a service account's key. "
             "Name it as client_secret under [google] in casebook.toml."
+        )
+    if str(content.get("type")) in _KEYLESS:
+        raise CasebookError(
+            f"{path} is from gcloud or a workload identity, and is no service account's key. Name it in the "
+            f"environment variable GOOGLE_APPLICATION_CREDENTIALS, as {SET_UP_PAGE} shows."
         )
     if not _has_text(content, "client_email", "private_key", "token_uri"):
         raise CasebookError(

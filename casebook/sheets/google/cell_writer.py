@@ -50,7 +50,12 @@ def fill(connection: Connection, grid: Grid, cells: Mapping[Position, str], head
 
 def _fetch(connection: Connection, name: str) -> tuple[Json, Grid]:
     cells = f"{CELL_FIELDS},userEnteredValue(formulaValue)"
-    [sheet] = fetch_tabs(connection, [name], cells, "basicFilter,tables(tableId,range),")
+    [sheet] = fetch_tabs(
+        connection,
+        [name],
+        cells,
+        "basicFilter,tables(tableId,range,columnProperties(columnIndex,columnType)),",
+    )
     return sheet, grid_of(sheet, connection.name)
 
 
@@ -106,19 +111,41 @@ def _extend_styles(
     rows = {block.get("startRow", 0): cells_of({"data": [block]}) for block in found.get("data", [])}
     header = next(iter(rows.get(header_row, [])), [])
     body = next(iter(rows.get(height - 1, [])), []) if height - 1 > header_row else []
+    typed = _typed_columns(sheet, header_row)
+    body = [_without_type(cell) if column in typed else cell for column, cell in enumerate(body)]
     looks = [(cell, Span(height, column, last_row, column)) for column, cell in enumerate(body[:width])]
     for cells, top, bottom in ((header, header_row, header_row), (body, header_row + 1, last_row)):
         if len(cells) >= width and (look := cells[width - 1].get("userEnteredFormat")):
             looks.append(({"userEnteredFormat": look}, Span(top, width, bottom, needed[1] - 1)))
     for cell, span in looks:
         if cell and span.top <= span.bottom and span.left <= span.right:
+            look = cell.get("userEnteredFormat", {})
+            # A mask of the whole format would clear the number format, which is a change to it too.
+            fields = [f"userEnteredFormat({','.join(look)})"] if span.left in typed else cell
             yield {
                 "repeatCell": {
                     "range": layout.area(id_of(sheet), span),
                     "cell": cell,
-                    "fields": ",".join(cell),
+                    "fields": ",".join(fields),
                 }
             }
+
+
+def _typed_columns(sheet: Json, header_row: int) -> set[int]:
+    """A table's `columnIndex` counts from the table's own first column."""
+    return {
+        table["range"].get("startColumnIndex", 0) + column.get("columnIndex", 0)
+        for table in sheet.get("tables", [])
+        if table["range"].get("startRowIndex", 0) == header_row
+        for column in table.get("columnProperties", [])
+        if column.get("columnType", "COLUMN_TYPE_UNSPECIFIED") != "COLUMN_TYPE_UNSPECIFIED"
+    }
+
+
+def _without_type(cell: Json) -> Json:
+    """A typed column owns its validation and number format, and Google refuses to set them on its cells."""
+    look = {key: value for key, value in cell.get("userEnteredFormat", {}).items() if key != "numberFormat"}
+    return {"userEnteredFormat": look} if look else {}
 
 
 def _grow_tables(sheet: Json, header_row: int, used: _Size, needed: _Size) -> Iterator[Json]:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import msgspec
 import requests
 import tenacity
-from google.auth.exceptions import RefreshError, TransportError
+from google.auth.exceptions import GoogleAuthError, RefreshError, TransportError
 from google.auth.transport.requests import Request
 from gspread.exceptions import APIError
 from gspread.http_client import HTTPClient
@@ -115,6 +115,9 @@ class Connection:
                 raise CasebookError(explain_refusal(self._identity)) from None
         except (requests.RequestException, TransportError):
             pass
+        except GoogleAuthError:  # a workload identity's exchange of tokens has errors of its own
+            if self._identity:
+                raise CasebookError(explain_refusal(self._identity)) from None
         raise CasebookError(
             f"{self.name}: Google did not answer. Check the connection and any proxy, then try again."
         )
@@ -124,7 +127,7 @@ class Connection:
             self._credentials = self._credentials or credentials_of(self._identity)
             if not self._credentials.valid:
                 self._credentials.refresh(partial(Request(self._token_session), timeout=_CONNECT_SECONDS * 3))
-            self._client.session.headers["Authorization"] = f"Bearer {self._credentials.token}"
+            self._credentials.apply(self._client.session.headers)  # the token, and any project to bill
         try:
             return request()
         except APIError as error:
@@ -180,6 +183,11 @@ def _known_fix(status: int, said: str) -> str | None:
         return (
             "would be too large: Google allows 10 million cells, empty ones included. Delete old score "
             "tabs or empty rows and columns, or send scores to a workbook with --scores."
+        )
+    if status == 403 and ("insufficient authentication scopes" in said or "quota project" in said):
+        return (
+            "needs a sign-in that allows spreadsheets and names a Cloud project, and gcloud's usual one does "
+            f"not. Sign in again, as {SET_UP_PAGE} shows."
         )
     if status == 403 and ("has not been used" in said or "is disabled" in said):
         return f"needs the Google Sheets API in your Cloud project. Enable it, as {SET_UP_PAGE} shows."

@@ -30,7 +30,25 @@ class GoogleSpreadsheet:
         self._linked_id = linked_tab_id(url)
         self._connection = Connection(sheet_id, identity, endpoint_of(access))
         self._survey = Survey(self._connection)
-        self._public = None if identity else PublicCopy(self._connection)
+        self._identity = identity
+        self._anonymous = Connection(sheet_id, None, endpoint_of(access)) if identity else self._connection
+
+    @cached_property
+    def _public(self) -> PublicCopy | None:
+        """Credentials that were set up for other programs must not keep a public sheet from being read."""
+        if self._identity is None:
+            return PublicCopy(self._anonymous)
+        if self._identity.is_keyless:
+            try:
+                self._survey.refresh()
+            except CasebookError as refusal:
+                public = PublicCopy(self._anonymous)
+                try:
+                    public.tabs()
+                except CasebookError:
+                    raise refusal from None
+                return public
+        return None
 
     @property
     def name(self) -> str:

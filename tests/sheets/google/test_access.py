@@ -95,3 +95,43 @@ def test_a_person_signs_in_once_and_again_when_that_expires(google, monkeypatch,
     google.accepts_credentials = True
     tabs()
     assert len(visits) == 2
+
+
+@pytest.fixture(params=["gcloud", "workload identity"])
+def keyless(request, google, monkeypatch, tmp_path):
+    token_url = f"{google.endpoint}/token"
+    (tmp_path / "token").write_text("workload")
+    person = {
+        "client_id": "id",
+        "client_secret": "secret",
+        "refresh_token": "refresh",
+        "token_uri": token_url,
+    }
+    workload = {
+        "audience": "//iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/p/providers/p",
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": token_url,
+        "credential_source": {"file": str(tmp_path / "token")},
+    }
+    is_person = request.param == "gcloud"
+    content = person | {"type": "authorized_user"} if is_person else workload | {"type": "external_account"}
+    (tmp_path / "default.json").write_text(json.dumps(content))
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "default.json"))
+    return request.param
+
+
+def test_credentials_with_no_key_reach_a_private_sheet(google, keyless):
+    google.is_public = False
+    sheet = GoogleSpreadsheet(google.url, GoogleAccess())
+    sheet.fill(sheet.read(["Cases"])[0], {(1, 0): "Why?"}, 0)
+    assert google.rows("Cases") == [["question"], ["Why?"]]
+    assert keyless in check_access(GoogleAccess())[1]
+
+
+def test_credentials_that_google_turns_down_do_not_bar_a_public_sheet(google, keyless):
+    google.accepts_credentials = False
+    sheet = GoogleSpreadsheet(google.url, GoogleAccess())
+    assert sheet.read(["Cases"])[0].rows == [["question"]] and not sheet.writable
+    google.is_public = False
+    with pytest.raises(CasebookError, match="turned down the credentials"):
+        GoogleSpreadsheet(google.url, GoogleAccess()).tabs()

@@ -301,6 +301,19 @@ def test_fill_extends_formats_validation_tables_and_the_filter(google):
     )
 
 
+def test_fill_leaves_validation_and_number_formats_to_a_tables_typed_column(google):
+    cases = google.book.titled("Cases")
+    look = {"wrapStrategy": "WRAP", "numberFormat": {"type": "TEXT"}}
+    cases["cells"][2, 1] |= {"userEnteredFormat": look, "dataValidation": {"strict": True}}
+    area = {"startColumnIndex": 1, "endRowIndex": 4, "endColumnIndex": 2}
+    cases["tables"] = [{"tableId": "t", "range": area, "columnProperties": [{"columnType": "DROPDOWN"}]}]
+    sheet = opened(google.url)
+    sheet.fill(sheet.read(["Cases"])[0], {(3, 1): "New?", (4, 1): "Newer?"}, 0)
+    cases = google.book.titled("Cases")
+    assert cases["cells"][3, 1]["userEnteredFormat"] == {"wrapStrategy": "WRAP"}
+    assert "dataValidation" not in cases["cells"][4, 1] and cases["tables"][0]["range"]["endRowIndex"] == 5
+
+
 def test_fill_spares_a_formula_that_shows_nothing_and_cuts_no_text(google):
     google.type_in("Cases", 2, 0, {"userEnteredValue": {"formulaValue": '=""'}})
     sheet = opened(google.url)
