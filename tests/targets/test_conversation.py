@@ -212,3 +212,25 @@ def test_a_variant_keeps_its_parents_turns_and_tools(tmp_path, server, cases_of)
         parent.next_turns,
         parent.tools,
     )
+
+
+@pytest.mark.parametrize(("expected", "code"), [("Oslo", 0), ("Bern", 2)])
+def test_a_deep_check_holds_the_expected_answer_to_the_last_turns_rules(tmp_path, expected, code):
+    rules = "turn 1: literal: Paris\nturn 3: literal: Oslo\nretrieved: Norway\ncalls: look_up"
+    case = CHAT | {"must_include": rules, "expected": expected, "bad_answer": "Oslo"}
+    assert workspace_with(tmp_path, case).check(deep=True).exit_code == code
+
+
+@pytest.mark.sandbox
+def test_rules_and_the_judge_see_an_agents_steps(tmp_path, server, bubblewrap):
+    writes = calling("write_file", path="solution.py", content="print(4)")
+    server.answer = lambda request: "Done" if request.messages[-1]["role"] == "tool" else writes
+    case = {
+        "question": "Print 4.",
+        "tests": '[{"input": "", "output": "4"}]',
+        "must_include": "calls: write_file(path=solution.py)\nUses print",
+        "must_not_include": "calls: shell",
+    }
+    result = only(workspace_with(tmp_path, case).run(**server.options(), mode="agent", sandbox="bubblewrap"))
+    assert (result.status, [call.name for call in result.tool_calls]) == ("pass", ["write_file"])
+    assert 'write_file {"path": "solution.py"' in server.judged[0].question
