@@ -13,7 +13,9 @@ from msgspec.structs import replace
 
 from casebook.attachments import store
 from casebook.bank.bank import Bank
+from casebook.cases.placeholders import columns_named_in
 from casebook.errors import CasebookError
+from casebook.history.former_notes import FormerNotes
 from casebook.history.ledger import TabAdded
 from casebook.history.lookup import case_file_name, find_history, missing_history
 from casebook.history.score_tab_format import TabSignature, score_tabs
@@ -21,7 +23,7 @@ from casebook.history.store import History
 from casebook.models.model import ModelSpec
 from casebook.options import LayoutOptions, names
 from casebook.progress import Progress
-from casebook.settings import FILE_NAME, Alias, find_root, load_settings
+from casebook.settings import FILE_NAME, Alias, BankSettings, find_root, load_settings
 from casebook.sheets.google.access import spreadsheet_id
 from casebook.sheets.locations import is_url, open_spreadsheet, takes_tabs
 from casebook.sheets.protocol import Spreadsheet
@@ -96,6 +98,10 @@ class Context:
             self._notified.add(message)
             self._notify(message)
 
+    def inform(self, message: str) -> None:
+        """Tell the user something that is no warning. The command line prints it."""
+        logging.getLogger("casebook.notes").info(message)
+
     @property
     def has_bank(self) -> bool:
         return bool(self._given or self.settings.bank)
@@ -119,9 +125,19 @@ class Context:
     def name(self) -> str:
         return spreadsheet_id(self.location) if is_url(self.location) else Path(self.location).stem
 
-    @property
+    @cached_property
     def is_json(self) -> bool:
-        return not is_url(self.location) and self.location.lower().endswith(".json")
+        """The bank is in casebook's own JSON form. A flat list of records is a table like any other."""
+        if is_url(self.location) or not self.location.lower().endswith(".json"):
+            return False
+        from casebook.sheets.json_table import is_flat
+
+        return not is_flat(Path(self.location))
+
+    @property
+    def settings_name(self) -> str:
+        """What `[banks.NAME]` of casebook.toml calls the bank."""
+        return self.name if is_url(self.location) else self.relative(self.location)
 
     @property
     def casefile(self) -> Path:
@@ -157,17 +173,30 @@ class Context:
         self.require_bank()
         tabs, mapping = self.layout(layout or {})
         return read_bank(
-            self.source(), root=self.root, tabs=tabs, mapping=mapping, languages=self._language_named
+            self.source(),
+            root=self.root,
+            tabs=tabs,
+            mapping=mapping,
+            languages=self._language_named,
+            was_metadata=lambda header: self._former_notes.holds(header),
+            named=[name for app in self.settings.apps.values() for name in columns_named_in(app)],
         )
+
+    @cached_property
+    def _former_notes(self) -> FormerNotes:
+        return FormerNotes(self.history)
 
     def source(self) -> Path | Spreadsheet:
         return Path(self.location) if self.is_json else self.spreadsheet()
 
     def layout(self, given: LayoutOptions) -> tuple[list[str], dict[str, str]]:
-        """The tabs to read and what headers mean. The map of casebook.toml holds for the other headers."""
+        """The tabs to read and what headers mean: by flag, else for this bank, else under `[run]`."""
         linked = None if self.is_json else self.spreadsheet().linked_tab
-        tabs = names(given.get("tab") or self.settings.run.get("tab") or linked)
-        return tabs, self.settings.run.get("map", {}) | given.get("map", {})
+        usual, own = self.settings.run, self.settings.banks.get(self.settings_name, BankSettings())
+        # Options that were resolved hold those of `[run]` as if they were flags.
+        tab = None if own.tab and given.get("tab") == usual.get("tab") else given.get("tab")
+        flags = {} if given.get("map") == usual.get("map") else given.get("map", {})
+        return names(tab or own.tab or usual.get("tab") or linked), usual.get("map", {}) | own.map | flags
 
     def accept(self, bank: Bank) -> Bank:
         """Raise all of a bank's errors at once, pass on its warnings, and store its attachments."""

@@ -158,6 +158,11 @@ def parse_toml(text: str, place: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        if key := _unquoted_key(text, error):
+            raise CasebookError(
+                f'{place} is not valid TOML: {error}. The key {key} needs quotes: write "{key}" = …. '
+                "Only keys of English letters, digits, - and _ go without."
+            ) from error
         raise CasebookError(
             f"{place} is not valid TOML: {error}. "
             "Put text in straight quotes, and a Windows path in single quotes."
@@ -166,6 +171,15 @@ def parse_toml(text: str, place: str) -> dict[str, Any]:
         raise CasebookError(f"{place} nests its brackets too deeply. Remove some levels.") from None
     except ValueError:
         raise CasebookError(f"{place} has a number with too many digits. Shorten it.") from None
+
+
+def _unquoted_key(text: str, error: tomllib.TOMLDecodeError) -> str | None:
+    at = re.search(r"at line (\d+), column (\d+)", str(error))
+    line = text.split("\n")[int(at[1]) - 1][:2000] if at else ""
+    for key in re.finditer(r"(?:^|[{,])\s*(\w[\w -]*?)\s*=", line):
+        if at and key.start() < int(at[2]) <= key.end() and not re.fullmatch(r"[A-Za-z0-9_-]+", key[1]):
+            return key[1]
+    return None
 
 
 def parse_yaml(text: str, loader: Any, place: str, kind: str = "valid") -> Any:

@@ -75,11 +75,23 @@ _OTHER_TARGETS = ("model", "repeat", "agent", "mode", "answers", "answers_column
 
 
 class MapOptions(TypedDict, total=False):
-    map: Annotated[dict[str, str], Option("Say what a header means.", '"HEADER=column"')]
+    map: Annotated[
+        dict[str, str], Option("Say what a header, or a column's letter, means.", '"HEADER=column"')
+    ]
 
 
 class LayoutOptions(MapOptions, total=False):
     tab: Annotated[Names, Option("Read cases from this tab only.", "NAME")]
+
+
+class RememberOptions(LayoutOptions, total=False):
+    remember: Annotated[
+        bool,
+        Option(
+            "Save --map and --tab for this bank in casebook.toml.",
+            not_in_toml="is a flag, which writes in this file. Remove the line.",
+        ),
+    ]
 
 
 class FilterOptions(TypedDict, total=False):
@@ -108,7 +120,7 @@ class EndpointOptions(TypedDict, total=False):
 
 
 class PromptOptions(TypedDict, total=False):
-    prompt_version: Annotated[str, Option("A version on the Prompts tab, or else a label.", "VERSION")]
+    prompt_version: Annotated[Names, Option("A version on the Prompts tab, or else a label.", "VERSION")]
 
 
 class ModeOptions(TypedDict, total=False):
@@ -264,6 +276,7 @@ class RunOptions(
     JudgingOptions,
     SamplingOptions,
     SelectionOptions,
+    RememberOptions,
     OutputOptions,
     LimitOptions,
     GateOptions,
@@ -292,7 +305,7 @@ class _CutoffOption(TypedDict, total=False):
     model: Annotated[Names, Option("A model whose cut-off `--suite post-cutoff` goes by.", "NAME")]
 
 
-class CheckOptions(LayoutOptions, JudgingOptions, FilterOptions, _CutoffOption, LimitOptions, total=False):
+class CheckOptions(RememberOptions, JudgingOptions, FilterOptions, _CutoffOption, LimitOptions, total=False):
     pass
 
 
@@ -329,6 +342,13 @@ def flag(option: str) -> str:
 def names(value: Names | None) -> list[str]:
     """One name or several, each once."""
     return [value] if isinstance(value, str) else list(dict.fromkeys(value or ()))
+
+
+def one_version(options: PromptOptions) -> str | None:
+    versions = names(options.get("prompt_version"))
+    if len(versions) > 1:
+        raise CasebookError("Only `casebook run` takes several prompt versions. Give one --prompt-version.")
+    return versions[0] if versions else None
 
 
 def has_supplied_answers(options: SuppliedOptions) -> bool:

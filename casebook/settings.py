@@ -48,6 +48,13 @@ class Suite(Struct, frozen=True, forbid_unknown_fields=True):
     difficulty: Annotated[Names, Meta(description="Difficulties.")] = []
 
 
+class BankSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """How one bank is read, under its path from the workspace. `--remember` writes it."""
+
+    tab: Annotated[Names, Meta(description="The tabs that hold its cases.")] = []
+    map: Annotated[dict[str, str], Meta(description='What its headers mean: `"context" = "passage"`.')] = {}
+
+
 class SandboxSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Where code runs."""
 
@@ -77,6 +84,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         ),
     ] = {}
     run: RunOptions = field(default_factory=RunOptions)
+    banks: dict[str, BankSettings] = {}
     models: dict[str, Alias] = {}
     apps: dict[str, dict[str, Any]] = {}  # `AppTable` checks each when it is used
     agents: dict[str, AgentSpec] = {}
@@ -157,7 +165,12 @@ def _check_team_keys(data: dict[str, Any], path: Path) -> None:
 
 def _check_named_tables(data: dict[str, Any], path: Path) -> None:
     """One at a time, so that a mistake is placed by the table's name."""
-    for section, kind in (("models", Alias), ("agents", AgentSpec), ("suites", Suite)):
+    for section, kind in (
+        ("banks", BankSettings),
+        ("models", Alias),
+        ("agents", AgentSpec),
+        ("suites", Suite),
+    ):
         tables = data.get(section)
         for name, table in tables.items() if isinstance(tables, dict) else ():
             convert(table, kind, f"{path}, under [{section}.{name}]")

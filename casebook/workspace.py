@@ -11,6 +11,7 @@ from casebook.commands.archive import ArchiveResult, archive
 from casebook.commands.calibrate import Calibration, calibrate
 from casebook.commands.capture import capture
 from casebook.commands.check import CheckResult, check
+from casebook.commands.columns import ColumnList, list_columns, remember
 from casebook.commands.compare import Uncompared, compare
 from casebook.commands.connect import ConnectResult, connect
 from casebook.commands.doctor import Diagnosis, doctor
@@ -140,10 +141,27 @@ class Workspace:
         """List the bank's errors and warnings, its coverage, and what history says of its cases.
 
         Args:
-            deep: Also grade each case's known answers. Every option but `tab` and `map` needs this.
+            deep: Also grade each case's known answers. Every option but `tab`, `map` and `remember`
+                needs this.
         """
         context = self._context(on_progress)
         return check(context, _flags(context, options, CheckOptions), deep=deep)
+
+    @spelled_out
+    def columns(self, **options: Unpack[LayoutOptions]) -> ColumnList:
+        """Each filled column with its role and a few of its cells, and the choices for one in doubt."""
+        context = self._context()
+        return list_columns(context, _flags(context, options, LayoutOptions))
+
+    def set_columns(self, meanings: Mapping[str, str]) -> ColumnList:
+        """Save in casebook.toml what columns mean in this bank, and list them as they are then.
+
+        Args:
+            meanings: As `map` takes them: each header, to a column's name, `variable` or `metadata`.
+        """
+        context = self._context()
+        remember(context, check_options({"map": meanings}))
+        return list_columns(context, {})
 
     @spelled_out
     def sync(

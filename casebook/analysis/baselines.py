@@ -51,7 +51,7 @@ def baseline_of(header: RunHeader, summaries: Sequence[RunSummary]) -> RunSummar
         each
         for each in summaries
         if each.number < header.number
-        and each.header.command != header.command
+        and (each.header.command != header.command or each.header.model == header.model)
         and each.header.answering.mode == header.answering.mode
         and not each.damage
     ]

@@ -63,7 +63,7 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
     """One question under two system prompts, or in two programming languages, is there on purpose."""
 
     def setting(case: Case) -> tuple[str, str, str | None]:
-        given = case.tools, [each.identity for each in case.attachments]
+        given = case.tools, case.variables, [each.identity for each in case.attachments]
         return case.system_prompt, repr(given), case.coding.language if case.coding else None
 
     firsts: dict[object, int] = {}
@@ -77,7 +77,7 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
     distinct = [index for index in firsts.values() if not cases[index].synthetic]
     for earlier, later in near_pairs([questions[index] for index in distinct]):
         one, other = cases[distinct[earlier]], cases[distinct[later]]
-        if setting(one) == setting(other):
+        if setting(one) == setting(other) and not (one.passage_length and one.passage == other.passage):
             yield (
                 f"{bank.at(other)} is a near-duplicate of {bank.at(one)}: their questions differ in few "
                 "words. Keep both only if that difference is what you are testing."
@@ -88,6 +88,8 @@ def _leaks(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]
     versions = {version: comparable(text) for version, text in bank.prompts.items()}
     all_versions = "\n".join(versions.values())
     for case, question in zip(cases, questions, strict=True):
+        if case.options or case.passage_length:  # the key is meant to be found in those
+            question = comparable(case.stem)
         system = comparable(case.system_prompt)
         if not leaked_part(case, f"{question}\n{system}\n{all_versions}"):
             continue

@@ -1,5 +1,6 @@
 """`{{Header}}` in a text, and filling it from a row's cells."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 
@@ -29,3 +30,10 @@ def filled(text: str, variables: Mapping[str, str]) -> str:
         return text
     find = lookup(variables)
     return _PLACEHOLDER.sub(lambda at: at[0] if (value := find(at[1].strip())) is None else value, text)
+
+
+def columns_named_in(app: Mapping[str, object]) -> list[str]:
+    """The placeholders of an app's table that are not casebook's own."""
+    own = ("question", "messages", "system_prompt", "session", "id")
+    names = names_in(json.dumps(app, ensure_ascii=False, default=str))
+    return [name for name in names if name not in own and not name.startswith("env.")]

@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from casebook.cli.common import workspace
+from casebook.cli.doubts import settle_doubts
 from casebook.cli.flags import bank_argument, flags, json_flag
+from casebook.cli.render.notes import notes_shown
 from casebook.cli.render.progress import progress_shown
 from casebook.cli.render.terminal import say, show
 from casebook.options import CheckOptions
@@ -20,12 +22,13 @@ from casebook.options import CheckOptions
 def command(bank: str | None, as_json: bool, **options: Any) -> int:
     """List every problem in the bank, by tab and cell.
 
-    No model is called, unless --deep has a judge. Every option but --tab and --map goes with --deep,
-    which records nothing, and so cannot be resumed.
+    No model is called, unless --deep has a judge. Every option but --tab, --map and --remember goes with
+    --deep, which records nothing, and so cannot be resumed.
     """
     from casebook.cli.render.check import print_check
 
-    with progress_shown() if options["deep"] else nullcontext() as on_progress:
+    settle_doubts(bank, options, as_json=as_json)
+    with notes_shown(as_json), progress_shown() if options["deep"] else nullcontext() as on_progress:
         checked = workspace(bank).check(on_progress=on_progress, **options)
     for error in checked.errors:
         say(f"Error: {error}", fg="red", err=True)

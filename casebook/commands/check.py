@@ -1,15 +1,19 @@
 """`check`: every problem in the bank, by tab and cell."""
 
+from msgspec import field
+
 from casebook.analysis.marked_verdicts import apply_marks
 from casebook.audit.case_health import CaseHealth, health_of
 from casebook.audit.deep_check.result import DeepCheck
-from casebook.bank.bank import Bank
+from casebook.bank.bank import Bank, Column, RuleSplit
 from casebook.bank.coverage import Coverage, coverage_of
 from casebook.bank.lint import lint_bank
+from casebook.bank.roles import columns_of
+from casebook.commands.columns import remember
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import BAD_INPUT, DONE, INCOMPLETE, CommandResult
-from casebook.options import LayoutOptions, RunOptions, flag, options_of
+from casebook.options import RememberOptions, RunOptions, flag, options_of
 
 
 class CheckResult(CommandResult):
@@ -22,6 +26,8 @@ class CheckResult(CommandResult):
     spread: Coverage
     health: CaseHealth
     deep: DeepCheck | None = None
+    columns: list[Column] = field(default_factory=list)
+    splits: list[RuleSplit] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:
@@ -33,8 +39,10 @@ class CheckResult(CommandResult):
 
 
 def check(context: Context, flags: RunOptions, *, deep: bool) -> CheckResult:
-    if not deep and (astray := flags.keys() - options_of(LayoutOptions).keys()):
+    if not deep and (astray := flags.keys() - options_of(RememberOptions).keys()):
         raise CasebookError(f"{flag(min(astray))} serves only a deep check. Add --deep.")
+    if flags.get("remember"):
+        remember(context, flags)
     bank = context.read_bank(flags)
     enabled = [case for case in bank.cases if case.enabled]
     checked = CheckResult(
@@ -46,6 +54,8 @@ def check(context: Context, flags: RunOptions, *, deep: bool) -> CheckResult:
         warnings=bank.warnings + lint_bank(bank, context.root),
         spread=coverage_of(bank.cases, context.settings.targets),
         health=CaseHealth(),
+        columns=columns_of(bank),
+        splits=bank.splits,
     )
     try:
         checked.health = health_of(enabled, apply_marks(context.history.summaries(), context.history.marks()))

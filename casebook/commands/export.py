@@ -15,7 +15,7 @@ from casebook.context import Context, Location
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.files import replacing
-from casebook.options import ExportOptions, RunOptions, flag, only
+from casebook.options import ExportOptions, RunOptions, flag, one_version, only
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import bank_for, chosen_cases
 from casebook.planning.selection import select_cases
@@ -62,7 +62,7 @@ def export(
     if format == "prompts":
         from casebook.bank.exporters.portable import unasked_parts
 
-        _write_lines(path, _prompts(context.root / files, bank, cases, options.get("prompt_version")))
+        _write_lines(path, _prompts(context.root / files, bank, cases, one_version(options)))
         return ExportResult(format, str(path), len(cases), list(unasked_parts(cases)))
     from casebook.bank.exporters.inspect import write_inspect
     from casebook.bank.exporters.promptfoo import write_promptfoo

@@ -10,7 +10,7 @@ from casebook.bank.exporters.portable import unasked_parts
 from casebook.cases.case import Case
 from casebook.context import Context, Location, absolute
 from casebook.errors import CasebookError
-from casebook.options import RunOptions
+from casebook.options import RunOptions, one_version
 from casebook.planning.run_plan import bank_for, chosen_cases
 from casebook.planning.targets import prompt_text_for, template_for
 from casebook.runner.assignments import assignment_for
@@ -38,7 +38,7 @@ def write_work_trees(context: Context, out: Location, options: RunOptions) -> in
     refuse_if_used(folder)
     bank, files = bank_for(context, options)
     cases = chosen_cases(context, context.accept(bank).cases, options)
-    root, version = context.root / files, options.get("prompt_version")
+    root, version = context.root / files, one_version(options)
     text, template = prompt_text_for(bank, version), template_for(root, cases)
     for line in unasked_parts(cases):
         context.notify(line)

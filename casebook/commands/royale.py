@@ -25,6 +25,7 @@ from casebook.options import (
     SuppliedOptions,
     has_supplied_answers,
     names,
+    one_version,
     only,
     options_of,
 )
@@ -95,6 +96,7 @@ def _alone(context: Context) -> Iterator[None]:
 def _begin(context: Context, tournament: Tournament, given: RunOptions) -> Report:
     """The whole lineup is planned, so that it all judges, and only the survivors' runs are made."""
     options = _round_options(context, given)
+    one_version(options)
     bank, plans = plan_runs(context, options)
     lineup, mode = [plan.header.model for plan in plans], plans[0].header.answering.mode
     if tournament.rounds and (lineup, mode) != (

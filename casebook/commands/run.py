@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from casebook.bank.bank import Bank
 from casebook.commands.archive import apply_keep_tabs
+from casebook.commands.columns import remember, show_new_roles
 from casebook.commands.sync import bank_if_valid, write_cases
 from casebook.commands.triage import read_marks_first
 from casebook.context import Context
@@ -32,13 +33,19 @@ class DryRun(CommandResult):
 
 
 def run(context: Context, flags: RunOptions) -> Report:
+    if flags.get("remember"):
+        remember(context, flags)
     options = resolve(context.settings, flags)
     bank, plans = plan_runs(context, options)
+    show_new_roles(context, bank)
     return execute_and_publish(context, bank, plans, options)
 
 
 def dry_run(context: Context, flags: RunOptions) -> DryRun:
-    _, plans = plan_runs(context, resolve(context.settings, flags))
+    if flags.get("remember"):
+        remember(context, flags)
+    bank, plans = plan_runs(context, resolve(context.settings, flags))
+    show_new_roles(context, bank)
     return DryRun([estimate(plan, context.root) for plan in plans])
 
 

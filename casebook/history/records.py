@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, cast
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
+from casebook.bank.bank import Column
 from casebook.cases.case import Case
 from casebook.models.model import ModelSpec
 from casebook.options import JudgeCalls, Mode, RunOptions, check_options, only
@@ -140,6 +141,7 @@ class RunHeader(Struct, frozen=True, kw_only=True, tag="run"):
     cases: int
     selection: bool = False  # some of the bank's enabled cases were left out
     left_out: dict[str, int] = {}  # how many of the bank's cases are not in the run, by reason
+    columns: tuple[Column, ...] | None = None  # None in a run from release 0.1.0, which knew no roles
     frozen: str | None = None
     regrade_of: int | None = None
     origin: int | None = None  # the run that first got a regrade's answers

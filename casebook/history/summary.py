@@ -5,10 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from casebook.cases.case import Category
+from casebook.cases.case import Case, Category
 from casebook.cases.categories import main_category
+from casebook.cases.placeholders import columns_named_in, names_in
 from casebook.history.marks import Mark
-from casebook.history.records import RunHeader, SampleKey
+from casebook.history.records import AnswerConfig, RunHeader, SampleKey
 from casebook.history.run import Run
 from casebook.prompts import Attempt, total_usage
 from casebook.text import digest
@@ -85,6 +86,15 @@ def _answer_hash(attempt: Attempt) -> str:
     return digest(attempt.text, [turn.answer for turn in attempt.turns], attempt.sources, calls)
 
 
+def _system_hash(case: Case, answering: AnswerConfig) -> str:
+    """With the cells that this run's prompt version or app names, which are no part of the question."""
+    cells = []
+    if case.variables:
+        named = [*names_in(answering.prompt_text), *columns_named_in(answering.app or {})]
+        cells = [case.variables[name] for name in named if name in case.variables]
+    return digest(case.system_prompt, *cells) if case.system_prompt or cells else ""
+
+
 def _outcome(run: Run, key: SampleKey) -> Outcome:
     snapshot = run.cases[key[0]]
     case, answer, program = snapshot.case, run.answers.get(key), run.programs.get(key)
@@ -93,7 +103,7 @@ def _outcome(run: Run, key: SampleKey) -> Outcome:
         sample=key[1],
         question_hash=snapshot.question_hash,
         key_hash=snapshot.key_hash,
-        system_hash=digest(case.system_prompt) if case.system_prompt else "",
+        system_hash=_system_hash(case, run.header.answering),
         answer_hash=_answer_hash(answer.attempt) if answer else None,
         synthetic=case.synthetic,
         bank_category=main_category(case.failure_category),

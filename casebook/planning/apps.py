@@ -11,7 +11,7 @@ from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.records import AnswerConfig
-from casebook.options import RunOptions, flag, has_supplied_answers, names
+from casebook.options import RunOptions, flag, has_supplied_answers, names, one_version
 from casebook.prompts import Sampling
 from casebook.rubrics.judge_spec import CommandJudgeSpec
 from casebook.runner.prompt_builder import prompt_for
@@ -88,7 +88,7 @@ def app_config(
         unused += [each for each in ("api_base", "api_key_env") if each in options]
     if unused:
         context.notify(f"The app {name} is asked as its table says, without {', '.join(map(flag, unused))}.")
-    version = options.get("prompt_version")
+    version = one_version(options)
     is_label = version not in bank.prompts and (not takes(table, "system_prompt") or not bank.prompts)
     answering = replace(
         AnswerConfig.of(AppSpec(name, name, context.settings.apps[name])),

@@ -32,7 +32,9 @@ def grading_for(
     """`usual` judges serve when the options name none, and are the peers if they name peers."""
     peers = _peers(context, options, usual) if PEERS in names(options.get("judge")) else []
     judged = [case for case in cases if case.needs_judge or (peers and case.coding)]
-    judges = (peers or _named_judges(context, options) or list(usual)) if judged else []
+    # A choice needs no judge, but one that is named reads the answers whose choice is unclear.
+    wanted = judged or any(case.choice for case in cases)
+    judges = (peers or _named_judges(context, options) or list(usual)) if wanted else []
     if judged and not judges:
         raise CasebookError(
             f"No judge was named, and {counted(len(judged), 'case')} (first: {judged[0].id}) cannot be "
@@ -51,11 +53,11 @@ def grading_for(
         if any(isinstance(judge, ModelSpec | CommandJudgeSpec) for judge in judges)
         else ""
     )
-    if peers and judged:
+    if peers and wanted:
         instructions = with_quality_rules(instructions, context.root / files, cases)
     return GradingConfig(
         stored_judges=tuple(map(msgspec.to_builtins, judges)),
-        peers=bool(peers and judged),
+        peers=bool(peers and wanted),
         judge_calls=options["judge_calls"],
         instructions=instructions,
         sandbox=options["sandbox"],

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from casebook.analysis.baselines import find_run
 from casebook.analysis.flips import refuse_other_mode
 from casebook.bank.bank import Bank
+from casebook.bank.roles import columns_of
 from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
@@ -19,6 +20,7 @@ from casebook.options import Mode, RunOptions, SelectionOptions, SuppliedOptions
 from casebook.planning.apps import with_app_variables
 from casebook.planning.frozen_versions import thaw
 from casebook.planning.judges import grading_for
+from casebook.planning.prompt_versions import each_version
 from casebook.planning.selection import select_cases
 from casebook.planning.supplied_answers import answered_cases, read_supplied, read_work_trees
 from casebook.planning.targets import answer_config, target_names
@@ -31,7 +33,7 @@ Value = TypeVar("Value")
 
 
 def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan]]:
-    """One run for each model."""
+    """One run for each model and prompt version."""
     if len(sources := [flag(option) for option in options_of(SuppliedOptions) if option in options]) > 1:
         raise CasebookError(f"Give {sources[0]} or {sources[1]}, not both.")
     bank, files = bank_for(context, options)
@@ -47,11 +49,16 @@ def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan
     if supplied is not None:
         cases = answered_cases(context, cases, supplied)
     problems: list[str] = []
+    versions = each_version(context, bank, options)
     answer_configs = [
-        _gathering(problems, answer_config, context, bank, cases, options, name, files) for name in labels
+        _gathering(problems, answer_config, context, bank, cases, each, name, files)
+        for name in labels
+        for each in versions
     ]
     cases_by_run = [
-        _gathering(problems, with_app_variables, context, bank, cases, options, name) for name in labels
+        _gathering(problems, with_app_variables, context, bank, cases, each, name)
+        for name in labels
+        for each in versions
     ]
     grading = _gathering(problems, grading_for, context, cases, options, files)
     controls = _gathering(problems, controls_for, context, options, options["mode"])
@@ -105,6 +112,7 @@ def new_header(
             sorted((s.case.id, s.question_hash, s.key_hash, s.case.system_prompt) for s in snapshots)
         ),
         language=bank.language,
+        columns=tuple(columns_of(bank)),
         cases=len(snapshots),
         selection=len(snapshots) < enabled,
         left_out={reason: count for reason, count in left_out.items() if count > 0},

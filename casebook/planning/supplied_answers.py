@@ -10,7 +10,7 @@ from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.records import RunControls
-from casebook.options import RunOptions, SuppliedOptions
+from casebook.options import RunOptions, SuppliedOptions, names
 from casebook.planning.targets import template_for
 from casebook.prompts import Attempt
 from casebook.targets.supplied import SuppliedAnswers, read_answers, supplied_attempt
@@ -40,7 +40,7 @@ def read_work_trees(
 
     folder, root = Path(os.path.expanduser(options["work_trees"])), context.root / files
     if version := read_index(folder).prompt_version:
-        if options.get("prompt_version", version) != version:
+        if names(options.get("prompt_version")) not in ([], [version]):
             context.notify(
                 f"The work trees were written under prompt version {version}, so the run has that."
             )

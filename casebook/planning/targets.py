@@ -13,7 +13,15 @@ from casebook.errors import CasebookError
 from casebook.history.records import AnswerConfig, RunHeader
 from casebook.models.model import ModelSpec
 from casebook.models.pool import check_cap
-from casebook.options import LimitOptions, RunOptions, flag, has_supplied_answers, names, options_of
+from casebook.options import (
+    LimitOptions,
+    RunOptions,
+    flag,
+    has_supplied_answers,
+    names,
+    one_version,
+    options_of,
+)
 from casebook.planning.apps import app_config, is_app
 from casebook.prompts import Sampling
 from casebook.settings import FILE_NAME
@@ -57,8 +65,8 @@ def answer_config(
     answering = replace(
         AnswerConfig.of(_target(context, options, name)),
         mode=options["mode"],
-        prompt_version=options.get("prompt_version"),
-        prompt_text=prompt_text_for(bank, options.get("prompt_version")),
+        prompt_version=one_version(options),
+        prompt_text=prompt_text_for(bank, one_version(options)),
         environment=options.get("environment"),
         sampling=msgspec.convert(options, Sampling),
         template=template_for(context.root / files, cases),

@@ -22,6 +22,7 @@ class Submission(Struct, frozen=True):
     rules: tuple[Rule, ...]
     turns: tuple[Turn, ...] = ()
     calls_seen: bool = False
+    background: str = ""
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):

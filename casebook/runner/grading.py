@@ -64,7 +64,15 @@ def submissions(
     text, turns = replies_in(turns), () if plain else turns
     groups = [(rule,) for rule in rules] if calls == "per-rule" else [rules]
     return [
-        Submission(conversation, text, case.expected, group, turns=turns, calls_seen=answer.calls_seen)
+        Submission(
+            conversation,
+            text,
+            case.expected,
+            group,
+            background=case.background,
+            turns=turns,
+            calls_seen=answer.calls_seen,
+        )
         for group in groups
         if group
     ]

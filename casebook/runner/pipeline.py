@@ -25,6 +25,7 @@ from casebook.history.records import (
     Tested,
 )
 from casebook.programs.result import ProgramResult
+from casebook.rubrics.chosen_options import UNCLEAR, as_answered
 from casebook.rubrics.judge import Assessment, Judge, Submission
 from casebook.rubrics.scoring import unanswered
 from casebook.runner.grading import (
@@ -120,7 +121,7 @@ class Pipeline:
     async def _route(self, key: SampleKey) -> None:
         """Send an answered sample to its next stage, or grade it if none is left."""
         case, attempt = self._run.cases[key[0]].case, self._run.answers[key].attempt
-        program = self._run.programs.get(key)
+        case, program = as_answered(case, attempt.text), self._run.programs.get(key)
         if not (empty := unanswered(attempt)):
             refuse_ungradable(case, attempt, self._header.answering)
         if empty:
@@ -145,6 +146,9 @@ class Pipeline:
 
     async def _judge(self, key: SampleKey) -> None:
         case, answer = self._run.cases[key[0]].case, self._run.answers[key].attempt
+        case = as_answered(case, answer.text)
+        if not self._judges and self._run.cases[key[0]].case.choice:
+            raise Fault(UNCLEAR)
         given, calls = self._run.opinions.get(key, ()), self._header.grading.judge_calls
         program, judged = self._run.programs.get(key), as_judged(case, self._header.grading)
         shown = shown_to_judges(case, answer, program, self._header)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from casebook.attachments.messages import with_attachments
 from casebook.cases.case import Case
+from casebook.cases.placeholders import filled
 from casebook.prompts import Message, Prompt, Tool
 
 
@@ -14,7 +15,7 @@ def prompt_for(case: Case, *, prompt_text: str, template: str, files: Path) -> P
         from casebook.programs.instructions import render_task
 
         question = render_task(files, case, template)
-    system = "\n\n".join(text for text in (prompt_text, case.system_prompt) if text)
+    system = "\n\n".join(text for text in (filled(prompt_text, case.variables), case.system_prompt) if text)
     opening = (Message("system", system),) if system else ()
     tools = tuple(Tool(tool.name, tool.description, tool.parameters) for tool in case.tools)
     return Prompt(

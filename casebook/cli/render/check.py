@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from casebook.audit.case_health import CaseHealth
 from casebook.audit.deep_check.result import DeepCheck
+from casebook.bank.bank import RuleSplit
 from casebook.bank.coverage import Share
 from casebook.cli.render.terminal import say
 from casebook.commands.check import CheckResult
+from casebook.commands.columns import role_lines
 from casebook.reports.sentences import dollars
 from casebook.text import counted, excerpt
 
@@ -20,6 +22,9 @@ def print_check(checked: CheckResult) -> None:
         counted(len(checked.warnings), "warning"),
     ]
     say(f"{checked.bank}: {', '.join(count for count in counts if isinstance(count, str))}.", bold=True)
+    if checked.columns:
+        say("\n".join(["Columns:", *role_lines(checked.columns)]))
+    _print_splits(checked.splits)
     if not checked.errors:
         _print_shares("Domains", checked.spread.domains)
         _print_shares("Categories", checked.spread.categories)
@@ -28,6 +33,18 @@ def print_check(checked: CheckResult) -> None:
     _print_health(checked.health)
     if checked.deep:
         _print_deep(checked.deep)
+
+
+def _print_splits(splits: Sequence[RuleSplit], shown: int = 30) -> None:
+    if splits:
+        say("Rules, as they were split:")
+    for split in splits[:shown]:
+        say(f"  {split.place} ({split.id})")
+        for side, rules in (("must:    ", split.must_include), ("must not:", split.must_not_include)):
+            for rule in rules:
+                say(f"    {side} {excerpt(rule, 200)}")
+    if len(splits) > shown:
+        say(f"  And {counted(len(splits) - shown, 'more cell')}, which --json lists.")
 
 
 def _print_health(health: CaseHealth) -> None:
