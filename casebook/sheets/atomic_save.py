@@ -69,26 +69,31 @@ class Change:
         """
         os.link(self._target, self._original)
         content = self._temporary.read_bytes()
-        with self._original.open("r+b", buffering=0) as stream:
-            size = stream.seek(0, os.SEEK_END)
-            try:
+        size = self._original.stat().st_size
+        try:
+            with self._original.open("ab", buffering=0) as stream:
                 _write_all(stream, content[size:])  # A full disk shows here, while it can still be undone.
-                os.replace(self._temporary, self._target)
-            except BaseException:
-                stream.truncate(size)
-                raise
-            try:
-                stream.seek(0)
-                _write_all(stream, content)
-            except KeyboardInterrupt:
-                stream.seek(0)
-                _write_all(stream, content)
-                raise
-            finally:
-                if stream.tell() == len(content):
-                    stream.truncate()
-                    _flush(stream)
-                    os.replace(self._original, self._target)
+            # With the old file closed, since Windows replaces none that is open.
+            patiently(lambda: os.replace(self._temporary, self._target))
+        except BaseException:
+            os.truncate(self._original, size)
+            raise
+        is_written = False
+        try:
+            with self._original.open("r+b", buffering=0) as stream:
+                try:
+                    _write_all(stream, content)
+                except KeyboardInterrupt:
+                    stream.seek(0)
+                    _write_all(stream, content)
+                    raise
+                finally:
+                    if is_written := stream.tell() == len(content):
+                        stream.truncate()
+                        _flush(stream)
+        finally:
+            if is_written:
+                patiently(lambda: os.replace(self._original, self._target))
 
     def _clear(self) -> None:
         patiently(lambda: self._temporary.unlink(missing_ok=True))

@@ -2,6 +2,8 @@ import os
 import signal
 import subprocess
 import sys
+import zipfile
+from contextlib import ExitStack
 
 import pytest
 
@@ -15,18 +17,20 @@ from tests.sheets.excel.packages import change_parts, score_tab
 from tests.support.workbooks import make_workbook, tab_names
 
 PRELUDE = """
-import os, resource, signal, sys
+import os, signal, sys
 from casebook.sheets.locations import open_spreadsheet
 from casebook.sheets.protocol import Cell, Tab
 def publish(name):
     rows = [[Cell(f"[casebook {name}]")], *([Cell(os.urandom(50).hex())] for _ in range(300))]
     open_spreadsheet(sys.argv[1]).publish([Tab(name, name, rows)])
 """
+WINDOWS = sys.platform == "win32"
+posix_only = pytest.mark.skipif(WINDOWS, reason="Windows has no such thing")
 
 
 @pytest.fixture
 def path(tmp_path):
-    return make_workbook(tmp_path / "work" / "bank.xlsx", {"Cases": BANK})
+    return make_workbook(tmp_path / "我的文档" / "bank.xlsx", {"Cases": BANK})
 
 
 def publish(path, number=1, **options):
@@ -83,18 +87,19 @@ def test_waiting_for_another_command_has_an_end(path, monkeypatch, folder_locks)
 @pytest.mark.parametrize("step", ["os.fsync", "os.replace"])
 def test_a_kill_in_mid_write_leaves_the_workbook_whole(path, step):
     before = path.read_bytes()
-    killed = start(f"{step} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)\npublish('run a')", path)
+    killed = start(f"{step} = lambda *_: os.kill(os.getpid(), 9)\npublish('run a')", path)
     killed.communicate()
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == (9 if WINDOWS else -signal.SIGKILL)
     assert path.read_bytes() == before
     assert publish(path) == ["Run 1"]
     assert list(path.parent.iterdir()) == [path]
 
 
+@posix_only
 def test_a_full_disk_changes_nothing(path):
     before = path.read_bytes()
     _, errors = start(
-        "resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)); publish('run a')", path
+        "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)); publish('run a')", path
     ).communicate()
     assert "Unwritable" in errors
     assert "the disk is full" in errors
@@ -114,7 +119,7 @@ def test_the_latest_few_backups_are_kept(path, tmp_path):
         publish(path, run, backups=backups)
     kept = sorted(set(backups.iterdir()) - {mine})
     assert [len(tab_names(backup)) for backup in kept] == list(range(9 - BACKUPS_KEPT, 9))
-    assert {backup.stat().st_mode & 0o777 for backup in kept} == {0o600}
+    assert {backup.stat().st_mode & 0o777 for backup in kept} == {0o666 if WINDOWS else 0o600}
     assert mine.exists()
 
 
@@ -122,6 +127,7 @@ def test_no_change_is_made_without_its_backup(path):
     assert_refused(path, "cannot be saved", backups=path / "backups")
 
 
+@posix_only
 def test_permissions_owner_and_symbolic_links_are_kept(path, tmp_path):
     path.chmod(0o640)
     if os.geteuid() == 0:
@@ -149,12 +155,31 @@ def test_hard_links_are_kept(path, tmp_path):
     ("lock", "content", "program"),
     [
         ("~$bank.xlsx", "", "Excel"),
+        (".~bank.xlsx", "", "WPS"),
         (".~lock.bank.xlsx#", ",user,another-computer,01.01.2026 09:00,;", "LibreOffice"),
     ],
 )
 def test_an_open_workbook_is_refused_with_the_way_to_clear_a_stale_lock(path, lock, content, program):
     path.with_name(lock).write_text(content)
-    assert_refused(path, rf"open in {program}.*delete .*bank\.xlsx")
+    with ExitStack() as held:
+        if WINDOWS and program == "Excel":  # which holds its lock file for as long as it runs
+            import win32file
+
+            name = str(path.with_name(lock))
+            handle = win32file.CreateFile(
+                name, win32file.GENERIC_READ, 0, None, win32file.OPEN_EXISTING, 0, None
+            )
+            held.callback(handle.Close)
+        assert_refused(path, rf"open in {program}.*delete .*bank\.xlsx")
+
+
+def test_a_legacy_shared_workbook_is_refused(path):
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/revisionHeaders"
+    link = f'<Relationship Id="rId99" Type="{kind}" Target="revisions/revisionHeaders.xml"/>'
+    change_parts(path, {"xl/_rels/workbook.xml.rels": ("</Relationships>", f"{link}</Relationships>")})
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("xl/revisions/revisionHeaders.xml", "<headers/>")
+    assert_refused(path, "legacy shared workbook.*Unshare")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's list of processes")
@@ -172,6 +197,10 @@ def test_read_only_counts_even_for_an_administrator(path):
     path.chmod(0o444)
     assert_refused(path, "is read-only")
     path.chmod(0o644)
+
+
+@posix_only
+def test_a_read_only_folder_counts_even_for_an_administrator(path):
     path.parent.chmod(0o555)
     assert_refused(path, "folder that is read-only")
     path.parent.chmod(0o755)
