@@ -43,7 +43,9 @@ def now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
-def read_chain(path: Path, decoder: "msgspec.json.Decoder[Record]", chain: Chain) -> Iterator[Record]:
+def read_chain(
+    path: Path, decoder: "msgspec.json.Decoder[Record]", chain: Chain, newest: int = FORMAT
+) -> Iterator[Record]:
     """Yield the records and advance `chain`. A last line with no line end was never committed."""
     try:
         stream = patiently(lambda: path.open("rb"))
@@ -66,7 +68,7 @@ def read_chain(path: Path, decoder: "msgspec.json.Decoder[Record]", chain: Chain
             if chain.digests is not None:
                 chain.digests.add(stated)
             if chain.lines == 1:
-                _refuse_newer_format(line, path)
+                _refuse_newer_format(line, path, newest)
             try:
                 yield decoder.decode(line)
             except (msgspec.DecodeError, UnicodeDecodeError):
@@ -143,8 +145,8 @@ def _advance(chain: Chain, line: bytes, digest: str) -> None:
     chain.size += len(line)
 
 
-def _refuse_newer_format(line: bytes, path: Path) -> None:
+def _refuse_newer_format(line: bytes, path: Path, newest: int) -> None:
     with suppress(msgspec.DecodeError, UnicodeDecodeError):
         found = msgspec.json.decode(line, type=_Versioned).format
-        if found > FORMAT:
+        if found > newest:
             raise CasebookError(f"{path} is in format {found}, from a newer casebook. Upgrade casebook.")

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+# Of a history with placements. A casebook that knows nothing of those would misread it, and so must refuse.
+MERGED_FORMAT = 2
+
 
 class _LedgerEntry(Struct, frozen=True, kw_only=True):
     format: int

@@ -31,7 +31,7 @@ from casebook.history.journal import (
     read_header,
     read_journal,
 )
-from casebook.history.ledger import LedgerEntry, MarksAdded, RunClosed
+from casebook.history.ledger import MERGED_FORMAT, LedgerEntry, MarksAdded, RunClosed
 from casebook.history.marks import MERGED, Mark, in_order
 from casebook.history.placement import Placement, read_placement
 from casebook.history.records import Answer, CaseSnapshot, RunHeader
@@ -210,10 +210,22 @@ class History:
             shutil.rmtree(journal.path.parent)
 
     def ledger(self, chain: Chain | None = None) -> list[LedgerEntry]:
-        return self.renumbered(read_chain(self.folder / LEDGER, _LEDGER_DECODER, chain or Chain()))
+        return self.renumbered(
+            read_chain(self.folder / LEDGER, _LEDGER_DECODER, chain or Chain(), MERGED_FORMAT)
+        )
 
     def note(self, *entries: LedgerEntry) -> None:
         self._extend(LEDGER, self.ledger, entries)
+
+    def raise_format(self) -> None:
+        """Before the first placement. A damaged ledger is not sealed anew, which would hide the damage."""
+        with self.lock():
+            chain = Chain()
+            first, *rest = self.ledger(chain) or [MarksAdded(format=FORMAT, at=now(), head="")]
+            if first.format < MERGED_FORMAT and not chain.damage:
+                start_chain(
+                    self.folder / LEDGER, [msgspec.structs.replace(first, format=MERGED_FORMAT), *rest]
+                )
 
     def marks(self, chain: Chain | None = None) -> list[Mark]:
         """Oldest first. A log that was edited is flagged."""

@@ -49,6 +49,8 @@ class Merger:
         result.frozen += added
 
         matches = match_runs(history, copy, copy.history, self._runs_on_tabs())
+        if copy.intermixed or any(each.change == "added" for each in matches):
+            history.raise_format()
         version = partial(version_of, history, places, intermixed=copy.intermixed)
         take_runs(history, matches, version, intermixed=copy.intermixed)
         take_ledger(history, copy.history, matches)
