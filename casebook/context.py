@@ -198,13 +198,14 @@ class Context:
         flags = {} if given.get("map") == usual.get("map") else given.get("map", {})
         return names(tab or own.tab or usual.get("tab") or linked), usual.get("map", {}) | own.map | flags
 
-    def accept(self, bank: Bank) -> Bank:
+    def accept(self, bank: Bank, *, dry_run: bool = False) -> Bank:
         """Raise all of a bank's errors at once, pass on its warnings, and store its attachments."""
         for warning in bank.warnings:
             self.notify(warning)
         if bank.errors:
             raise CasebookError(*bank.errors)
-        self.store_attachments(bank)
+        if not dry_run:
+            self.store_attachments(bank)
         return bank
 
     def store_attachments(self, bank: Bank) -> None:

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from casebook.attachments.messages import with_attachments
 from casebook.bank.importers.fields import numbered
 from casebook.cases.case import Case, Rule
 from casebook.cases.case_json import from_json, to_json
@@ -88,10 +90,12 @@ async def draft_rules(model: Model, case: Case, domains: Sequence[str]) -> Case:
         )
 
     material = _shown(case) | {"bad_answer": case.bad_answer, "known_domains": domains}
-    return await _ask(model, _RULES_TASK, material, read)
+    return await _ask(model, _opening(_RULES_TASK, material, case, Path()), read)
 
 
-async def draft_variants(model: Model, parent: Case, count: int, existing: Sequence[Case]) -> list[Case]:
+async def draft_variants(
+    model: Model, parent: Case, count: int, existing: Sequence[Case], root: Path = Path()
+) -> list[Case]:
     """Up to `count` cases, with no ids, that differ from the parent and from `existing`."""
     blank = Case(
         "",
@@ -105,6 +109,7 @@ async def draft_variants(model: Model, parent: Case, count: int, existing: Seque
         enabled=False,
         private=parent.private,
         parent=parent.id,
+        attachments=parent.attachments,
         next_turns=parent.next_turns,
         tools=parent.tools,
     )
@@ -130,7 +135,7 @@ async def draft_variants(model: Model, parent: Case, count: int, existing: Seque
         "existing_variants": [case.user_input for case in existing],
         "count": count,
     }
-    return await _ask(model, _VARIANTS_TASK, material, read)
+    return await _ask(model, _opening(_VARIANTS_TASK, material, parent, root), read)
 
 
 def _shown(case: Case) -> dict[str, Any]:
@@ -158,9 +163,14 @@ def _rules(letter: str, lines: _Lines) -> tuple[Rule, ...]:
     return numbered(letter, (split_weight(storable(line)) for line in listed if line.strip(" .…")))
 
 
-async def _ask(model: Model, task: str, material: dict[str, Any], read: Callable[[Any], T]) -> T:
+def _opening(task: str, material: dict[str, Any], case: Case, root: Path) -> tuple[Message, ...]:
+    """A captured case holds its attachments' bytes itself, so it needs no `root`."""
+    messages = Message("system", task), Message("user", json.dumps(material, ensure_ascii=False, indent=1))
+    return with_attachments(messages, case, root)
+
+
+async def _ask(model: Model, opening: tuple[Message, ...], read: Callable[[Any], T]) -> T:
     """Ask until the reply can be read. Raises `Fault` if it never can."""
-    opening = (Message("system", task), Message("user", json.dumps(material, ensure_ascii=False, indent=1)))
     messages: tuple[Message, ...] = opening
     for _ in range(_TRIES):
         reply = await model.complete(Prompt(messages), Sampling())

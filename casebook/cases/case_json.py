@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from casebook.cases import values
-from casebook.cases.attachment import Attachment
+from casebook.cases.attachment import Attachment, NewAttachment
 from casebook.cases.case import Case, CodeTest, Coding, Rule, whole_question
 from casebook.cases.ids import derived_id, parse_id
 from casebook.cases.rule_text import check_rules, make_rule, split_weight
@@ -37,7 +37,7 @@ def to_json(case: Case) -> dict[str, Any]:
     if case.variables:
         question["variables"] = dict(case.variables)
     if case.attachments:
-        question["attachments"] = msgspec.json.decode(msgspec.json.encode(case.attachments))
+        question["attachments"] = [_attachment_json(each) for each in case.attachments]
     if case.next_turns:
         question["next_turns"] = list(case.next_turns)
     if case.tools:
@@ -63,6 +63,11 @@ def to_json(case: Case) -> dict[str, Any]:
         "evaluation": _evaluation_json(case),
         **{key: value for key, value in optional.items() if value is not None},
     }
+
+
+def _attachment_json(attachment: Attachment) -> Any:
+    recorded = attachment.without_data() if isinstance(attachment, NewAttachment) else attachment
+    return msgspec.json.decode(msgspec.json.encode(recorded))
 
 
 def _coding_json(coding: Coding) -> dict[str, Any]:

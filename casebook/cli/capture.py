@@ -30,8 +30,9 @@ from casebook.options import DraftOptions, MapOptions
 def command(bank: str | None, source: str | None, as_json: bool, **options: Any) -> int:
     """Turn saved conversations into rows.
 
-    Reads text or Markdown with "User:" and "Assistant:" lines, in English or Chinese, message JSON, and
-    ChatGPT and Claude data exports. A line "Wanted: …" in a file does what --wanted does.
+    Reads text or Markdown with a name before each turn, a CSV of messages, message JSON, the exports of
+    ChatGPT, Claude and Google AI Studio, or a screenshot.
+    A line "Wanted: …" in a file does what --wanted does.
     """
     from casebook.cli.render.new_rows import show_added
 

@@ -1,6 +1,7 @@
 """`capture`: saved conversations as rows."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -32,19 +33,30 @@ def capture(
     map: Mapping[str, str] | None,
     dry_run: bool,
 ) -> Added:
+    from casebook.attachments.incoming import checked
     from casebook.bank.capture.chat import cases_in, losses_in
+    from casebook.bank.capture.saved_files import SCREENSHOT_QUESTIONS, saved_file
     from casebook.bank.capture.sources import find_chats
+    from casebook.bank.headers import is_chinese
     from casebook.bank.model_drafts import draft_rules
 
-    found = find_chats(source if isinstance(source, bytes) else user_path(source), tuple(names(title)))
+    source = source if isinstance(source, bytes) else user_path(source)
+    found = find_chats(source, tuple(names(title)))
     if wanted and len(found.chats) == 1:  # said of this very conversation, so it beats the file's own line
         found.chats[0].wanted = dict.fromkeys(list(found.chats[0].wanted)[-1:], storable(wanted))
     labels = {"domain": domain and storable(domain), "tags": tuple(storable(each) for each in names(tag))}
-    cases = [
-        replace(case, **labels) for chat in found.chats for case in cases_in(chat, storable(wanted), turn)
-    ]
-    found.left_out += [loss for chat in found.chats for loss in losses_in(chat)]
+    cases = []
+    for chat in found.chats:
+        own = cases_in(chat, storable(wanted), turn)
+        found.left_out += losses_in(chat, own)
+        cases += [
+            checked(replace(case, **labels), partial(saved_file, source), found.left_out) for case in own
+        ]
     destination = open_destination(context, tab, map)
+    if cases[0].user_input == SCREENSHOT_QUESTIONS["en"] and (
+        destination.bank.language == "zh" or is_chinese(wanted)
+    ):
+        cases[0] = replace(cases[0], user_input=SCREENSHOT_QUESTIONS["zh"])
     faults: list[str] = []
     if model:
         new, held = split_new(destination.bank, cases)

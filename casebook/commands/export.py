@@ -1,5 +1,6 @@
 """`export`: cases or results in another format."""
 
+import base64
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,6 +21,7 @@ from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import bank_for, chosen_cases
 from casebook.planning.selection import select_cases
 from casebook.planning.targets import prompt_text_for, template_for
+from casebook.prompts import Message
 from casebook.reports.exports import predictions
 from casebook.reports.exports.tables import write_table
 from casebook.reports.reporter import Reporter
@@ -108,7 +110,21 @@ def _prompts(files: Path, bank: Bank, cases: Sequence[Case], version: str | None
     text, template = prompt_text_for(bank, version), template_for(files, cases)
     for case in cases:
         prompt = prompt_for(case, prompt_text=text, template=template, files=files)
-        yield {"id": case.id, "messages": prompt.messages}
+        yield {"id": case.id, "messages": [_exported(message) for message in prompt.messages]}
+
+
+def _exported(message: Message) -> object:
+    """With attachments, the content is OpenAI's list of parts."""
+    if not message.media:
+        return message
+    parts: list[object] = [{"type": "text", "text": message.content}] if message.content else []
+    for each in message.media:
+        url = f"data:{each.media_type};base64,{base64.b64encode(each.data).decode()}"
+        if each.media_type.startswith("image/"):
+            parts.append({"type": "image_url", "image_url": {"url": url}})
+        else:
+            parts.append({"type": "file", "file": {"filename": each.name, "file_data": url}})
+    return {"role": message.role, "content": parts}
 
 
 def _export_results(

@@ -17,7 +17,7 @@ from casebook.runner.assignments import assignment_for
 from casebook.runner.prompt_builder import prompt_for
 from casebook.runner.work_trees import FORMAT, INDEX, Index, Tree, start_hash
 from casebook.targets.agents.work_tree import TASK_FILE, refuse_if_used, write_out
-from casebook.text import digest
+from casebook.text import digest, excerpt
 
 _README = "README.txt"
 _INSTRUCTIONS = f"""\
@@ -42,6 +42,9 @@ def write_work_trees(context: Context, out: Location, options: RunOptions) -> in
     text, template = prompt_text_for(bank, version), template_for(root, cases)
     for line in unasked_parts(cases):
         context.notify(line)
+    if attached := [case.id for case in cases if case.attachments]:
+        context.notify(f"Left out, as a work tree holds no attachments: {excerpt(', '.join(attached))}.")
+        cases = [case for case in cases if not case.attachments]
     trees = {}
     for case, name in zip(cases, _folder_names(cases), strict=True):
         assignment = assignment_for(case, template, root)

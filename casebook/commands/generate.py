@@ -53,7 +53,7 @@ def generate(
 
     async def draft(writer: "Model", parent: Case) -> list[Case]:
         existing = variants[parent.id]
-        drafts = await draft_variants(writer, parent, count - len(existing), existing)
+        drafts = await draft_variants(writer, parent, count - len(existing), existing, context.root)
         if len(existing) + len(drafts) < count:
             left_out.append(f"{parent.id}: the model gave only {counted(len(drafts), 'new variant')}.")
         ids = (f"{parent.id}-v{number}" for number in range(1, count + len(destination.bank.places)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -31,6 +32,7 @@ def import_cases(
     map: Mapping[str, str] | None,
     dry_run: bool,
 ) -> Added:
+    from casebook.attachments import incoming, paths
     from casebook.bank.importers.source import ImportRequest
 
     if not context.has_bank:
@@ -53,6 +55,8 @@ def import_cases(
     )
     try:
         imported = request.select(importer.read(request))
+        beside = partial(paths.read, request.source.parent, bank_name=request.source.name)
+        imported.cases = [incoming.checked(case, beside, imported.left_out) for case in imported.cases]
         plan = destination.plan(imported.cases)
         refused = set(plan.refused)
         kept = [case for case in imported.cases if case.id not in refused]

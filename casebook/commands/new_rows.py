@@ -34,7 +34,9 @@ def open_destination(context: Context, tab: str | None, mapping: Mapping[str, st
 
 def destination_for(context: Context, bank: Bank | None, tab: str | None = None) -> Destination:
     sheet = None if context.is_json else context.spreadsheet()
-    return Destination(context.location, sheet, bank, tab, context.root / ".casebook" / "backups")
+    return Destination(
+        context.location, sheet, bank, tab, context.root / ".casebook" / "backups", context.root
+    )
 
 
 def draft_each(

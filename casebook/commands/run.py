@@ -44,7 +44,7 @@ def run(context: Context, flags: RunOptions) -> Report:
 def dry_run(context: Context, flags: RunOptions) -> DryRun:
     if flags.get("remember"):
         remember(context, flags)
-    bank, plans = plan_runs(context, resolve(context.settings, flags))
+    bank, plans = plan_runs(context, resolve(context.settings, flags), dry_run=True)
     show_new_roles(context, bank)
     return DryRun([estimate(plan, context.root) for plan in plans])
 

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from casebook.bank.bank import Bank
 from casebook.bank.variables import with_variables
+from casebook.cases.attachment import TEXT
 from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.records import AnswerConfig
 from casebook.options import RunOptions, flag, has_supplied_answers, names, one_version
-from casebook.prompts import Sampling
+from casebook.prompts import Media, Sampling
 from casebook.rubrics.judge_spec import CommandJudgeSpec
 from casebook.runner.prompt_builder import prompt_for
 from casebook.settings import FILE_NAME
@@ -109,12 +110,17 @@ def _name_unaskable(
     lacks: dict[tuple[str, str], list[str]] = {}
     for case in cases:
         prompt = prompt_for(
-            replace(case, coding=None) if case.coding else case,
+            replace(case, coding=None, attachments=()),
             prompt_text=answering.prompt_text,
             template="",
             files=context.root / files,
         )
-        for part in lacking(table, prompt.messages, bool(case.next_turns)):
+        # Only that there are pictures matters here, so their bytes are not loaded.
+        media = tuple(
+            Media(a.name, a.media_type, b"", a.sha256) for a in case.attachments if a.media_type != TEXT
+        )
+        messages = (*prompt.messages[:-1], replace(prompt.messages[-1], media=media))
+        for part in lacking(table, messages, bool(case.next_turns)):
             lacks.setdefault(lack_of(answering.target.name, table, part), []).append(case.id)
     for (what, fix), ids in lacks.items():
         context.notify(

@@ -32,13 +32,13 @@ from casebook.version import __version__
 Value = TypeVar("Value")
 
 
-def plan_runs(context: Context, options: RunOptions) -> tuple[Bank, list[RunPlan]]:
+def plan_runs(context: Context, options: RunOptions, *, dry_run: bool = False) -> tuple[Bank, list[RunPlan]]:
     """One run for each model and prompt version."""
     if len(sources := [flag(option) for option in options_of(SuppliedOptions) if option in options]) > 1:
         raise CasebookError(f"Give {sources[0]} or {sources[1]}, not both.")
     bank, files = bank_for(context, options)
     supplied = None if bank.errors else read_supplied(context, bank, options)
-    context.accept(bank)
+    context.accept(bank, dry_run=dry_run)
     labels = target_names(context, options)
     cases = select_cases(
         bank.cases, options, context.settings.suites, [context.described(name) for name in labels]

@@ -44,6 +44,11 @@ def read_rows(path: Path) -> list[list[str]]:
     return _load(path).rows
 
 
+def rows_in(data: bytes, name: str) -> list[list[str]]:
+    """The same, for bytes that are in no file of their own."""
+    return _parse(data, Path(name)).rows
+
+
 def write_rows(path: Path, rows: Iterable[Sequence[str | float | None]], *, bom: bool = True) -> None:
     """Write UTF-8, which Excel recognises only by its BOM. Text that looks like a formula stays text."""
     separator = _usual_separator(path)

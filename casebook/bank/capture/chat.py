@@ -1,6 +1,7 @@
 """A saved conversation, and the cases in it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
@@ -10,7 +11,15 @@ from casebook.bank.importers.fields import case_from_messages
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.prompts import Message
-from casebook.text import counted
+from casebook.text import counted, excerpt
+
+# What chat programs write in place of something that their export does not hold.
+_STAND_IN = re.compile(
+    r"[\[【<](?:图片|圖片|照片|截图|文件|附件|语音|视频|image|picture|photo|screenshot|file|attachment|media"
+    r"|voice|audio|video)(?:消息| ?\d+| (?:omitted|attached|message)|[:：][^\]】>\n]{1,80})?[\]】>]"
+    r"|!\[[^\]\n]*\]\((?!data:)[^)\n]+\)",
+    re.IGNORECASE,
+)
 
 
 class Chat(Struct):
@@ -23,6 +32,7 @@ class Chat(Struct):
     exported: bool = False  # it comes from a data export
     wanted: dict[int, str] = {}
     dropped: list[str] = []  # kinds of thing in it that are not text
+    guesses: list[str] = []  # what the user should check
 
 
 def cases_in(chat: Chat, wanted: str = "", turn: int | None = None) -> list[Case]:
@@ -53,10 +63,21 @@ def cases_in(chat: Chat, wanted: str = "", turn: int | None = None) -> list[Case
     return [_case(messages, end, sentence) for end, sentence in (marked or {answered[-1]: wanted}).items()]
 
 
-def losses_in(chat: Chat) -> Iterator[str]:
-    if chat.dropped:
-        kinds = " and ".join(dict.fromkeys(chat.dropped))
-        yield f"{chat.place}: it also holds {kinds}. Only its text was kept."
+def losses_in(chat: Chat, cases: Sequence[Case]) -> Iterator[str]:
+    """Of a chat and the cases that were made of it."""
+    attached = sum(len(message.media) for message in chat.messages)
+    later = ["a picture or file after the question"] * all(len(c.attachments) < attached for c in cases)
+    if kinds := " and ".join(dict.fromkeys(chat.dropped + later)):
+        yield f"{chat.place}: it also holds {kinds}, which the row does not."
+    asked = (text for case in cases for text in (case.user_input, *(t.content for t in case.conversation)))
+    if stand_ins := dict.fromkeys(excerpt(each, 40) for text in asked for each in _STAND_IN.findall(text)):
+        yield (
+            f"{chat.place}: {', '.join(stand_ins)} stands for a picture or file that was not saved with the "
+            "chat, so a model will see only those words. Put it in the row, under attachments."
+        )
+    elif stand_in := next(filter(None, (_STAND_IN.search(each.content) for each in chat.messages)), None):
+        yield f"{chat.place}: {excerpt(stand_in[0], 40)}, after the question, was not saved with the chat."
+    yield from (f"{chat.place}: {guess}" for guess in chat.guesses)
     # An answer under a name that is not known would reach the model as part of the question.
     if all(message.role != "assistant" for message in chat.messages) and any(
         "\n" in message.content for message in chat.messages if message.role == "user"
@@ -81,5 +102,12 @@ def _case(messages: list[Message], end: int, wanted: str) -> Case:
 
 def _joined(messages: list[Message]) -> list[Message]:
     """Some providers refuse two turns in a row from one speaker."""
-    runs = groupby(messages, key=lambda message: message.role)
-    return [Message(role, "\n\n".join(message.content for message in run)) for role, run in runs]
+    runs = [list(run) for _, run in groupby(messages, key=lambda message: message.role)]
+    return [
+        Message(
+            run[0].role,
+            "\n\n".join(message.content for message in run if message.content),
+            media=tuple(each for message in run for each in message.media),
+        )
+        for run in runs
+    ]

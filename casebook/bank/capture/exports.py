@@ -1,4 +1,4 @@
-"""Conversations as JSON: ChatGPT and Claude data exports, and lists of messages."""
+"""Conversations as JSON: ChatGPT and Claude data exports, Google AI Studio's files, and lists of messages."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from typing import Any
 
 from casebook.bank.capture.chat import Chat
 from casebook.bank.importers.fields import as_list, text_of
-from casebook.bank.importers.messages import is_message, read_messages, spoken
+from casebook.bank.importers.messages import is_message, read_messages, said, spoken
 from casebook.prompts import Message
 
 _MESSAGE_LISTS = ("messages", "conversation", "conversations", "contents", "history")
@@ -38,8 +38,10 @@ def _chat(place: str, value: Any) -> Chat | None:
         _add_chatgpt(chat, fields)
     elif isinstance(fields.get("chat_messages"), list):
         _add_claude(chat, fields)
+    elif isinstance(chunks := _part(fields, "chunkedPrompt").get("chunks"), list):
+        _add_ai_studio(chat, fields, chunks)
     elif found := next(filter(None, (read_messages(fields.get(key)) for key in _MESSAGE_LISTS)), None):
-        system = spoken(fields.get("system"))[0]
+        system = _instructions(fields)
         chat.messages = ([Message("system", system)] if system else []) + found[0]
         chat.dropped = found[1]
     else:
@@ -98,6 +100,25 @@ def _add_claude(chat: Chat, fields: dict[str, Any]) -> None:
             chat.dropped.append("a file")
 
 
+def _add_ai_studio(chat: Chat, fields: dict[str, Any], chunks: list[Any]) -> None:
+    _say(chat, "system", _instructions(fields))
+    for chunk in chunks:
+        if isinstance(chunk, dict) and not chunk.get("isThought"):
+            # `parts` is the same text again, in the pieces that it was streamed in.
+            pieces = "".join(spoken(part)[0] for part in as_list(chunk.get("parts")))
+            files = [{key: value} for key, value in chunk.items() if key.startswith(("inline", "drive"))]
+            _say(
+                chat,
+                "user" if chunk.get("role") == "user" else "assistant",
+                [chunk.get("text") or pieces, *files],
+            )
+
+
+def _instructions(fields: dict[str, Any]) -> str:
+    gemini = _part(fields, "systemInstruction") or _part(fields, "system_instruction")
+    return spoken(fields.get("system") or gemini.get("parts") or gemini.get("text"))[0]
+
+
 def _branch(nodes: dict[str, dict[str, Any]], leaf: str, parent: str) -> list[dict[str, Any]]:
     """The path that ends at `leaf`. Editing a message or asking again makes a branch beside it."""
     path: dict[str, dict[str, Any]] = {}
@@ -108,10 +129,11 @@ def _branch(nodes: dict[str, dict[str, Any]], leaf: str, parent: str) -> list[di
 
 
 def _say(chat: Chat, role: Any, body: object) -> None:
-    text, others = spoken(body)
+    text, media, others = said(role, body)
     chat.dropped += others
-    if role in ("system", "user", "assistant") and text.strip():
-        chat.messages.append(Message(role, _CITATION.sub("", text) if role == "assistant" else text))
+    if role in ("system", "user", "assistant") and (text.strip() or media):
+        text = _CITATION.sub("", text) if role == "assistant" else text
+        chat.messages.append(Message(role, text, media=media))
 
 
 def _part(fields: dict[str, Any], name: str) -> dict[str, Any]:

@@ -10,21 +10,27 @@ from typing import IO
 
 from msgspec import Struct
 
+from casebook.attachments.contents import MOST_BYTES, PICTURE_SUFFIXES, is_picture
 from casebook.bank.capture.chat import Chat
 from casebook.bank.capture.exports import read_chats
+from casebook.bank.capture.message_table import columns_in, read_table
+from casebook.bank.capture.saved_files import screenshot_chat
 from casebook.bank.capture.transcript import read_transcript
 from casebook.bank.importers.records import as_text, opened, read_values
 from casebook.errors import CasebookError
 from casebook.files import decode
+from casebook.sheets.csv_file import rows_in
 from casebook.text import counted, excerpt, storable
 
 PASTED = "the pasted text"
-_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".log", ".json", ".jsonl", ".gz", ".zip")
+_TABLES = (".csv", ".tsv")
+_SUFFIXES = (*_TABLES, "", ".txt", ".text", ".md", ".markdown", ".log", ".json", ".jsonl", ".gz", ".zip")
 _EXPORT = re.compile(r"conversations(?:[-_]\d+)?\.json")
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _TEXT_LIMIT = 32 * 2**20
 _TITLES_SHOWN = 10
 _ADVICE = 'Save it as text, with "User:" before each question and "Assistant:" before each answer.'
+_TABLE_ADVICE = 'Give it a row for each message, under the headers "speaker" and "message".'
 
 
 class Found(Struct):
@@ -74,8 +80,10 @@ def _worth_reading(names: list[str], left_out: list[str]) -> list[str]:
             kept += [str(path)] if _EXPORT.fullmatch(path.name) else []
         elif path.suffix.lower() in _SUFFIXES:
             kept.append(str(path))
+        elif path.suffix.lower() in PICTURE_SUFFIXES:
+            left_out.append(f"{path}: left out. To make a row of a picture, capture it alone, with --wanted.")
         else:
-            left_out.append(f"{path}: left out, because it is not text, Markdown or JSON. {_ADVICE}")
+            left_out.append(f"{path}: left out, because it is not text, Markdown, CSV or JSON. {_ADVICE}")
     return kept
 
 
@@ -85,9 +93,12 @@ def _in_path(path: Path, name: str, left_out: list[str]) -> Iterator[Chat]:
 
 
 def _in_file(stream: IO[bytes], name: str, left_out: list[str]) -> Iterator[Chat]:
-    is_zip = stream.read(4) == b"PK\x03\x04"
+    start = stream.read(64)
     stream.seek(0)
-    if not is_zip:
+    if is_picture(start):
+        yield screenshot_chat(stream.read(MOST_BYTES + 1), "the screenshot" if name == PASTED else name)
+        return
+    if not start.startswith(b"PK\x03\x04"):
         yield from _in_text(stream, name, left_out)
         return
     try:
@@ -112,7 +123,7 @@ def _in_text(stream: IO[bytes], name: str, left_out: list[str]) -> Iterator[Chat
     is_json = _JSON.match(text.read(4096)) or name.lower().endswith((".json", ".jsonl"))
     text.detach()
     stream.seek(0)
-    chats = read_chats(read_values(stream, name), name) if is_json else [_transcript(stream, name)]
+    chats = read_chats(read_values(stream, name), name) if is_json else _written(stream, name)
     empty = True
     for chat in chats:
         if any(message.role == "user" for message in chat.messages):
@@ -120,16 +131,21 @@ def _in_text(stream: IO[bytes], name: str, left_out: list[str]) -> Iterator[Chat
             chat.title = chat.title or ("" if chat.key else PurePosixPath(name).stem)
             yield chat
     if empty:
-        left_out.append(f"No conversation was found in {name}. {_ADVICE}")
+        advice = _TABLE_ADVICE if name.lower().endswith(_TABLES) else _ADVICE
+        left_out.append(f"No conversation was found in {name}. {advice}")
 
 
-def _transcript(stream: IO[bytes], name: str) -> Chat:
+def _written(stream: IO[bytes], name: str) -> Iterator[Chat]:
     data = stream.read(_TEXT_LIMIT + 1)
     if len(data) > _TEXT_LIMIT:
         raise CasebookError(
             f"{name} is over {_TEXT_LIMIT // 2**20} MiB, too long for one conversation. Split it."
         )
-    return read_transcript(storable(decode(data, name)), name)
+    if not name.lower().endswith(_TABLES):
+        text = storable(decode(data, name))
+        if not columns_in(re.split("[,;\t]", text[:1000].partition("\n")[0])):
+            return iter([read_transcript(text, name)])
+    return read_table(rows_in(data, name), name)
 
 
 def _all_unless_export(chats: Iterator[Chat], name: str) -> list[Chat]:

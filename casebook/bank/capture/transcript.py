@@ -2,13 +2,16 @@
 
 import re
 from bisect import bisect
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from casebook.bank.capture.chat import Chat
+from casebook.bank.capture.speakers import side_of, sides_of
+from casebook.bank.capture.support_chat import openings_in
 from casebook.prompts import Message
 
-Speaker = Literal["system", "user", "assistant", "wanted"]
+Speaker = Literal["system", "user", "assistant", "wanted", "notice"]
 
 _PRODUCTS = (
     r"(?:chat)?gpt|claude|gemini|copilot|deepseek|kimi|grok|qwen|llama|mistral|glm|perplexity"
@@ -58,18 +61,54 @@ class _Label(NamedTuple):
 def read_transcript(text: str, place: str, title: str = "") -> Chat:
     """A chat with no messages, if no line starts with a speaker."""
     lines = re.split(r"\r\n?|\n", text)
-    labels = _trusted(_labels(lines), lines)
-    labels = _unlabelled_question(labels, lines) + labels
-    chat = Chat(place, [], title)
+    chat, found = Chat(place, [], title), _labels(lines)
+    labels = _trusted(found, lines)
+    labels = _of_support_chat(found, labels, lines, chat) or _unlabelled_question(labels, lines) + labels
     for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=False):
         body = _RULER.sub("", "\n".join([label.rest, *lines[label.line + 1 : end]]))
         body = re.sub(r"\A\s*\n", "", body).rstrip()
         if body and label.speaker == "wanted":
             earlier = chat.wanted.get(len(chat.messages))
             chat.wanted[len(chat.messages)] = f"{earlier}\n{body}" if earlier else body
+        elif label.speaker == "notice":
+            chat.dropped.append("the system's notices")
         elif body and label.speaker != "wanted":
             chat.messages.append(Message(label.speaker, body))
     return chat
+
+
+def _of_support_chat(found: list[_Label], usual: list[_Label], lines: list[str], chat: Chat) -> list[_Label]:
+    """The turns by any steady names, where the `usual` labels do not account for the conversation."""
+    turns = [label for label in usual if label.speaker in ("user", "assistant")]
+    speakers = [label.speaker for label in turns]
+    is_whole = speakers == ["user", "assistant"] * (len(turns) // 2)
+    if is_whole and any(label.rank < _VAGUE for label in turns):
+        return []
+    openings = openings_in(lines, _outside_code(lines))
+    starts = {each.line for each in openings}
+    sure = [label for label in turns if label.rank == 0]
+    sides, guess = sides_of(
+        [(each.name, each.rest or "".join(lines[each.line + 1 : each.line + 2])) for each in openings]
+    )
+    spoken = [each for each in openings if sides[each.name] != "system"]
+    # A chat that someone quoted in their question is a part of it.
+    if len(spoken) <= len(turns) or any(label.line not in starts for label in sure):
+        return []
+    if not {"user", "assistant"} <= set(sides.values()):
+        return []
+    chat.guesses = [guess] if guess else []
+    first, last = spoken[0].line, max(number for number, line in enumerate(lines) if line.strip())
+    others = {
+        label.line: label
+        for label in found
+        if (label.speaker in ("system", "wanted") and label.line < first)
+        or (label.speaker == "wanted" and (label.rank == 0 or label.line == last))
+    }
+    labels = {
+        line: _Label(line, "notice" if side_of(name) == "system" else sides[name], 0, False, rest)
+        for line, name, rest in openings
+    }
+    return sorted((labels | others).values())
 
 
 def _unlabelled_question(labels: list[_Label], lines: list[str]) -> list[_Label]:
@@ -83,15 +122,17 @@ def _unlabelled_question(labels: list[_Label], lines: list[str]) -> list[_Label]
 
 def _labels(lines: list[str]) -> list[_Label]:
     """Every line outside code blocks that looks like a label."""
-    labels: list[_Label] = []
+    return [label for number in _outside_code(lines) if (label := _label(number, lines[number]))]
+
+
+def _outside_code(lines: list[str]) -> Iterator[int]:
     number = 0
     while number < len(lines):
+        yield number
         label = _label(number, lines[number])
-        labels += [label] if label else []
         if fence := _FENCE.fullmatch(label.rest if label else lines[number]):
             number = _closing_line(lines, number, fence[1])
         number += 1
-    return labels
 
 
 def _closing_line(lines: list[str], opening: int, fence: str) -> int:

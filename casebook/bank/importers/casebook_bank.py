@@ -3,12 +3,14 @@
 import shutil
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from casebook.bank.bank import Bank
 from casebook.bank.headers import column_of, squeezed
 from casebook.bank.importers.records import read_records
 from casebook.bank.importers.source import PROBLEMS, Imported, ImportRequest, Preview
 from casebook.bank.loader import read_bank
+from casebook.cases.attachment import NewAttachment
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.sheets.locations import (
@@ -45,7 +47,7 @@ def read(request: ImportRequest) -> Imported:
     derived = {case_id for table in bank.tables for case_id in table.derived}
     cases = sorted(bank.cases + bank.drafts, key=lambda case: order[case.id])
     cases = [replace(case, id="") if case.id in derived else case for case in cases]
-    imported = Imported([_moved(case, root, request) for case in cases])
+    imported = Imported([_moved(_with_bytes(case, bank), root, request) for case in cases])
     if bank.imported_history:
         imported.left_out.append(
             f"{bank.name}: execution_history and reviews stay with the bank that ran them."
@@ -75,6 +77,14 @@ def _workspace_of(path: Path) -> Path:
     folder = path.resolve().parent
     marked = (each for each in (folder, *folder.parents) if (each / "casebook.toml").is_file())
     return next(marked, folder.parent if folder.name == "cases" else folder)
+
+
+def _with_bytes(case: Case, bank: Bank) -> Case:
+    read = bank.attachment_sources
+    attachments = (
+        replace(NewAttachment(*astuple(each)), data=read[each.sha256]()) for each in case.attachments
+    )
+    return replace(case, attachments=tuple(attachments))
 
 
 def _moved(case: Case, root: Path, request: ImportRequest) -> Case:

@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from casebook.attachments.incoming import NO_WORDS
+from casebook.cases.attachment import Attachment, NewAttachment
 from casebook.cases.case import Case, Rule
 from casebook.cases.categories import parse_category
 from casebook.prompts import Message
@@ -67,12 +69,24 @@ def numbered(letter: str, rules: Iterable[tuple[str, float | None]]) -> tuple[Ru
 
 
 def case_from_messages(messages: Sequence[Message], case_id: str = "") -> Case | None:
-    """The case that asks these messages. None unless the user speaks last."""
-    turns = [message for message in messages if message.role != "system"]
+    """The case that asks these messages. None unless the user speaks last.
+
+    What was attached to any turn goes with the question, and is yet to be checked.
+    """
+    attachments = tuple(
+        NewAttachment("", each.name, data=each.data) if each.data else Attachment(each.name)
+        for message in messages
+        for each in message.media
+    )
+    turns = [
+        Message(message.role, message.content.strip() or NO_WORDS) if message.media else message
+        for message in messages
+        if message.role != "system"
+    ]
     if not turns or turns[-1].role != "user" or not turns[-1].content.strip():
         return None
     system = "\n\n".join(message.content for message in messages if message.role == "system")
-    return Case(case_id, turns[-1].content, system, tuple(turns[:-1]))
+    return Case(case_id, turns[-1].content, system, tuple(turns[:-1]), attachments=attachments)
 
 
 def described(case: Case, metadata: Mapping[str, Any]) -> Case:

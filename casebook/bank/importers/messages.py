@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from casebook.prompts import Message, Role
+from casebook.attachments.contents import from_base64
+from casebook.prompts import Media, Message, Role
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -18,6 +19,11 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _REASONING = ("thinking", "redacted_thinking", "reasoning", "token_budget")
+# Where OpenAI, Anthropic, Gemini, AI Studio, Inspect and ChatGPT's export keep a picture or a file.
+_HOLDERS = (
+    *("image_url", "file", "source", "inlineData", "inline_data", "inlineImage", "inlineFile"),
+    *("image", "document", "file_data", "asset_pointer"),
+)
 
 
 def is_message(value: object) -> bool:
@@ -32,13 +38,42 @@ def read_messages(values: object) -> tuple[list[Message], list[str]] | None:
     for value in values:
         role = _role(value)
         body = next((value[key] for key in ("content", "parts", "text", "value") if value.get(key)), "")
-        text, others = spoken(body)
+        beside = (
+            [{"image": image} for image in images] if isinstance(images := value.get("images"), list) else []
+        )
+        text, media, others = said(role, [*(body if isinstance(body, list) else [body]), *beside])
         dropped += others
         if role == "tool" or value.get("tool_calls"):
             dropped.append("tool use")
-        if role and role != "tool" and text.strip():
-            messages.append(Message(role, text))
+        if role and role != "tool" and (text.strip() or media):
+            messages.append(Message(role, text, media=media))
     return messages, list(dict.fromkeys(dropped))
+
+
+def said(role: object, body: object) -> tuple[str, tuple[Media, ...], list[str]]:
+    """Like `spoken`, with what a user attached. A file that is only named has no bytes yet."""
+    parts = [
+        (part, _media(part) if role == "user" else None)
+        for part in (body if isinstance(body, list) else [body])
+    ]
+    text, others = spoken([part for part, media in parts if not media])
+    return text, tuple(media for _, media in parts if media), others
+
+
+def _media(part: object) -> Media | None:
+    if not isinstance(part, dict) or "tool" in str(part.get("type")):
+        return None
+    held = next((part[key] for key in _HOLDERS if part.get(key)), None)
+    name = part.get("filename") or ""
+    if isinstance(held, dict):
+        if held.get("type") == "text" and isinstance(held.get("data"), str):
+            return Media(str(name), "", held["data"].encode(), "")
+        name = held.get("filename") or name
+        held = held.get("data") or held.get("file_data") or held.get("url")
+    if not isinstance(held, str):
+        return None
+    data = from_base64(held)
+    return Media(str(name) if data else held, "", data or b"", "")
 
 
 def spoken(body: object) -> tuple[str, list[str]]:
@@ -48,13 +83,19 @@ def spoken(body: object) -> tuple[str, list[str]]:
         if not isinstance(part, dict):
             texts.append("" if part is None else str(part))
             continue
-        kind = str(part.get("type") or part.get("content_type") or "a file")
+        kind = str(part.get("type") or part.get("content_type") or " ".join(part)).lower()
         if kind in _REASONING or part.get("thought"):
             continue
         if isinstance(part.get("text"), str):
             texts.append(part["text"])
         else:
-            others.append("tool use" if "tool" in kind else "a picture" if "image" in kind else "a file")
+            others.append(
+                "tool use"
+                if "tool" in kind or "function" in kind
+                else "a picture"
+                if "image" in kind
+                else "a file"
+            )
     return "\n\n".join(filter(None, texts)), others
 
 

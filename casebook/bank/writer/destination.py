@@ -1,10 +1,12 @@
 """A bank that is about to be written to, whatever it is kept in and whether or not it exists yet."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
+from casebook.attachments import store
 from casebook.bank.bank import Bank, CaseTable, quoted
 from casebook.bank.headers import header_for, squeezed
 from casebook.bank.writer import json_bank
@@ -17,6 +19,7 @@ from casebook.bank.writer.placement import (
     place_rows,
     plan_rows,
 )
+from casebook.cases.attachment import NewAttachment
 from casebook.cases.case import Case
 from casebook.errors import CasebookError, Unwritable
 from casebook.exit_codes import DONE, INCOMPLETE
@@ -65,7 +68,9 @@ class Destination:
         bank: Bank | None,
         tab: str | None,
         backups: Path | None,
+        root: Path,
     ) -> None:
+        self._root = root
         self._location, self._sheet, self._backups = location, sheet, backups
         self._suffix = "" if is_url(location) else Path(location).suffix.lower()
         if self._suffix not in (".json", *WORKBOOK_SUFFIXES, *DELIMITED_SUFFIXES) and not is_url(location):
@@ -94,6 +99,9 @@ class Destination:
             disabled=[case.id for case in plan.cases if not case.enabled],
             left_out=list(plan.left_out),
         )
+        for attachment in () if dry_run else (each for case in plan.cases for each in case.attachments):
+            if isinstance(attachment, NewAttachment):
+                store.keep(self._root, attachment, partial(bytes, attachment.data))
         try:
             if plan.cases and self._sheet:
                 self._write_rows(self._sheet, plan, added)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from casebook.bank.bank import Bank, CaseTable
 from casebook.cases.case import Case
-from casebook.cases.ids import derived_id
+from casebook.cases.ids import derived_id, id_with_attachments
 
 _NUMBERED = re.compile(r"(?!Q-\d{8}$)(\D*|.*\D[-_ /])(\d{1,6})")
 _FIRST_ID = "CASE-001"
@@ -47,6 +47,7 @@ def _question(case: Case) -> object:
         return case.coding.problem
     texts = [case.system_prompt, *(turn.content for turn in case.conversation), case.user_input]
     texts += [*case.next_turns, *(repr(tool) for tool in case.tools)]
+    texts += [each.sha256 for each in case.attachments]
     return tuple(" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
 
 
@@ -71,7 +72,8 @@ class IdAllocator:
             )[0]
 
     def named(self, case: Case) -> Case:
-        wanted = case.id or self._next() or derived_id(case.user_input, case.conversation)
+        derived = id_with_attachments(derived_id(case.user_input, case.conversation), case.attachments)
+        wanted = case.id or self._next() or derived
         name, copy = wanted, 1
         while name in self._taken or (name != case.id and name in self._reserved):
             copy += 1

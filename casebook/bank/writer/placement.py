@@ -139,7 +139,9 @@ class Placement(Struct):
 def place_rows(table: CaseTable, rows: Sequence[dict[str, str]], language: str) -> Placement:
     """The rows under the tab's last, in its columns and its spellings. A missing column goes at the end."""
     filled = [number for number, texts in enumerate(table.grid.rows) if "".join(texts).strip()]
-    first_row = max(table.header_row, *filled, *(row for row, _ in table.grid.faulty)) + 1
+    first_row = (
+        max(table.header_row, *filled, *(row for row, _ in (*table.grid.faulty, *table.grid.pictures))) + 1
+    )
     placement = Placement({}, first_row, [])
     refuse_headerless(table)
     rows = [_spread(row, table) for row in rows]
@@ -200,6 +202,7 @@ def free_column(table: CaseTable) -> int:
     """The first column after all that hold anything from the header down, with a header or without."""
     rows = table.grid.rows[table.header_row :]
     used = [index for texts in rows for index, text in enumerate(texts) if text.strip()]
+    used += [index for row, index in table.grid.pictures if row > table.header_row]
     return max([-1, *used, *(index for _, index in table.grid.faulty)]) + 1
 
 

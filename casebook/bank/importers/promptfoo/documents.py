@@ -40,13 +40,13 @@ def load(path: Path) -> Any:
     return values[0] if len(values) == 1 and isinstance(values[0], dict) else values
 
 
-def referred(folder: Path, reference: str) -> list[Path]:
+def referred(folder: Path, reference: str, also: tuple[str, ...] = ()) -> list[Path]:
     """The text files that a reference names. Only those in `folder` are read, as they go to a model."""
     name = reference.removeprefix(FILE)
     suffix = Path(name.partition(":")[0]).suffix.lower()
     if suffix in _CODE_SUFFIXES:
         raise Unusable(f"{reference} is code, which casebook never runs from a file")
-    if suffix not in _TEXT_SUFFIXES:
+    if suffix not in _TEXT_SUFFIXES + also:
         raise Unusable(f"{reference} does not name a text file on this computer")
     if Path(name).is_absolute() or inside(folder, name) is None:
         raise Unusable(f"{reference} is outside the folder of the file being imported")

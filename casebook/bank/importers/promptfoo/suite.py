@@ -1,16 +1,20 @@
 """The prompt and the tests of a promptfoo file, whichever way they are laid out."""
 
+import base64
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from casebook.attachments import paths
+from casebook.attachments.contents import PICTURE_SUFFIXES
 from casebook.bank.importers.datasets import Unusable
 from casebook.bank.importers.fields import Losses, as_list, decoded, text_of
 from casebook.bank.importers.promptfoo.assertions import from_cell
 from casebook.bank.importers.promptfoo.documents import FILE, load, referred, typed
 from casebook.bank.importers.records import TABLE_SUFFIXES, YAML_SUFFIXES, records_of
+from casebook.cases.attachment import PDF
 from casebook.errors import CasebookError
 from casebook.files import read_text
 
@@ -63,13 +67,24 @@ class PromptfooSuite:
         if isinstance(value, list):
             return [self.resolve(item) for item in value]
         if isinstance(value, str) and value.startswith((FILE, "package:")):
-            return read_text(referred(self.folder, value)[0]).strip()
+            attached = (*PICTURE_SUFFIXES, ".pdf")
+            path = referred(self.folder, value, attached)[0]
+            return self._inline(path) if path.suffix.lower() in attached else read_text(path).strip()
         return value
 
     def data(self, value: Any) -> Any:
         """A value, or the JSON or YAML that it holds or refers to, with its numbers as numbers."""
         is_file = isinstance(value, str) and value.startswith(FILE)
         return typed(load(referred(self.folder, value)[0]) if is_file else decoded(value))
+
+    def _inline(self, path: Path) -> str:
+        """As promptfoo hands a picture to a template. It becomes an attachment once the case is made."""
+        try:
+            data = paths.read(path.parent, path.name)
+        except CasebookError as error:
+            raise CasebookError(f"{path.name} {error}") from error
+        kind = PDF if path.suffix.lower() == ".pdf" else f"image/{path.suffix[1:].lower()}"
+        return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
     def mapping(self, value: Any) -> dict[str, Any]:
         """A mapping, or the one in the file that it refers to."""
