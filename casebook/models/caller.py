@@ -1,8 +1,8 @@
 """Requests to one model or app: they wait their turn, are retried, and stop at an outage."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -10,12 +10,14 @@ from casebook.errors import Fault, Outage, Refused
 from casebook.models.circuit_breaker import CircuitBreaker
 from casebook.models.concurrency import Slots
 from casebook.models.cost_cap import CostCap
+from casebook.models.deadline import deadline
 from casebook.models.failures import Failure, Kind
 from casebook.models.retries import LONGEST_RETRY_AFTER, backoff, is_exhausted, is_retryable
 from casebook.models.secrets import Secrets
 from casebook.text import counted, excerpt, printable
 
 Sent = TypeVar("Sent")
+Gate = Callable[[], AbstractAsyncContextManager[object]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class PoolResources:
 
 @dataclass(eq=False)
 class _Call:
+    gate: Gate
+    kin: str | None
     attempts: int = 0
     failures: list[Kind] = field(default_factory=list)
 
@@ -59,12 +63,20 @@ class Caller:
         """Raise the outage, if there is one."""
         self._breaker.check()
 
-    async def call(self, send: Callable[[], Awaitable[Sent]]) -> tuple[Sent, float]:
+    async def pause(self, seconds: float) -> None:
+        """Wait, unless an outage begins, which is raised."""
+        await self._breaker.pause(seconds)
+        self._breaker.check()
+
+    async def call(
+        self, send: Callable[[], Awaitable[Sent]], gate: Gate = nullcontext, kin: str | None = None
+    ) -> tuple[Sent, float]:
         """What `send` gave, and when that request left, by `time.perf_counter`. Or else a `Fault`.
 
-        `send` makes exactly one request, or raises `Failure`.
+        `send` makes exactly one request, or raises `Failure`. Each try is inside `gate` while it waits for
+        a slot. Calls of one `kin` may fail for a cause of their own, so they count as one towards an outage.
         """
-        call = _Call()
+        call = _Call(gate, kin)
         while True:
             is_probe = await self._breaker.wait_for_turn()
             try:
@@ -84,7 +96,8 @@ class Caller:
         if is_probe:
             await self._breaker.wait_for_probe()
         self._breaker.check()
-        await self._resources.slots.acquire(self._lane)
+        async with call.gate():
+            await self._resources.slots.acquire(self._lane)
         narrowings, started = self._lane.narrowings, time.perf_counter()
         try:
             self._breaker.check()
@@ -106,7 +119,7 @@ class Caller:
         """A failure is returned, so that no `Fault` is chained to text that may hold a key."""
         call.attempts += 1
         try:
-            async with asyncio.timeout(self._resources.timeout):
+            async with deadline(self._resources.timeout):
                 return await send()
         except Failure as failure:
             return failure
@@ -117,8 +130,11 @@ class Caller:
 
     def _give_up_if_hopeless(self, failure: Failure, call: _Call, was_probe: bool) -> None:
         if failure.kind is Kind.REQUEST:
-            raise Fault(f"{self.name} could not answer this request: {self._cause(failure)}")
-        if not is_retryable(failure) or self._breaker.note_failure(failure, call, was_probe, call.attempts):
+            fix = f" {failure.fix}" if failure.fix else ""
+            raise Fault(f"{self.name} could not answer this request: {self._cause(failure)}{fix}")
+        if not is_retryable(failure) or self._breaker.note_failure(
+            failure, call.kin or call, was_probe, call.attempts
+        ):
             self._stop(failure)
         self._breaker.check()
         call.failures.append(failure.kind)
@@ -132,7 +148,7 @@ class Caller:
     def _stop(self, failure: Failure) -> None:
         is_refusal = failure.kind in (Kind.KEY, Kind.MODEL, Kind.SETTING)
         what, fix = self._advise(failure) or self._diagnosis(failure)
-        outage = (Refused if is_refusal else Outage)(f"{what}: {self._cause(failure)} {fix}")
+        outage = (Refused if is_refusal else Outage)(f"{what}: {self._cause(failure)} {failure.fix or fix}")
         for breaker in self._neighbours.values() if failure.kind is Kind.UNREACHABLE else [self._breaker]:
             breaker.stop(outage)
 

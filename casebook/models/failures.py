@@ -22,19 +22,31 @@ class Kind(Enum):
 class Failure(Exception):
     """A route's report on one request. Its text is outside text, so it may echo a key."""
 
-    def __init__(self, kind: Kind, what: str, detail: str = "", retry_after: float | None = None) -> None:
+    def __init__(
+        self,
+        kind: Kind,
+        what: str,
+        detail: str = "",
+        retry_after: float | None = None,
+        *,
+        status: int | None = None,
+        fix: str | None = None,
+    ) -> None:
         super().__init__(what)
         self.kind = kind
         self.what = what
         self.detail = detail
         self.retry_after = retry_after
+        self.status = status
+        self.fix = fix  # where the route knows better than the usual advice for the kind
 
 
 _QUOTA = re.compile(
     r"insufficient[_ ](quota|balance|credits)|credit balance|billing_hard_limit|arrearage"
-    r"|exceeded_current_quota|budget[_ ](has been )?exceeded|PerDay",
+    r"|exceeded_current_quota|budget[_ ](has been )?exceeded|PerDay|余额不足",
     re.I,
 )
+_TOKENS_A_MINUTE = "error-code#token-limit"  # DashScope words this limit as if the account were empty
 _KEY = re.compile(
     r"api[_ -]?key[_ ](is )?(not valid|invalid|expired)|(invalid|incorrect)[_ ](x-)?api[_ -]?key", re.I
 )
@@ -44,7 +56,11 @@ _MODEL = re.compile(
     re.I,
 )
 _SETTING = re.compile(
-    r"unsupported[_ ](parameter|value)|unknown_parameter|unrecognized request argument", re.I
+    r"unsupported[_ ](parameter|value)|unknown_parameter|unrecognized request argument"
+    r'|"\w+: Extra inputs are not permitted|Unknown name \W+\w+\W+at .generation_config'
+    r"|invalid temperature|`(temperature|top_p|top_k|max_tokens)` (is deprecated|may only|must be)"
+    r"|max_tokens: \d+ > \d+|does not support thinking",
+    re.I,
 )
 _FLAGGED = re.compile(r"moderation|flagged|content[_ ](filter|policy)|guardrail", re.I)
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
@@ -60,10 +76,14 @@ def failure_of(status: int, headers: Mapping[str, str], body: bytes) -> Failure:
             f"HTTP {status}, a redirect, which casebook never follows",
             headers.get("location", ""),
         )
-    return Failure(_kind(status, text), f"HTTP {status}", _message(text), _retry_after(headers, text))
+    return Failure(
+        _kind(status, text), f"HTTP {status}", _message(text), _retry_after(headers, text), status=status
+    )
 
 
 def _kind(status: int, text: str) -> Kind:
+    if status == 429 and _TOKENS_A_MINUTE in text:
+        return Kind.LIMITED
     if status == 402 or (status in (400, 403, 429) and _QUOTA.search(text)):
         return Kind.QUOTA
     if status == 429:

@@ -1,22 +1,28 @@
 """A model behind an endpoint: its requests are made through a `Caller`, and are paid for."""
 
-from typing import Protocol
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from casebook.errors import Fault
 from casebook.models.caller import Caller, PoolResources
 from casebook.models.cost_cap import Forecast
 from casebook.models.failures import Failure, Kind
+from casebook.models.listings import listing_of
 from casebook.models.model import ModelSpec
-from casebook.models.prices import is_free
+from casebook.models.prices import estimate_prompt_tokens, is_free
+from casebook.models.quota import Quota
 from casebook.models.replies import Completion, reply_of
 from casebook.models.resolver import KEY_OPTIONS
+from casebook.models.routes.route import Route
 from casebook.prompts import Prompt, Reply, Sampling, Usage
 
-
-class Route(Protocol):
-    async def send(self, prompt: Prompt, sampling: Sampling) -> Completion:
-        """Make exactly one request, or raise `Failure`."""
-        ...
+_ABOUT_MEDIA = re.compile(
+    r"image|picture|vision|multi-?modal|pdf|\bfiles?\b|document|media|content.{0,20}type|图片", re.I
+)
+_MEDIA_FIX = (
+    "This case has an attachment. Ask a model that takes its kind, or leave the case out of this run."
+)
 
 
 class HostedModel:
@@ -26,6 +32,7 @@ class HostedModel:
         self._resources = resources
         self._endpoint = spec.api_base or spec.model.partition("/")[0]
         self._caller = Caller(spec.name, self._endpoint, spec.api_key_env, resources, self._diagnosis)
+        self._quota = Quota(spec.rpm, spec.tpm) if spec.rpm or spec.tpm else None
         self._forecast = Forecast(spec)
         self._is_capped = resources.cost_cap.cap is not None and not (spec.price and is_free(spec.price))
 
@@ -38,7 +45,7 @@ class HostedModel:
         cost_cap = self._resources.cost_cap
         held = await cost_cap.hold(self._forecast, prompt, sampling) if self._is_capped else None
         try:
-            completion, started = await self._caller.call(lambda: self._route.send(prompt, sampling))
+            completion, started = await self._call(prompt, sampling)
             completion = self._resources.secrets.clean_completion(completion)
             reply = reply_of(completion, self.name, self._spec.price, started)
         except Fault as fault:
@@ -51,6 +58,46 @@ class HostedModel:
         finally:
             if held is not None:
                 cost_cap.release(self._forecast, held)
+
+    async def _call(self, prompt: Prompt, sampling: Sampling) -> tuple[Completion, float]:
+        has_media = any(message.media for message in prompt.messages)
+        if has_media and listing_of(self._spec.model).supports_vision is False and _has_pictures(prompt):
+            raise Fault(f"{self.name} cannot see pictures. {_MEDIA_FIX}")
+        send, kin = (self._send_media, "media") if has_media else (self._route.send, None)
+        if (quota := self._quota) is None:
+            return await self._caller.call(lambda: send(prompt, sampling), kin=kin)
+        estimate = estimate_prompt_tokens(prompt)
+
+        @asynccontextmanager
+        async def gate() -> AsyncIterator[None]:
+            async with quota.queue:
+                await quota.wait(estimate, self._caller.pause)
+                yield
+
+        async def send_and_count() -> Completion:
+            charge, tokens = quota.charge(estimate), None
+            try:
+                completion = await send(prompt, sampling)
+                if completion.input_tokens is not None:
+                    tokens = completion.input_tokens + (completion.output_tokens or 0)
+                return completion
+            finally:
+                quota.settle(charge, tokens)
+
+        return await self._caller.call(send_and_count, gate, kin)
+
+    async def _send_media(self, prompt: Prompt, sampling: Sampling) -> Completion:
+        """Providers refuse attachments under many statuses, and none may stop the cases that have none."""
+        try:
+            return await self._route.send(prompt, sampling)
+        except Failure as failure:
+            said = re.sub(rf"\b{re.escape(self._spec.model.partition('/')[2])}\b", "", failure.detail)
+            is_about_media = failure.status in (400, 403, 404, 415, 422, 500, 501) and _ABOUT_MEDIA.search(
+                said
+            )
+            if failure.kind is Kind.REQUEST or (is_about_media and failure.kind is not Kind.QUOTA):
+                failure.kind, failure.fix = Kind.REQUEST, failure.fix or _MEDIA_FIX
+            raise
 
     def _pay(self, prompt: Prompt, usage: Usage, held: float | None) -> None:
         # A server that gives no token counts must not get round the cap.
@@ -72,3 +119,9 @@ class HostedModel:
             case Kind.SETTING:
                 return f"{name} refused a setting", "Leave that option or parameter out."
         return None
+
+
+def _has_pictures(prompt: Prompt) -> bool:
+    return any(
+        media.media_type.startswith("image/") for message in prompt.messages for media in message.media
+    )

@@ -4,6 +4,7 @@ import functools
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -11,6 +12,7 @@ import aiohttp
 from msgspec import Struct
 from yarl import URL
 
+from casebook.certificates import TRUST_FIX, UNTRUSTED, named_authorities, trusting_context
 from casebook.models.event_stream import Event, EventReader
 from casebook.models.failures import Failure, Kind
 from casebook.version import __version__
@@ -68,7 +70,7 @@ class HttpClient:
     def __init__(self) -> None:
         self._route = functools.cache(_address_and_proxy)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_fallback_certificates() or True),
+            connector=aiohttp.TCPConnector(limit=0, ssl=_certificates()),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             headers={"User-Agent": f"casebook/{__version__}"},
@@ -96,22 +98,18 @@ class HttpClient:
             raise Failure(Kind.UNREACHABLE, f"the proxy answered HTTP {error.status}") from None
         except aiohttp.InvalidURL:
             raise Failure(Kind.UNREACHABLE, "its address, or the proxy's, is not valid") from None
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise Failure(Kind.UNREACHABLE, UNTRUSTED, str(error.certificate_error), fix=TRUST_FIX) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Failure(Kind.UNREACHABLE, "no connection", str(error)) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             raise Failure(Kind.BROKEN, "a connection that broke", type(error).__name__) from None
 
 
-def _fallback_certificates() -> ssl.SSLContext | None:
-    """certifi's as well, where Python finds none of the system's, as with python.org's build for macOS."""
+def _certificates() -> ssl.SSLContext | bool:
+    """aiohttp's own context is ready made. It will do, unless Python finds no authorities at all."""
     paths = ssl.get_default_verify_paths()
-    if paths.cafile or paths.capath:
-        return None
-    import certifi
-
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())
-    return context
+    return trusting_context() if named_authorities() or not (paths.cafile or paths.capath) else True
 
 
 def _address_and_proxy(url: str) -> tuple[URL, str | None]:
@@ -119,6 +117,21 @@ def _address_and_proxy(url: str) -> tuple[URL, str | None]:
     address = URL(url, encoded=url.isascii())  # quoted afresh, a signed address would be refused
     proxies = getproxies()
     proxy = proxies.get(address.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(urlsplit(url).netloc):
+    if not proxy or _is_this_machine(address.host or "") or proxy_bypass(urlsplit(url).netloc):
         return address, None
-    return address, proxy if "://" in proxy else f"http://{proxy}"
+    scheme, has_scheme, _ = proxy.partition("://")
+    if has_scheme and scheme.lower() not in ("http", "https"):
+        variable = f"{address.scheme if proxies.get(address.scheme) else 'all'}_proxy".upper()
+        raise Failure(
+            Kind.UNREACHABLE,
+            f"{variable} names a {scheme}:// proxy, and casebook speaks only to HTTP proxies",
+            fix=f"Set {address.scheme.upper()}_PROXY to your proxy's http:// address.",
+        )
+    return address, proxy if has_scheme else f"http://{proxy}"
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"

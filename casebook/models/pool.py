@@ -10,6 +10,7 @@ from casebook.models.cost_cap import CostCap
 from casebook.models.hosted import HostedModel
 from casebook.models.model import Model, ModelSpec
 from casebook.models.resolver import key_of, prepare
+from casebook.models.routes.route import open_route
 
 if TYPE_CHECKING:
     from casebook.models.http import HttpClient
@@ -82,13 +83,7 @@ class ModelPool:
             self.resources.secrets.add(key)
         elif spec.api_base is None:
             self.resources.secrets.add_likely_keys()
-        if spec.model.startswith("openai/"):
-            from casebook.models.openai_chat import OpenAIChatRoute
-
-            return HostedModel(spec, OpenAIChatRoute(spec, key, self.http()), self.resources)
-        from casebook.models.litellm_route import LiteLLMRoute
-
-        return HostedModel(spec, LiteLLMRoute(spec, key, self.http()), self.resources)
+        return HostedModel(spec, open_route(spec, key, self.http()), self.resources)
 
 
 def check_cap(spec: ModelSpec, max_cost: float | None) -> None:

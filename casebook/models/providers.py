@@ -1,117 +1,109 @@
-"""Providers, their keys and their prices, read from litellm's data files without its slow import."""
+"""The table of providers that casebook calls itself. litellm calls all others."""
 
-import functools
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from typing import Literal
+from urllib.parse import urlsplit
 
-import msgspec
 from msgspec import Struct
-
-from casebook.models.model import Price
-
-OPENAI_ENDPOINT = "https://api.openai.com/v1"
+from msgspec.structs import replace
 
 
 class Provider(Struct, frozen=True):
+    address: str = ""  # its own, at which its listed prices hold
     keys: tuple[str, ...] = ()  # the variables that may hold its key, the usual one first
     endpoints: tuple[str, ...] = ()  # the variables that may move it to another address
-    host: str | None = None  # its own, at which its listed prices hold
+    protocol: Literal["openai", "anthropic", "gemini", "ollama", "litellm"] = "openai"
+    # Whether a run stores the address that such a variable gives. A stored address is a part of a judge's
+    # identity, so to change this would set new runs apart from old ones.
+    pins_endpoint: bool = True
+    # A second name, for the provider's host in another region. Beside an endpoint it is a model's name.
+    is_regional: bool = False
+    listed_as: str | None = None  # its name in the price table
+    renames: tuple[tuple[str, str], ...] = ()  # OpenAI's parameters that it calls otherwise
+    litellm_parameters: tuple[str, ...] = ()  # those that litellm builds with more than a new name
+
+    @property
+    def host(self) -> str | None:
+        return urlsplit(self.address).hostname
 
 
-# The providers whose keys are checked before a run. litellm finds the credentials of the others itself.
+def _named(name: str, address: str) -> Provider:
+    return Provider(address, (f"{name}_API_KEY",), (f"{name}_API_BASE",))
+
+
+def _elsewhere(provider: Provider, address: str, listed_as: str | None = None, *keys: str) -> Provider:
+    keys = (*keys, *provider.keys)
+    return replace(provider, address=address, keys=keys, endpoints=(), is_regional=True, listed_as=listed_as)
+
+
+_OLD_LIMIT = (("max_completion_tokens", "max_tokens"),)
+_OLLAMA = Provider("http://localhost:11434", (), ("OLLAMA_API_BASE",), "ollama")
+_DASHSCOPE = _named("DASHSCOPE", "https://dashscope.aliyuncs.com/compatible-mode/v1")
+_MOONSHOT = replace(_named("MOONSHOT", "https://api.moonshot.ai/v1"), renames=_OLD_LIMIT)
+_ZAI = replace(_named("ZAI", "https://api.z.ai/api/paas/v4"), pins_endpoint=False, renames=_OLD_LIMIT)
+_VOLCENGINE = Provider(
+    "https://ark.cn-beijing.volces.com/api/v3",
+    ("VOLCENGINE_API_KEY", "ARK_API_KEY"),
+    ("VOLCENGINE_API_BASE",),
+    pins_endpoint=False,
+    renames=_OLD_LIMIT,
+)
+
 PROVIDERS = {
-    "openai": Provider(("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE"), "api.openai.com"),
+    "openai": Provider(
+        "https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")
+    ),
     "anthropic": Provider(
-        ("ANTHROPIC_API_KEY",), ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"), "api.anthropic.com"
+        "https://api.anthropic.com",
+        ("ANTHROPIC_API_KEY",),
+        ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
+        "anthropic",
+        litellm_parameters=(
+            *("context_management", "mcp_servers", "output_format", "parallel_tool_calls"),
+            *("response_format", "service_tier", "speed", "tool_choice", "web_search_options"),
+        ),
     ),
     "gemini": Provider(
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"), ("GEMINI_API_BASE",), "generativelanguage.googleapis.com"
+        "https://generativelanguage.googleapis.com/v1beta",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        ("GEMINI_API_BASE",),
+        "gemini",
+        litellm_parameters=(
+            *("audio", "include_server_side_tool_invocations", "modalities", "parallel_tool_calls"),
+            *("service_tier", "tool_choice", "web_search_options"),
+        ),
     ),
-    "ollama": Provider((), ("OLLAMA_API_BASE",)),
-    "ollama_chat": Provider((), ("OLLAMA_API_BASE",)),
-    "deepseek": Provider(("DEEPSEEK_API_KEY",), ("DEEPSEEK_API_BASE",), "api.deepseek.com"),
-    "dashscope": Provider(("DASHSCOPE_API_KEY",), ("DASHSCOPE_API_BASE",)),
-    "moonshot": Provider(("MOONSHOT_API_KEY",), ("MOONSHOT_API_BASE",), "api.moonshot.ai"),
-    "mistral": Provider(("MISTRAL_API_KEY",), ("MISTRAL_API_BASE",), "api.mistral.ai"),
-    "groq": Provider(("GROQ_API_KEY",), ("GROQ_API_BASE",), "api.groq.com"),
-    "xai": Provider(("XAI_API_KEY",), ("XAI_API_BASE",), "api.x.ai"),
-    "openrouter": Provider(("OPENROUTER_API_KEY",), ("OPENROUTER_API_BASE",), "openrouter.ai"),
+    "ollama": _OLLAMA,
+    "ollama_chat": _OLLAMA,
+    "azure": Provider(
+        "", ("AZURE_API_KEY", "AZURE_OPENAI_API_KEY"), ("AZURE_API_BASE",), pins_endpoint=False
+    ),
+    "dashscope": _DASHSCOPE,
+    "dashscope_intl": _elsewhere(
+        _DASHSCOPE, "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "dashscope"
+    ),
+    "deepseek": replace(_named("DEEPSEEK", "https://api.deepseek.com"), renames=_OLD_LIMIT),
+    "groq": replace(
+        _named("GROQ", "https://api.groq.com/openai/v1"), litellm_parameters=("web_search_options",)
+    ),
+    "mistral": replace(
+        _named("MISTRAL", "https://api.mistral.ai/v1"),
+        renames=(*_OLD_LIMIT, ("seed", "random_seed")),
+        litellm_parameters=("thinking",),
+    ),
+    "moonshot": _MOONSHOT,
+    "moonshot_cn": _elsewhere(_MOONSHOT, "https://api.moonshot.cn/v1"),
+    "openrouter": _named("OPENROUTER", "https://openrouter.ai/api/v1"),
+    "volcengine": _VOLCENGINE,
+    "volcengine_intl": _elsewhere(_VOLCENGINE, "https://ark.ap-southeast.bytepluses.com/api/v3"),
+    "xai": replace(
+        _named("XAI", "https://api.x.ai/v1"), renames=_OLD_LIMIT, litellm_parameters=("web_search_options",)
+    ),
+    "zai": _ZAI,
+    "zai_cn": _elsewhere(_ZAI, "https://open.bigmodel.cn/api/paas/v4", None, "ZHIPUAI_API_KEY"),
 }
-# litellm serves these too, though its list leaves them out.
-_UNLISTED = ("cohere", "github", "hosted_vllm", "huggingface", "litellm_proxy", "llamafile", "lm_studio")
+_OTHER = Provider(protocol="litellm")
 
 
-class _Listing(Struct):
-    litellm_provider: str = ""
-    input_cost_per_token: float | None = None
-    output_cost_per_token: float | None = None
-    cache_read_input_token_cost: float | None = None
-    cache_creation_input_token_cost: float | None = None
-
-
-@functools.cache
-def provider_names() -> frozenset[str]:
-    """Every prefix under which litellm offers chat models."""
-    listed = _data_file("provider_endpoints_support_backup.json").get("providers", b"{}")
-    providers = msgspec.json.decode(listed, type=dict[str, dict[str, Any]])
-    chatting = (
-        name for name, about in providers.items() if about.get("endpoints", {}).get("chat_completions")
-    )
-    return frozenset([*PROVIDERS, *_UNLISTED, *chatting])
-
-
-def is_provider(name: str) -> bool:
-    return name in PROVIDERS or name in provider_names()
-
-
-def provider_of(bare_name: str) -> str | None:
-    """Who serves a model that is named with no prefix, such as `gpt-4o-mini`."""
-    if _listing(f"gemini/{bare_name}"):
-        return "gemini"
-    listing = _listing(bare_name)
-    return listing.litellm_provider if listing and is_provider(listing.litellm_provider) else None
-
-
-def listed_price(provider: str, name: str) -> Price | None:
-    listing = _listing(f"{provider}/{name}")
-    if listing is None:
-        listing = _listing(name)
-        if listing is None or not listing.litellm_provider.startswith(provider):
-            return None
-    # The table holds 0 for some hosted models whose price it does not know.
-    if not listing.input_cost_per_token or listing.output_cost_per_token is None:
-        return None
-    cached, written = listing.cache_read_input_token_cost, listing.cache_creation_input_token_cost
-    return Price(
-        input=_per_million(listing.input_cost_per_token),
-        output=_per_million(listing.output_cost_per_token),
-        cached_input=_per_million(cached) if cached else None,
-        cache_write=_per_million(written) if written else None,
-    )
-
-
-def _per_million(per_token: float) -> float:
-    return round(per_token * 1e6, 9)
-
-
-def _listing(name: str) -> _Listing | None:
-    entry = _data_file("model_prices_and_context_window_backup.json").get(name)
-    try:
-        return None if entry is None else msgspec.json.decode(entry, type=_Listing)
-    except msgspec.ValidationError:
-        return None
-
-
-@functools.cache
-def _data_file(name: str) -> dict[str, msgspec.Raw]:
-    """Entries are left unparsed, since a run needs one or two out of thousands."""
-    package = find_spec("litellm")
-    if package is None or package.origin is None:
-        return {}
-    try:
-        return msgspec.json.decode(
-            Path(package.origin).with_name(name).read_bytes(), type=dict[str, msgspec.Raw]
-        )
-    except (OSError, msgspec.DecodeError):
-        return {}
+def provider_row(model: str) -> Provider:
+    """The row for `PROVIDER/NAME`, or for a provider's name alone."""
+    return PROVIDERS.get(model.partition("/")[0], _OTHER)

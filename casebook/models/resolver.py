@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl, urlsplit
 from msgspec.structs import astuple, replace
 
 from casebook.errors import CasebookError
-from casebook.models import providers
+from casebook.models import listings
 from casebook.models.model import ModelSpec, Price
-from casebook.models.providers import OPENAI_ENDPOINT, PROVIDERS, Provider
+from casebook.models.providers import PROVIDERS, provider_row
 
 FREE = Price(0, 0)
 KEY_OPTIONS = "--api-key-env (--judge-api-key-env for a judge, or api_key_env in casebook.toml)"
@@ -31,6 +31,7 @@ _OWN_PARAMETERS = frozenset(
     {"model", "messages", "tools", "stream", "n", "api_base", "base_url", "custom_llm_provider", "timeout"}
     | {"drop_params", "additional_drop_params", "num_retries", "max_retries", "fallbacks", "mock_response"}
 )
+_OWN_EVEN_IN_EXTRA_BODY = ("model", "messages", "stream", "n")
 
 
 def prepare(spec: ModelSpec) -> ModelSpec:
@@ -50,8 +51,15 @@ def key_status() -> list[tuple[str, str, bool]]:
     return [
         (name, _first_set(provider.keys) or provider.keys[0], _first_set(provider.keys) is not None)
         for name, provider in PROVIDERS.items()
-        if provider.keys
+        if provider.keys and not provider.is_regional
     ]
+
+
+def address_of(spec: ModelSpec) -> str:
+    """Where the requests of a prepared model go, on a direct route."""
+    known = provider_row(spec.model)
+    variable = None if known.pins_endpoint else _first_set(known.endpoints)
+    return spec.api_base or (os.environ[variable].strip() if variable else known.address)
 
 
 def key_of(spec: ModelSpec) -> str | None:
@@ -76,14 +84,15 @@ def _provider_and_name(spec: ModelSpec) -> tuple[str, str]:
     model = spec.model.strip()
     prefix, slash, name = model.partition("/")
     if not model or (slash and not name):
-        raise CasebookError(f'"{spec.name}" names no model. Write it as in openai/gpt-4o-mini.')
-    if slash and (prefix == "local" or providers.is_provider(prefix)):
+        raise CasebookError(f'"{spec.name}" names no model. Write it as PROVIDER/MODEL.')
+    is_model_name = spec.api_base and provider_row(prefix).is_regional
+    if slash and not is_model_name and (prefix == "local" or listings.is_provider(prefix)):
         return prefix, name
     if spec.api_base or (not slash and _first_set(PROVIDERS["openai"].endpoints)):
         return "openai", model
-    if not slash and (provider := providers.provider_of(model)):
+    if not slash and (provider := listings.provider_of(model)):
         return provider, model
-    close = difflib.get_close_matches(prefix.lower(), sorted(providers.provider_names()), 1, 0.75)
+    close = difflib.get_close_matches(prefix.lower(), sorted(listings.provider_names()), 1, 0.75)
     hint = f" Did you mean {close[0]}/{name}?" if close and slash else ""
     raise CasebookError(
         f'casebook does not know who serves the model "{model}".{hint} Start its name with a provider '
@@ -101,16 +110,21 @@ def _pin_endpoint(spec: ModelSpec, provider: str) -> ModelSpec:
             )
         _check_address(spec.api_base, f"The endpoint of {spec.name}")
         return spec
-    known = PROVIDERS.get(provider, Provider())
+    known = provider_row(provider)
     key_variable = spec.api_key_env or _first_set(known.keys)
+    address = known.address if provider == "openai" else None
     if variable := _first_set(known.endpoints):
-        address = os.environ[variable].strip()
-        _check_address(address, variable)
-        if urlsplit(address).hostname != known.host:
+        moved = os.environ[variable].strip()
+        _check_address(moved, variable)
+        address = moved if known.pins_endpoint else None
+        if urlsplit(moved).hostname != known.host:
             return replace(spec, api_base=address, api_key_env=key_variable)
-    else:
-        address = OPENAI_ENDPOINT if provider == "openai" else ""
-    return replace(spec, api_base=address or None, api_key_env=key_variable or next(iter(known.keys), None))
+    elif provider == "azure":
+        raise CasebookError(
+            f"{spec.name} needs the address of your Azure resource. Set AZURE_API_BASE, as in: "
+            "export AZURE_API_BASE=https://NAME.openai.azure.com"
+        )
+    return replace(spec, api_base=address, api_key_env=key_variable or next(iter(known.keys), None))
 
 
 def _known_price(spec: ModelSpec, provider: str, name: str) -> Price | None:
@@ -119,9 +133,7 @@ def _known_price(spec: ModelSpec, provider: str, name: str) -> Price | None:
         return (
             FREE if host in (None, "localhost", "127.0.0.1", "::1") and not name.endswith("cloud") else None
         )
-    if host in (None, PROVIDERS.get(provider, Provider()).host):
-        return providers.listed_price(provider, name)
-    return None
+    return listings.listing_of(spec.model).price if host in (None, provider_row(provider).host) else None
 
 
 def _prepare_local(spec: ModelSpec, name: str) -> ModelSpec:
@@ -157,11 +169,16 @@ def _check_settings(spec: ModelSpec) -> None:
         )
     if spec.price and not all(part is None or 0 <= part < math.inf for part in astuple(spec.price)):
         raise CasebookError(f"{spec.name}: a price is US dollars per million tokens. Write 0 or more.")
+    for table in ("extra_body", "extra_headers", "headers"):
+        if not isinstance(spec.parameters.get(table, {}), dict):
+            raise CasebookError(f"{spec.name}: {table} is a table. Write it as in {table} = {{name = 1}}.")
+    extra = [name for name in spec.parameters.get("extra_body", ()) if name in _OWN_EVEN_IN_EXTRA_BODY]
+    if own := next((name for name in [*spec.parameters, *extra] if name in _OWN_PARAMETERS), None):
+        instead = ", and write stream = true beside them" if own == "stream" else ""
+        raise CasebookError(
+            f"{spec.name}: casebook sets {own} itself. Take it out of the model's parameters{instead}."
+        )
     for parameter, value in spec.parameters.items():
-        if parameter in _OWN_PARAMETERS:
-            raise CasebookError(
-                f"{spec.name}: casebook sets {parameter} itself. Take it out of the model's parameters."
-            )
         names = [parameter, *value] if isinstance(value, dict) and "headers" in parameter else [parameter]
         if any(map(_SECRET_NAME.search, names)) and parameter != "prompt_cache_key":
             raise CasebookError(

@@ -9,13 +9,18 @@ from typing import Any
 from casebook.cases.case import Category, Rule
 from casebook.cases.categories import main_category
 from casebook.rubrics.judge import Finding
+from casebook.rubrics.verdict_repair import TRUTH, repaired, with_latex_restored
 from casebook.text import storable
 
-_LANDMARK = re.compile(r'<(?P<closing>/?)(?P<tag>think|thinking|reasoning)>|\{\s*"|"rules"\s*:', re.I)
+_LANDMARK = re.compile(
+    r"<(?P<closing>/?)(?P<tag>think|thinking|thought|reasoning)>"
+    r"""|\{\s*(?:["']|(?:rules|category)\s*:)|["']rules["']\s*:""",
+    re.I,
+)
 _RULE_LIST = re.compile(r'"rules"\s*:\s*(?=\[)')
+_RULES_FIRST = re.compile(r"""\{\s*["']?rules["']?\s*:""")
 # Not strict, since judges put real line breaks in their quotes.
 _DECODER = json.JSONDecoder(strict=False)
-_TRUTH = {"true": True, "false": False}
 _NO_QUOTE = frozenset({"n/a", "na", "none", "null", "-", "...", "…", "无"})
 
 Verdict = dict[str, Any]
@@ -32,10 +37,10 @@ def read_verdict(
 
     A broken last verdict is not replaced by an earlier one, which the judge was taking back.
     """
-    verdicts = _verdicts_outside_reasoning(reply)
+    verdicts, were_repaired = _verdicts_outside_reasoning(reply)
     if not verdicts:
         raise Unreadable('it holds no JSON object with a "rules" list')
-    planted = [entries for text in shown for entries in _rule_lists(text)]
+    planted = [entries for text in shown for entries in _rule_lists(text, were_repaired)]
     own = [verdict for verdict in verdicts if verdict is None or verdict["rules"] not in planted]
     if not own:
         raise Unreadable("it only copies a verdict from the request")
@@ -46,10 +51,13 @@ def read_verdict(
     return _findings(verdict["rules"], rules), main_category(category) if isinstance(category, str) else None
 
 
-def _verdicts_outside_reasoning(reply: str) -> list[Verdict | None]:
-    """Verdicts in order, with None for a broken one. Tags inside a verdict's strings are just text."""
+def _verdicts_outside_reasoning(reply: str) -> tuple[list[Verdict | None], bool]:
+    """Verdicts in order, with None for a broken one, and whether any was repaired.
+
+    Tags inside a verdict's strings are just text.
+    """
     verdicts: list[Verdict | None] = []
-    position = 0
+    position, were_repaired = 0, False
     while found := _LANDMARK.search(reply, position):
         position = found.end()
         if found["closing"]:  # some chat templates supply the opening tag themselves
@@ -57,19 +65,27 @@ def _verdicts_outside_reasoning(reply: str) -> list[Verdict | None]:
         elif found["tag"]:
             closing = re.compile(f"</{found['tag']}>", re.I).search(reply, position)
             if not closing:
-                return []
+                return [], False
             position = closing.end()
         elif not found[0].startswith("{"):
             verdicts.append(None)
         elif decoded := _decode(reply, found.start()):
             verdicts.append(decoded[0])
             position = decoded[1]
+        elif decoded := repaired(reply, found.start()):
+            verdicts.append(decoded[0])
+            position, were_repaired = decoded[1], True
+        elif _RULES_FIRST.match(reply, found.start()):
+            verdicts.append(None)
         else:
             position = found.start() + 1
-    return verdicts
+    return verdicts, were_repaired
 
 
-def _rule_lists(text: str) -> Iterator[list[Any]]:
+def _rule_lists(text: str, repairing: bool) -> Iterator[list[Any]]:
+    for found in _LANDMARK.finditer(text) if repairing else ():
+        if verdict := repaired(text, found.start()):
+            yield verdict[0]["rules"]
     for found in _RULE_LIST.finditer(text):
         with suppress(ValueError, RecursionError):
             yield _DECODER.raw_decode(text, found.end())[0]
@@ -100,7 +116,7 @@ def _findings(entries: list[Any], rules: Sequence[Rule]) -> tuple[Finding, ...]:
 def _finding(rule_id: str, entry: dict[str, Any]) -> Finding:
     present = entry.get("present")
     if isinstance(present, str):
-        present = _TRUTH.get(present.strip().lower())
+        present = TRUTH.get(present.strip().lower())
     if not isinstance(present, bool):
         raise Unreadable(f'"present" is not true or false for {rule_id}')
     quote = _text(entry.get("quote"))
@@ -110,4 +126,4 @@ def _finding(rule_id: str, entry: dict[str, Any]) -> Finding:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else storable(str(value)).strip()
+    return "" if value is None else storable(with_latex_restored(str(value))).strip()

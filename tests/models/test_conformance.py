@@ -1,20 +1,39 @@
 """What every route must do, over real HTTP in each provider's own protocol, or on a real tiny model."""
 
 import asyncio
+import base64
 import json
 import logging
 import traceback
 
 import pytest
+from msgspec.structs import replace
 
 from casebook.errors import Fault, Outage, Refused
 from casebook.models.model import ModelSpec, Price
-from casebook.prompts import Message, Prompt, Reply, Sampling, Tool
+from casebook.prompts import Media, Message, Prompt, Reply, Sampling, Tool
 from tests.models.calls import ask, ask_many, in_pool, outcome, question, spec_for
-from tests.support.providers import HALF_JSON, HALF_SENT, HANG, HTML, RESET, ProviderServer, Raw, Say, error
+from tests.support.providers import (
+    HALF_JSON,
+    HALF_SENT,
+    HANG,
+    HTML,
+    RESET,
+    SIGNATURE,
+    ProviderServer,
+    Raw,
+    Say,
+    error,
+)
 
-# moonshot stands for the many providers that litellm reaches through OpenAI's SDK.
-HOSTED = ["openai/m", "anthropic/claude-sonnet-4-5", "gemini/gemini-2.5-pro", "ollama/m", "moonshot/m"]
+DIRECT = ["openai/m", "openai/responses/m", "anthropic/claude-haiku-4-5", "gemini/gemini-2.5-pro", "ollama/m"]
+# litellm reaches the first through its own HTTP handler, and the second through OpenAI's SDK.
+THROUGH_LITELLM = ["hosted_vllm/m", "lm_studio/m"]
+HOSTED = [*DIRECT, *THROUGH_LITELLM]
+WAYS = [*((model, False) for model in HOSTED), *((model, True) for model in [*DIRECT, THROUGH_LITELLM[0]])]
+TOOLS = (Tool("read_file", "Reads a file.", {"type": "object", "properties": {"path": {"type": "string"}}}),)
+PICTURE = Media("a.png", "image/png", b"\x89PNG and so on", "1")
+DOCUMENT = Media("b.pdf", "application/pdf", b"%PDF and so on", "2")
 KEY = "sk-0123456789/secret"
 CONVERSATION = Prompt(
     (
@@ -59,20 +78,26 @@ class TestEveryRoute:
         assert (name, type(reply)) == ("mine", Reply)
 
 
-@pytest.mark.parametrize("model", HOSTED)
+def showing(*media):
+    return Prompt((Message("user", "What is this?", media=media),))
+
+
+@pytest.mark.parametrize(("model", "stream"), WAYS)
 class TestEveryHostedRoute:
-    @pytest.fixture
-    def spec(self, model, provider, monkeypatch):
+    @pytest.fixture(autouse=True)
+    def spec(self, model, stream, provider, monkeypatch):
         monkeypatch.setenv("MY_KEY", KEY)
-        return spec_for(provider, model, api_key_env="MY_KEY", price=Price(1, 10, 0.1))
+        return spec_for(provider, model, api_key_env="MY_KEY", price=Price(1, 10, 0.1), stream=stream)
 
     def test_one_call_is_one_plain_request_with_the_whole_conversation(self, spec, provider, capsys):
-        assert ask(spec, CONVERSATION).text == "Hello."
+        reply = ask(spec, CONVERSATION)
+        assert (reply.text, reply.finish_reason, reply.served_model[-6:]) == ("Hello.", "stop", "served")
+        assert (reply.usage.first_token_ms is not None) == spec.stream
         [request] = provider.requests
         assert all(message.content in request.text for message in CONVERSATION.messages)
         assert KEY in request.text
         assert "temperature" not in request.text
-        assert not request.body.get("stream")
+        assert request.streamed == spec.stream
         assert capsys.readouterr().out == ""
 
     def test_sampling_is_sent_when_asked_for(self, spec, provider):
@@ -91,7 +116,7 @@ class TestEveryHostedRoute:
         assert len({request.text for request in provider.requests}) == 1
 
     def test_a_named_endpoint_never_gets_a_providers_key(self, model, provider, monkeypatch):
-        for name in ("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE", "OLLAMA", "MOONSHOT"):
+        for name in ("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE", "OLLAMA", "HOSTED_VLLM", "LM_STUDIO"):
             monkeypatch.setenv(f"{name}_API_KEY", KEY)
         monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", KEY)
         assert ask(spec_for(provider, model)).usage.cost_usd == (0 if "ollama" in model else None)
@@ -121,17 +146,56 @@ class TestEveryHostedRoute:
         assert ask(spec).text == "=1+1 \x1b \ufffe \ufffd 问" + "x" * 60_000
 
     def test_a_block_is_a_fault_and_a_written_refusal_is_an_answer(self, model, spec, provider):
-        if "ollama" in model:
-            pytest.skip("Ollama has no content filter")
-        # Gemini's block also withdraws whatever had been written.
-        provider.script += [
-            Say(None, "blocked"),
-            Say("I will not.", "stop" if "gemini" in model else "blocked"),
-        ]
-        with pytest.raises(Fault, match="content filter") as caught:
-            ask(spec)
-        assert caught.value.usage.input_tokens == 10
+        ending = "content_filter" if "ollama" in model else "blocked"
+        provider.script += [Say(None, ending), Say("Half an ans", ending), Say("I will not.")]
+        for _ in range(2):
+            with pytest.raises(Fault, match="content filter") as caught:
+                ask(spec)
+            assert caught.value.usage.input_tokens == 10
         assert ask(spec).text == "I will not."
+
+    @pytest.mark.parametrize("ending", ["sensitive", "never_heard_of"])
+    def test_any_other_ending_is_a_fault_in_the_providers_words(self, spec, provider, ending):
+        provider.script.append(Say("Half an ans", ending))
+        with pytest.raises(Fault, match=ending) as caught:
+            ask(spec)
+        assert (type(caught.value), caught.value.reply, len(provider.requests)) == (Fault, "Half an ans", 1)
+
+    def test_a_reply_that_the_server_gave_up_is_asked_for_again(self, spec, provider):
+        provider.script += [Say("Half an ans", "network_error"), Say("", None)]
+        assert (ask(spec).text, len(provider.requests)) == ("Hello.", 3)
+
+    def test_attachments_are_sent(self, model, spec, provider):
+        attached = [PICTURE] if model in ("ollama/m", *THROUGH_LITELLM) else [PICTURE, DOCUMENT]
+        assert ask(spec, showing(*attached)).text == "Hello."
+        assert all(base64.b64encode(each.data).decode() in provider.requests[-1].text for each in attached)
+
+    @pytest.mark.parametrize(
+        "refusal",
+        [
+            error(400, "Unsupported value: image_url is only supported by certain models."),
+            error(404, "No endpoints found that support image input"),
+            error(500, "image input is not supported"),
+        ],
+    )
+    def test_a_refused_attachment_costs_only_its_own_call(self, spec, provider, refusal):
+        provider.respond = lambda request: refusal if "What is this?" in request.text else Say()
+
+        async def work(pool):
+            return [
+                await outcome(pool.open(spec), prompt) for prompt in [*[showing(PICTURE)] * 5, question()]
+            ]
+
+        *faults, reply = in_pool(work)
+        assert all(type(fault) is Fault and "Ask a model that takes" in str(fault) for fault in faults)
+        assert reply.text == "Hello."
+
+    def test_extra_body_and_headers_are_merged_into_the_request(self, spec, provider):
+        parameters = {"extra_body": {"enable_thinking": True}, "extra_headers": {"X-Team": "blue"}}
+        ask(replace(spec, parameters=parameters))
+        [request] = provider.requests
+        assert (request.body["enable_thinking"], request.headers["x-team"]) == (True, "blue")
+        assert "extra_" not in request.text
 
     def test_cached_tokens_have_their_own_price(self, model, spec, provider):
         provider.script.append(Say(tokens=(1000, 10), cached=800))
@@ -144,14 +208,25 @@ class TestEveryHostedRoute:
         assert (usage.input_tokens, usage.output_tokens, usage.cost_usd) == (None, None, None)
 
     def test_a_tool_is_called_and_its_result_sent_back(self, spec, provider):
-        schema = {"type": "object", "properties": {"path": {"type": "string"}}}
-        tools = (Tool("read_file", "Reads a file.", schema),)
+        tools = TOOLS
         provider.script.append(Say(None, tool=("read_file", {"path": "a.py"})))
         [call] = ask(spec, Prompt(question().messages, tools)).tool_calls
         assert (call.name, json.loads(call.arguments)) == ("read_file", {"path": "a.py"})
         turns = Message("assistant", "", (call,)), Message("tool", "its contents", tool_call_id=call.id)
         assert ask(spec, Prompt(question().messages + turns, tools)).text == "Hello."
         assert all(text in provider.requests[1].text for text in ("Reads a file.", "a.py", "its contents"))
+
+    def test_a_tool_loop_replays_the_providers_own_reasoning(self, model, spec, provider):
+        provider.script.append(
+            Say("Looking.", reasoning="Let me ponder.", tool=("read_file", {"path": "a.py"}))
+        )
+        reply = ask(spec, Prompt(question().messages, TOOLS))
+        result = Message("tool", "its contents", tool_call_id=reply.tool_calls[0].id)
+        ask(spec, Prompt((*question().messages, reply.as_message(), result), TOOLS))
+        sent = provider.requests[1].text
+        assert sent.count("Let me ponder.") == sent.count("Looking.") == sent.count("a.py") == 1
+        assert (SIGNATURE in sent) == any(word in model for word in ("responses", "anthropic", "gemini"))
+        assert SIGNATURE not in repr(reply)
 
     def test_each_passing_fault_is_retried_once(self, spec, provider):
         faults = [
@@ -213,14 +288,48 @@ class TestEveryHostedRoute:
         assert "You sent [key hidden]" in seen
         assert KEY[:8] not in seen
 
-    def test_a_proxy_variable_is_honoured(self, spec, provider, monkeypatch):
+    def test_a_proxy_is_used_for_all_but_this_machine(self, spec, provider, monkeypatch):
+        monkeypatch.delenv("no_proxy")
+        monkeypatch.delenv("NO_PROXY", raising=False)
         with ProviderServer() as proxy:
             monkeypatch.setenv("http_proxy", proxy.url)
             ask(spec)
-            monkeypatch.setenv("no_proxy", "")
-            ask(spec)
+            ask(replace(spec, api_base="http://model.invalid"))
             assert (len(provider.requests), len(proxy.requests)) == (1, 1)
-            assert proxy.requests[0].path.startswith(provider.url)
+            assert proxy.requests[0].path.startswith("http://model.invalid")
+
+
+@pytest.mark.parametrize("model", [*DIRECT, THROUGH_LITELLM[0]])
+class TestEveryStream:
+    def test_text_with_no_finish_reason_is_complete_only_if_it_came_whole(self, model, provider):
+        provider.script += [Say("Whole.", None), Say("Half an answer, and", lost=4)]
+        assert ask(spec_for(provider, model)).text == "Whole."
+        assert ask(spec_for(provider, model, stream=True)).text == "Hello."
+        assert len(provider.requests) == 3
+
+    def test_a_model_that_only_streams_is_streamed_from_then_on(self, model, provider):
+        refusal = error(400, "parameter.enable_thinking must be set to false for non-streaming calls")
+        provider.respond = lambda request: Say() if request.streamed else refusal
+        replies = ask_many(spec_for(provider, model), 3, concurrency=1)
+        assert [reply.text for reply in replies] == ["Hello."] * 3
+        assert [request.streamed for request in provider.requests] == [False, True, True, True]
+
+    def test_a_stream_may_outlast_the_timeout_while_it_keeps_coming(self, model, provider):
+        ask(spec_for(provider, model))  # so that no first import is timed
+        provider.script.append(Say("Slow. " * 5, gap=0.1))
+        reply = ask(spec_for(provider, model, stream=True), timeout=0.6)
+        assert (reply.text, len(provider.requests)) == ("Slow. " * 5, 2)
+        assert reply.usage.first_token_ms < reply.usage.latency_ms - 400
+
+    def test_an_error_inside_a_stream_is_never_an_answer(self, model, provider):
+        line = json.dumps(
+            {"type": "error", "error": {"type": "invalid_request_error", "message": "Too rude."}}
+        )
+        provider.script.append(
+            Raw(200, f"event: error\ndata: {line}\n\n", {"Content-Type": "text/event-stream"})
+        )
+        with pytest.raises(Fault, match="Too rude"):
+            ask(spec_for(provider, model, stream=True))
 
 
 def test_a_setting_that_the_provider_lacks_is_refused_and_never_dropped(provider):

@@ -1,4 +1,4 @@
-"""A loopback server that speaks OpenAI's, Anthropic's, Gemini's and Ollama's protocols, and can misbehave."""
+"""A loopback server that speaks each provider's protocol, whole or streamed, and can misbehave."""
 
 import json
 import socket
@@ -9,6 +9,8 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import provider_streams as streams
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Say:
     tokens: tuple[int, int] | None = (10, 5)
     cached: int = 0
     delay: float = 0
+    gap: float = 0  # seconds between the pieces of a stream
+    lost: int = 0  # pieces that are left off the end of a stream
 
 
 @dataclass
@@ -34,6 +38,7 @@ class Raw:
     length: int | None = None
 
 
+SIGNATURE = "c2lnbmVk"
 RESET = "reset"
 HANG = "hang"
 HTML = Raw(200, "<html><title>Bad gateway</title></html>", {"Content-Type": "text/html"})
@@ -52,6 +57,10 @@ class Request:
     headers: dict
     body: dict
     time: float
+
+    @property
+    def streamed(self):
+        return self.body.get("stream", self.path.endswith("/api/chat")) or ":stream" in self.path
 
     @property
     def text(self):
@@ -78,8 +87,39 @@ def _openai(say):
     return reply
 
 
+def _responses(say):
+    output = []
+    if say.reasoning:
+        summary = [{"type": "summary_text", "text": say.reasoning}]
+        output.append({"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": SIGNATURE})
+    if say.text is not None:
+        content = [{"type": "output_text", "text": say.text, "annotations": []}]
+        output.append(
+            {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content}
+        )
+    if say.tool:
+        call = {"call_id": "call_a", "name": say.tool[0], "arguments": json.dumps(say.tool[1])}
+        output.append({"type": "function_call", "id": "fc_1", **call})
+    reply = {"id": "resp_1", "object": "response", "created_at": 1, "model": "served", "output": output}
+    reply |= {"status": "completed", "parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
+    if say.ending != "stop":
+        reason = {"length": "max_output_tokens", "blocked": "content_filter"}.get(say.ending, say.ending)
+        reply |= {"status": reason and "incomplete", "incomplete_details": {"reason": reason}}
+    if say.tokens:
+        reply["usage"] = {
+            "input_tokens": say.tokens[0],
+            "output_tokens": say.tokens[1],
+            "total_tokens": sum(say.tokens),
+            "input_tokens_details": {"cached_tokens": say.cached, "cache_write_tokens": 0},
+            "output_tokens_details": {"reasoning_tokens": 0},
+        }
+    return reply
+
+
 def _anthropic(say):
-    content = [{"type": "thinking", "thinking": say.reasoning, "signature": "s"}] if say.reasoning else []
+    content = (
+        [{"type": "thinking", "thinking": say.reasoning, "signature": SIGNATURE}] if say.reasoning else []
+    )
     content += [{"type": "text", "text": say.text}] if say.text else []
     ending = {"stop": "end_turn", "length": "max_tokens", "blocked": "refusal"}.get(say.ending, say.ending)
     if say.tool:
@@ -100,7 +140,10 @@ def _anthropic(say):
 def _gemini(say):
     parts = [{"text": say.reasoning, "thought": True}] if say.reasoning else []
     parts += [{"text": say.text}] if say.text else []
-    parts += [{"functionCall": {"name": say.tool[0], "args": say.tool[1]}}] if say.tool else []
+    if say.tool:
+        parts.append(
+            {"functionCall": {"name": say.tool[0], "args": say.tool[1]}, "thoughtSignature": SIGNATURE}
+        )
     ending = {"stop": "STOP", "length": "MAX_TOKENS", "blocked": "SAFETY"}.get(say.ending, say.ending)
     candidate = {"finishReason": ending} | ({"content": {"role": "model", "parts": parts}} if parts else {})
     usage = {}
@@ -123,12 +166,14 @@ def _ollama(say):
     return {"model": "served", "message": message, "done": True, "done_reason": say.ending} | counts
 
 
-# By the end of the path: how to answer, and the fields that the provider requires.
+# By the end of the path: how to answer, how to stream that, and the fields that the provider requires.
 _PROTOCOLS = {
-    "/chat/completions": (_openai, {"messages"}),
-    "/v1/messages": (_anthropic, {"model", "messages", "max_tokens"}),
-    ":generateContent": (_gemini, {"contents"}),
-    "/api/chat": (_ollama, {"model", "messages"}),
+    "/chat/completions": (_openai, streams.chat, {"messages"}),
+    "/responses": (_responses, streams.responses, {"model", "input"}),
+    "/v1/messages": (_anthropic, streams.anthropic, {"model", "messages", "max_tokens"}),
+    ":generateContent": (_gemini, None, {"contents"}),
+    ":streamGenerateContent": (_gemini, streams.gemini, {"contents"}),
+    "/api/chat": (_ollama, streams.ollama, {"model", "messages"}),
 }
 
 
@@ -142,6 +187,7 @@ class ProviderServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = deque()
         self.respond = lambda request: Say()
+        self.capabilities = ["completion", "vision"]  # of any model, as Ollama tells them
         self.requests = []
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
@@ -185,8 +231,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.connection.close()
             self.close_connection = True
+        elif not isinstance(action, Say):
+            self._send(action)
+        elif request.streamed:
+            whole, stream, _ = self._protocol()
+            self._stream(list(stream(whole(action))), action)
         else:
-            self._send(Raw(200, self._protocol()[0](action)) if isinstance(action, Say) else action)
+            self._send(Raw(200, self._protocol()[0](action)))
 
     do_GET = do_POST
 
@@ -195,11 +246,26 @@ class _Handler(BaseHTTPRequestHandler):
         return next((found for end, found in _PROTOCOLS.items() if path.endswith(end)), None)
 
     def _action(self, request):
+        if self.path.endswith("/api/show"):
+            return Raw(200, {"capabilities": self.server.capabilities})
         if not self._protocol():
             return error(404, "No such path.")
-        if missing := self._protocol()[1] - request.body.keys():
+        if missing := self._protocol()[2] - request.body.keys():
             return error(400, f"Missing: {missing}")
         return self.server.script.popleft() if self.server.script else self.server.respond(request)
+
+    def _stream(self, pieces, say):
+        self.send_response(200)
+        self.send_header(
+            "Content-Type", "application/x-ndjson" if "/api/" in self.path else "text/event-stream"
+        )
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for piece in pieces[: len(pieces) - say.lost]:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece))
+            if say.gap:
+                self.server.closing.wait(say.gap)
+        self.wfile.write(b"0\r\n\r\n")
 
     def _send(self, raw):
         body = raw.body if isinstance(raw.body, str | bytes) else json.dumps(raw.body)
