@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from casebook.analysis.pass_rates import case_state, headline
+from casebook.analysis.renames import renamed, versions_of
 from casebook.errors import CasebookError
 from casebook.history.records import AnswerConfig, RunHeader
 from casebook.history.summary import Outcome, RunSummary, by_case
@@ -38,7 +39,7 @@ class Flips(Struct):
 
 def find_flips(baseline: RunSummary, run: RunSummary) -> Flips:
     refuse_other_mode(baseline.header, run.header.answering.mode)
-    before, after = by_case(baseline.outcomes), by_case(headline(run.outcomes))
+    before, after = as_now_named(baseline, run), by_case(headline(run.outcomes))
     regraded = _share_answers(baseline.header, run.header)
     pairs = [(before[case_id][0], samples[0]) for case_id, samples in after.items() if case_id in before]
     flips = Flips(_changed(baseline.header, run.header, pairs))
@@ -60,6 +61,15 @@ def find_flips(baseline: RunSummary, run: RunSummary) -> Flips:
         )
         flips.not_comparable |= dict.fromkeys(gone, "not in this run")
     return flips
+
+
+def as_now_named(baseline: RunSummary, run: RunSummary) -> dict[str, list[Outcome]]:
+    """The baseline's outcomes, under the id that each case has in `run`."""
+    new_ids = renamed(versions_of(baseline.outcomes), versions_of(run.outcomes))
+    # In a selection, an id that is missing may only have been left out.
+    if baseline.header.selection and run.header.selection:
+        new_ids = {}
+    return {new_ids.get(case_id, case_id): samples for case_id, samples in by_case(baseline.outcomes).items()}
 
 
 def refuse_other_mode(baseline: RunHeader, mode: str) -> None:

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casebook.analysis.flips import known_flaky
+from casebook.analysis.renames import present_ids
 from casebook.cases.case import Case
 from casebook.history.summary import RunSummary, by_case
 
@@ -54,11 +55,12 @@ def _current(cases: Sequence[Case], summaries: Sequence[RunSummary]) -> list[Run
     if not summaries:
         return []
     present = {case.id: (case.question_hash, case.key_hash) for case in cases}
+    new_ids = present_ids(cases, summaries)
     current = []
     for summary in sorted(summaries, key=lambda summary: summary.header.place_in_time):
         outcomes = [
             each
-            for each in summary.outcomes
+            for each in (replace(o, id=new_ids[o.id]) if o.id in new_ids else o for o in summary.outcomes)
             if each.status in ("pass", "fail") and present.get(each.id) == (each.question_hash, each.key_hash)
         ]
         if outcomes and not summary.damage:

@@ -37,7 +37,10 @@ def find_case_headers(grid: Grid, meanings: HeaderMap) -> int | None:
 
 def hinted_header_row(grid: Grid, hints: Sequence[str], above: int | None = None) -> int | None:
     rows = grid.rows[: _TOP_ROWS if above is None else min(above, _TOP_ROWS)]
-    found = [row for row, cells in enumerate(rows) if any(hint_of(cell) in hints for cell in cells if cell)]
+    # A lone A is more often a quiz's key than the header of its answers.
+    found = [
+        row for row, cells in enumerate(rows) if any(hint_of(c) in hints for c in cells if c not in "Aa")
+    ]
     best = max(found, key=lambda row: _known(rows[row]), default=None)
     return best if best is not None and (_known(rows[best]) > 1 or best == likely_header_row(grid)) else None
 

@@ -30,6 +30,7 @@ _NEXT_RULE = (
     rf"(?={_SUBJECT}(?:{_BAN}|must\b|should\b|missing\b|必须|需要|应当|应该|缺少))"
 )
 _BREAK = re.compile(rf"{_BRACKETED}|(?P<at>[;；]|{_NEXT_RULE})", re.I)
+_SENTENCE_END = re.compile(r"。|(?<=[\w)]{2}[a-z)0-9])\. +(?=[A-Z])|(?<= [A-Z])\. +(?=Missing|Never|Must)")
 _FORBIDDING = re.compile(rf"{_SUBJECT}(?:{_BAN})\s*[:：]?\s*(.*)", re.I)
 _FAILING = re.compile(
     r"(?:if )?(.+?),? (?:(?:counts?|is counted|is treated|is considered|is scored) as|is|are|means|="
@@ -77,7 +78,7 @@ class Clause(Struct, frozen=True):
 
 @lru_cache(maxsize=1024)
 def split_rules(cell: str) -> tuple[Clause, ...]:
-    pieces = _pieces(cell)
+    pieces = [sentence for piece in _pieces(cell) for sentence in _sentences(piece)]
     if sum(bool(_GRADE.match(piece)) for piece in re.split(r"[\n;；。]|\. ", cell)) > 1:
         text = "Earns the top grade of this scale: " + " ".join(cell.split())
         return (Clause(text, doubt="is a scale of grades, so only its top grade passes"),)
@@ -119,6 +120,13 @@ def _pieces(cell: str, *, semicolons_only: bool = False) -> list[str]:
     return [unmarked(piece) for piece in tidy if any(map(str.isalnum, piece))]
 
 
+def _sentences(piece: str) -> list[str]:
+    """Sentences stay together as one rule, unless one of them forbids something."""
+    parts = [part for part in _SENTENCE_END.split(piece) if part.strip()]
+    mixed = any(_FAILING.fullmatch(part.rstrip(". ")) or _FORBIDDING.match(part) for part in parts[:200])
+    return parts if mixed and not piece.startswith(_BY_CODE) else [piece]
+
+
 def _item(item: object) -> str:
     """A list's item may be an object, with the rule's words and its points."""
     if not isinstance(item, dict):
@@ -153,12 +161,15 @@ def _clause(piece: str, under_ban: bool) -> Clause:
     if failing := _FAILING.fullmatch(text):
         cause = _said(failing)
         lacking = _LACKING.fullmatch(cause)
-        return Clause(_said(lacking) + note) if lacking else Clause(cause + note, forbids=True)
+        if lacking:
+            return Clause(_said(lacking) + note)
+        doubt = (
+            "may be several rules, and is read as one must-not rule" if re.search("[,，]", cause) else None
+        )
+        return Clause(cause + note, forbids=True, doubt=doubt)
     if (ban := _FORBIDDING.fullmatch(text)) and ban[1]:
-        if ban[1].startswith(_BY_CODE):
-            return Clause(ban[1] + note, forbids=True)
         doubt = "has an exception, and is read as one must-not rule" if _EXCEPTION.search(ban[1]) else None
-        return Clause(text + note, forbids=True, doubt=doubt)
+        return Clause(ban[1] + note, forbids=True, doubt=doubt)
     if under_ban and not re.match(rf"{_SUBJECT}(?:must\b|should\b|必须|应|需)", text, re.I):
         return Clause(text + note, forbids=True)
     doubt = "is read as something that every answer must do" if _UNSURE.search(text) else None

@@ -70,7 +70,7 @@ class Confirmations:
         old, new = (by_case(source.outcomes) for source in self._sources)
         alike = same_requests(*(source.header.answering for source in self._sources))
         for flip in flips:
-            if not any(flip.id in side for side in new_samples):
+            if flip.id not in old or not any(flip.id in side for side in new_samples):
                 continue
             before, after = (samples_of(side.get(flip.id, ())) for side in new_samples)
             same_request = alike and old[flip.id][0].system_hash == new[flip.id][0].system_hash
@@ -102,6 +102,8 @@ class Confirmations:
         self, source: RunSummary, recorded: Sequence[RunSummary], ids: list[str], count: int
     ) -> list[RunPlan]:
         planned = _samples_for(source, recorded)
+        held = by_case(source.outcomes)  # a case that was renamed since is not asked again
+        ids = [case_id for case_id in ids if case_id in held]
         wanted = {case_id: more for case_id in ids if (more := count - len(planned.get(case_id, ()))) > 0}
         return [repeat_plan(self._reporter.load(source), self._pair, new_id(), wanted)] if wanted else []
 

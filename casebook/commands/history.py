@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from casebook.analysis.pass_rates import headline, tally
+from casebook.analysis.renames import ids_of
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
@@ -72,9 +73,9 @@ def history(context: Context, case: str | None = None) -> Timeline:
     if case is None:
         return Timeline(None, [_line(summary, []) for summary in summaries])
     lines: list[RunLine] = []
-    previous = None
+    previous, ids = None, ids_of(case, summaries)
     for summary in summaries:
-        if samples := [outcome for outcome in summary.outcomes if outcome.id == case]:
+        if samples := [outcome for outcome in summary.outcomes if outcome.id in ids]:
             version = (samples[0].question_hash, samples[0].key_hash)
             lines.append(_line(summary, samples, edited=previous not in (None, version)))
             previous = version

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from casebook.analysis.renames import present_ids
 from casebook.bank.bank import Bank
 from casebook.commands.new_rows import destination_for
 from casebook.context import Context, Location
@@ -52,10 +53,17 @@ def write_cases(context: Context, bank: Bank, path: Path | None = None) -> None:
     is_bank = context.is_json and own.exists() and own.samefile(context.location)
     cases = bank.cases + bank.drafts if is_bank else bank.cases
     summaries, marks = context.history.summaries(), context.history.marks()
+    new_ids = present_ids(bank.cases + bank.drafts, summaries)
     try:
         stored = {} if is_bank else read_stored(own)  # a bank brings its entries itself
         write_casefile(
-            path, cases, stored=stored, imported=bank.imported_history, summaries=summaries, marks=marks
+            path,
+            cases,
+            stored=stored,
+            imported=bank.imported_history,
+            summaries=summaries,
+            marks=marks,
+            new_ids=new_ids,
         )
     except (msgspec.DecodeError, UnicodeDecodeError):
         if path == own:
@@ -65,7 +73,13 @@ def write_cases(context: Context, bank: Bank, path: Path | None = None) -> None:
                 f"{own} could not be read, so it was written again from history. The old one is {aside.name}."
             )
         write_casefile(
-            path, cases, stored={}, imported=bank.imported_history, summaries=summaries, marks=marks
+            path,
+            cases,
+            stored={},
+            imported=bank.imported_history,
+            summaries=summaries,
+            marks=marks,
+            new_ids=new_ids,
         )
 
 

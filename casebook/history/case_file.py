@@ -56,14 +56,19 @@ def write_casefile(
     imported: Mapping[str, Mapping[str, Sequence[Any]]],
     summaries: Sequence[RunSummary],
     marks: Sequence[Mark],
+    new_ids: Mapping[str, str] = {},
 ) -> None:
-    """Keep every entry that is `stored` or `imported` from a JSON bank, and add those that are new."""
+    """Keep every entry that is `stored` or `imported` from a JSON bank, and add those that are new.
+
+    `new_ids` gives the id of each case that history knows by another.
+    """
+    stored = {**{new: stored[old] for old, new in new_ids.items() if old in stored}, **stored}
     graded: dict[str, list[tuple[RunHeader, Outcome]]] = {}
     for header, outcome in graded_outcomes(summaries):
-        graded.setdefault(outcome.id, []).append((header, outcome))
+        graded.setdefault(new_ids.get(outcome.id, outcome.id), []).append((header, outcome))
     reviews: dict[str, list[Any]] = {}
     for mark in marks:
-        reviews.setdefault(mark.case, []).append(_review(mark))
+        reviews.setdefault(new_ids.get(mark.case, mark.case), []).append(_review(mark))
     with replacing(path) as stream:
         stream.write(b"[")
         for index, case in enumerate(cases):

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from casebook.analysis.baselines import baseline_of, find_run
-from casebook.analysis.flips import find_flips, known_flaky, likely_cause
+from casebook.analysis.flips import as_now_named, find_flips, known_flaky, likely_cause
 from casebook.analysis.marked_verdicts import apply_marks, in_conflict
 from casebook.analysis.metrics import peer_score_of, run_figures
 from casebook.analysis.pass_rates import headline, tally
@@ -174,7 +174,7 @@ class Reporter:
         return comparison
 
     def _explain(self, comparison: Comparison, baseline: RunSummary, summary: RunSummary) -> list[Flip]:
-        before, after = by_case(baseline.outcomes), by_case(summary.outcomes)
+        before, after = as_now_named(baseline, summary), by_case(summary.outcomes)
         old, new = self.load(baseline), self.load(summary)
         earlier = (each for each in self.summaries if each.number < summary.number)
         flaky = known_flaky(earlier, {*comparison.fixed, *comparison.broke})
@@ -196,9 +196,9 @@ class Reporter:
                     supplied=summary.header.answering.supplied,
                 ),
                 reason=after[case_id][0].failure_reason or before[case_id][0].failure_reason,
-                answer_before=old.answers[case_id, 1].attempt.text,
+                answer_before=old.answers[before[case_id][0].id, 1].attempt.text,
                 answer_after=new.answers[case_id, 1].attempt.text,
-                rules=_rule_flips(_rules(old, (case_id, 1)), _rules(new, (case_id, 1))),
+                rules=_rule_flips(_rules(old, (before[case_id][0].id, 1)), _rules(new, (case_id, 1))),
             )
             for case_id in comparison.broke + comparison.fixed
         ]
