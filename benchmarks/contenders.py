@@ -45,14 +45,18 @@ def questions(count: int) -> list[str]:
     ]
 
 
-def casebook(folder: Path, count: int, url: str, *flags: str, provider: str = "openai") -> list[str]:
+def casebook(
+    folder: Path, count: int, url: str, *flags: str, provider: str = "openai", stream: bool = False
+) -> list[str]:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Cases")
     sheet.append(["id", "question", "must_include", "must_not_include"])
     for number, question in enumerate(questions(count)):
         sheet.append([f"CASE-{number}", question, "\n".join(MUST), MUST_NOT])
     book.save(folder / "bank.xlsx")
-    url = url if provider == "openai" else url.removesuffix("/v1")
+    if stream:
+        tables = (f'[models."{provider}/{name}"]\nstream = true\n' for name in ("model", "casebook-judge"))
+        (folder / "casebook.toml").write_text("".join(tables))
     return [
         *(str(Path(sys.executable).with_name("casebook")), "run", "bank.xlsx"),
         *("--model", f"{provider}/model", "--api-base", url),

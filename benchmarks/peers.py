@@ -1,7 +1,8 @@
 """casebook, promptfoo and Inspect AI side by side: python benchmarks/peers.py [WORK...]
 
 The peers take part if `promptfoo` and `inspect` are on PATH. Everything runs on Linux, in a network namespace
-that has only loopback. WORK is any of: help small instant latency scale history. The default is all.
+that has only loopback. WORK is any of: help small instant streamed latency scale history.
+The default is all.
 """
 
 import os
@@ -21,10 +22,17 @@ import contenders
 
 SetUp = Callable[[Path, int, str], list[str]]
 LATENCY_MS = 200
+ROUTES = {
+    "OpenAI chat": "openai",
+    "Responses": "openai/responses",
+    "Anthropic": "anthropic",
+    "Gemini": "gemini",
+    "Ollama": "ollama",
+}
 CASEBOOK: dict[str, SetUp] = {
-    "casebook": contenders.casebook,
+    **{f"casebook, {name}": partial(contenders.casebook, provider=prefix) for name, prefix in ROUTES.items()},
     "casebook, per-rule": lambda *work: contenders.casebook(*work, "--judge-calls", "per-rule"),
-    "casebook, litellm route": partial(contenders.casebook, provider="anthropic"),
+    "casebook, litellm route": partial(contenders.casebook, provider="hosted_vllm"),
 }
 PEERS: dict[str, SetUp] = {
     name: partial(set_up, program=program)
@@ -74,7 +82,7 @@ def median(measures: list[Measure]) -> Measure:
 
 
 def rows(track: Track, works: list[str]) -> Iterator[tuple[str, str, Measure]]:
-    everyone = CASEBOOK | PEERS
+    everyone = PEERS | CASEBOOK  # promptfoo comes first, as the others are measured against it
     if "help" in works:
         run = track.prepare(lambda *work: [contenders.casebook(*work)[0], "--help"], 0)
         yield "--help", "casebook", median([run() for _ in range(5)])
@@ -85,6 +93,10 @@ def rows(track: Track, works: list[str]) -> Iterator[tuple[str, str, Measure]]:
     if "instant" in works:
         for name, set_up in everyone.items():
             yield "1,000 cases", name, track.prepare(set_up, 1000)()
+    if "streamed" in works:
+        for name, prefix in ROUTES.items():
+            set_up = partial(contenders.casebook, provider=prefix, stream=True)
+            yield "1,000 cases", f"casebook, {name}, streamed", track.prepare(set_up, 1000)()
     if "latency" in works:
         for name, set_up in everyone.items():
             measure = track.prepare(set_up, 1000, LATENCY_MS)()
@@ -106,15 +118,20 @@ def main() -> None:
         os.execvpe(
             "unshare", [*isolated, sys.executable, *sys.argv], os.environ | {"BENCHMARK_ISOLATED": "1"}
         )
-    works = sys.argv[1:] or ["help", "small", "instant", "latency", "scale", "history"]
+    works = sys.argv[1:] or ["help", "small", "instant", "streamed", "latency", "scale", "history"]
     serve = [sys.executable, str(Path(__file__).with_name("loopback.py"))]
     with subprocess.Popen(serve, stdout=subprocess.PIPE) as server, tempfile.TemporaryDirectory() as scratch:
         try:
             assert server.stdout
-            print("| Work | Tool | Calls | Wall, s | CPU, s | Peak, MiB |\n|---|---|--:|--:|--:|--:|")
+            print("| Work | Tool | Calls | Wall, s | CPU, s | Peak, MiB | Of promptfoo's CPU |")
+            print("|---|---|--:|--:|--:|--:|--:|")
+            promptfoo: dict[str, float] = {}
             for work, tool, got in rows(Track(int(server.stdout.readline()), Path(scratch)), works):
                 figures = f"{got.calls:,.0f} | {got.wall:.2f} | {got.cpu:.2f} | {got.mebibytes:.0f}"
-                print(f"| {work} | {tool} | {figures} |", flush=True)
+                if tool.startswith("promptfoo"):
+                    promptfoo[work] = got.cpu
+                share = f"{got.cpu / promptfoo[work]:.3f}" if work in promptfoo else ""
+                print(f"| {work} | {tool} | {figures} | {share} |", flush=True)
         finally:
             server.terminate()
 

@@ -1,12 +1,13 @@
 """`casebook doctor`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from casebook.cli.common import workspace
-from casebook.cli.flags import bank_argument, json_flag
+from casebook.cli.flags import bank_argument, flags, json_flag
 from casebook.cli.render.terminal import show, styled
+from casebook.options import EndpointOptions
 
 if TYPE_CHECKING:
     from casebook.commands.doctor import Diagnosis
@@ -14,10 +15,12 @@ if TYPE_CHECKING:
 
 @click.command("doctor")
 @bank_argument
+@click.option("--model", multiple=True, metavar="NAME", help="Make one tiny call to this model. Repeatable.")
+@flags(EndpointOptions)
 @json_flag
-def command(bank: str | None, as_json: bool) -> int:
+def command(bank: str | None, as_json: bool, **options: Any) -> int:
     """Show what works here, and how to mend the rest."""
-    return show(workspace(bank).doctor(), as_json, _print_diagnosis)
+    return show(workspace(bank).doctor(**options), as_json, _print_diagnosis)
 
 
 def _print_diagnosis(diagnosis: "Diagnosis") -> None:

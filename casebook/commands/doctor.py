@@ -1,7 +1,7 @@
-"""`doctor`: what works here, and how to mend the rest. It calls no model."""
+"""`doctor`: what works here, and how to mend the rest. It calls only the models that it is asked to."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
+from casebook.models.listings import retirement_notice
 from casebook.models.resolver import key_status
 from casebook.options import names
 from casebook.planning.apps import ready_table
@@ -33,13 +34,38 @@ class Diagnosis(CommandResult):
     checks: list[Check]
 
 
-def doctor(context: Context) -> Diagnosis:
+def doctor(
+    context: Context, models: Sequence[str] = (), api_base: str | None = None, api_key_env: str | None = None
+) -> Diagnosis:
     """Check the workspace, keys, sandboxes, extras and Google access."""
     sandboxes = [Check(f"Sandbox: {backend}", works, detail) for backend, works, detail in probe()]
     google = Check("Google Sheets", *check_access(context.settings.google))
-    return Diagnosis(
-        [*_workspace(context), *_keys(), *_models(context), *_apps(context), *sandboxes, *_tools(), google]
-    )
+    checks = [
+        *_workspace(context),
+        *_keys(),
+        *_models(context),
+        *_apps(context),
+        *sandboxes,
+        *_tools(),
+        google,
+    ]
+    return Diagnosis(checks + [_call(context, name, api_base, api_key_env) for name in models])
+
+
+def _call(context: Context, name: str, api_base: str | None, api_key_env: str | None) -> Check:
+    from casebook.event_loop import run_coroutine
+    from casebook.models.trial_call import trial_call
+
+    if name in context.settings.apps:
+        return Check(
+            f"Call: {name}", False, f"{name} is an app. Try it with: casebook run --model {name} --limit 1"
+        )
+    try:
+        return Check(
+            f"Call: {name}", *run_coroutine(trial_call(context.model_spec(name, api_base, api_key_env)))
+        )
+    except CasebookError as error:
+        return Check(f"Call: {name}", False, str(error))
 
 
 def _workspace(context: Context) -> Iterator[Check]:
@@ -82,9 +108,9 @@ def _models(context: Context) -> Iterator[Check]:
         except CasebookError as error:
             yield Check(f"Model: {name}", False, str(error))
         else:
-            yield Check(
-                f"Model: {name}", True, f"{spec.model}, {'priced' if spec.price else 'with no known price'}."
-            )
+            about = f"{spec.model}, {'priced' if spec.price else 'with no known price'}."
+            retirement = retirement_notice(spec.model, ahead=True)
+            yield Check(f"Model: {name}", True, f"{about} {retirement}" if retirement else about)
 
 
 def _apps(context: Context) -> Iterator[Check]:

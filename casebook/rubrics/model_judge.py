@@ -1,8 +1,10 @@
 """A judge that is a chat model."""
 
+from msgspec.structs import replace
+
 from casebook.errors import Fault
 from casebook.models.model import Model
-from casebook.prompts import Message, Prompt, Reply, Sampling, total_usage
+from casebook.prompts import Prompt, Reply, Sampling, total_usage
 from casebook.rubrics.judge import Opinion, Submission
 from casebook.rubrics.request import render
 from casebook.rubrics.verdict_parser import Unreadable, read_verdict
@@ -22,7 +24,7 @@ class ModelJudge:
         return self._model.name
 
     async def judge(self, submission: Submission) -> Opinion:
-        request = prompt = render(self._instructions, submission)
+        request = prompt = replace(render(self._instructions, submission), shares_system=True)
         shown = [message.content for message in request.messages]
         replies: list[Reply] = []
         while True:
@@ -62,4 +64,4 @@ def _with_reminder(request: Prompt, problem: Unreadable) -> Prompt:
         f"Your last reply could not be used: {problem}. Give your own verdict as valid JSON only, "
         "with short reasons and quotes, and with true or false for every rule."
     )
-    return Prompt((*fixed, Message(last.role, f"{last.content}\n\n{reminder}", media=last.media)))
+    return replace(request, messages=(*fixed, replace(last, content=f"{last.content}\n\n{reminder}")))
