@@ -238,9 +238,13 @@ class Context:
 
     def model_spec(self, name: str, api_base: str | None = None, api_key_env: str | None = None) -> ModelSpec:
         """A model that is ready to call: its name and its key are checked."""
+        from casebook.models.listings import retirement_notice
         from casebook.models.resolver import prepare
 
-        return prepare(self.described(name, api_base, api_key_env))
+        spec = prepare(self.described(name, api_base, api_key_env))
+        if retirement := retirement_notice(spec.model):
+            self.notify(retirement)
+        return spec
 
     def scores_location(self, stored: str | None = None) -> str:
         """The workbook that gets score tabs. `stored` is one that was named, as `relative` gave it."""

@@ -228,7 +228,7 @@ class _SpendOptions(TypedDict, total=False):
 
 
 class CallLimitOptions(_SpendOptions, total=False):
-    timeout: Annotated[Positive, Option("The wait for one request.", "SECONDS", 300)]
+    timeout: Annotated[Positive, Option("The wait for a reply, or for more of a stream.", "SECONDS", 900)]
     allow_unconfined: Annotated[
         bool,
         Option(
@@ -318,7 +318,7 @@ class ExportOptions(PromptOptions, SelectionOptions, _CutoffOption, total=False)
 
 
 class DraftOptions(EndpointOptions, _SpendOptions, total=False):
-    timeout: Annotated[Positive, Option("The wait for one request.", "SECONDS", 600)]
+    timeout: Annotated[Positive, Option("The wait for a reply, or for more of a stream.", "SECONDS", 900)]
 
 
 class GenerateOptions(FilterOptions, DraftOptions, total=False):

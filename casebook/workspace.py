@@ -40,6 +40,7 @@ from casebook.options import (
     CheckOptions,
     CompareOptions,
     DraftOptions,
+    EndpointOptions,
     ExportOptions,
     GenerateOptions,
     LayoutOptions,
@@ -49,6 +50,7 @@ from casebook.options import (
     RoyaleOptions,
     RunOptions,
     check_options,
+    names,
     options_of,
 )
 from casebook.progress import Progress
@@ -130,9 +132,17 @@ class Workspace:
             self._context(), name, curl, keys, question=question, send=send, replace=replace, dry_run=dry_run
         )
 
-    def doctor(self) -> Diagnosis:
-        """Check the workspace, API keys, sandboxes, extras and Google access."""
-        return doctor(self._context())
+    @spelled_out
+    def doctor(self, *, model: Names | None = None, **options: Unpack[EndpointOptions]) -> Diagnosis:
+        """Check the workspace, API keys, sandboxes, extras and Google access.
+
+        Args:
+            model: Make one tiny call to this model, or to each of these.
+        """
+        context = self._context()
+        flags = _flags(context, options, EndpointOptions)
+        models = names(check_options({"model": model}).get("model"))
+        return doctor(context, models, flags.get("api_base"), flags.get("api_key_env"))
 
     @spelled_out
     def check(

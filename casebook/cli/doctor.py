@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 @click.option("--model", multiple=True, metavar="NAME", help="Make one tiny call to this model. Repeatable.")
 @flags(EndpointOptions)
 @json_flag
-def command(bank: str | None, as_json: bool, **options: Any) -> int:
+def command(bank: str | None, as_json: bool, model: tuple[str, ...], **options: Any) -> int:
     """Show what works here, and how to mend the rest."""
-    return show(workspace(bank).doctor(**options), as_json, _print_diagnosis)
+    return show(workspace(bank).doctor(model=list(model) or None, **options), as_json, _print_diagnosis)
 
 
 def _print_diagnosis(diagnosis: "Diagnosis") -> None:

@@ -29,6 +29,6 @@ def command(folder: str, lang: Literal["en", "zh"], as_json: bool) -> int:
     if folder != ".":
         say(f"  cd {shlex.quote(folder)}")
     say("  casebook check")
-    say("  casebook run --model openai/gpt-4o-mini --judge openai/gpt-4.1")
+    say("  casebook run --model openai/gpt-6-luna --judge openai/gpt-6.2-sol")
     say("\nThose models need OPENAI_API_KEY. `casebook doctor` shows what works here.")
     return made.exit_code

@@ -17,8 +17,8 @@ from casebook.targets.apps.table import AppTable
 VARIABLES = {
     "OPENAI_API_KEY": "With the like for other providers, holds an [API key](models.md)",
     "OPENAI_BASE_URL": "The endpoint of `openai/…` models",
-    "HTTPS_PROXY": "With `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY`, the proxy",
-    "SSL_CERT_FILE": "The certificates to trust",
+    "HTTPS_PROXY": "With `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY`, the HTTP proxy for all but this machine",
+    "SSL_CERT_FILE": "With `REQUESTS_CA_BUNDLE`, more certificates to trust, for models, apps and Google",
     "CASEBOOK_RETRY_SECONDS": "The first wait before a retry",
     "CASEBOOK_SANDBOX_IMAGE": "A Docker image in place of casebook's own",
     "CASEBOOK_SANDBOX_BASE": "The image that casebook builds its own on",

@@ -53,7 +53,7 @@ def doctor(
 
 
 def _call(context: Context, name: str, api_base: str | None, api_key_env: str | None) -> Check:
-    from casebook.event_loop import run_coroutine
+    from casebook.event_loop import wait_for
     from casebook.models.trial_call import trial_call
 
     if name in context.settings.apps:
@@ -61,9 +61,7 @@ def _call(context: Context, name: str, api_base: str | None, api_key_env: str | 
             f"Call: {name}", False, f"{name} is an app. Try it with: casebook run --model {name} --limit 1"
         )
     try:
-        return Check(
-            f"Call: {name}", *run_coroutine(trial_call(context.model_spec(name, api_base, api_key_env)))
-        )
+        return Check(f"Call: {name}", *wait_for(trial_call(context.model_spec(name, api_base, api_key_env))))
     except CasebookError as error:
         return Check(f"Call: {name}", False, str(error))
 

@@ -27,6 +27,7 @@ class PoolResources:
     slots: Slots
     cost_cap: CostCap
     timeout: float
+    retries: bool = True
     secrets: Secrets = field(default_factory=Secrets)
     # By endpoint and then by model, since a judge may be down while a model beside it is well.
     breakers: dict[str, dict[tuple[str, str | None], CircuitBreaker]] = field(default_factory=dict)
@@ -132,6 +133,8 @@ class Caller:
         if failure.kind is Kind.REQUEST:
             fix = f" {failure.fix}" if failure.fix else ""
             raise Fault(f"{self.name} could not answer this request: {self._cause(failure)}{fix}")
+        if not self._resources.retries:
+            self._stop(failure)
         if not is_retryable(failure) or self._breaker.note_failure(
             failure, call.kin or call, was_probe, call.attempts
         ):

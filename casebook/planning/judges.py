@@ -19,7 +19,7 @@ from casebook.text import counted
 
 PEERS = "peers"
 FEWEST_PEERS = 3
-_INSTEAD = "name a judge in place of peers, as in --judge openai/gpt-4o"
+_INSTEAD = "name a judge in place of peers, as in --judge openai/JUDGE"
 
 
 def grading_for(

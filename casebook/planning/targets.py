@@ -43,7 +43,7 @@ def target_names(context: Context, options: RunOptions) -> list[str]:
     if not has_supplied_answers(options):
         if not named:
             raise CasebookError(
-                "No model was named. Add --model, as in --model openai/gpt-4o-mini, or grade answers "
+                "No model was named. Add --model, as in --model openai/MODEL, or grade answers "
                 "that you already have with --answers or --answers-column."
             )
         return named

@@ -2,9 +2,10 @@
 
 import os
 import re
+import ssl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -16,7 +17,9 @@ from google.auth.transport.requests import Request
 from gspread.exceptions import APIError
 from gspread.http_client import HTTPClient
 from gspread.urls import SPREADSHEET_BATCH_UPDATE_URL
+from requests.adapters import HTTPAdapter
 
+from casebook.certificates import TRUST_FIX, UNTRUSTED, named_authorities, trusting_context
 from casebook.errors import CasebookError
 from casebook.sheets.google.access import SET_UP_PAGE, CredentialsFile
 from casebook.sheets.google.signin import credentials_of, explain_refusal
@@ -41,11 +44,25 @@ class OutOfDate(CasebookError):
     """The spreadsheet is not as the request took it to be, maybe because an earlier try did arrive."""
 
 
+class _TrustingAdapter(HTTPAdapter):
+    """requests alone reads only one of the variables that name certificates."""
+
+    def build_connection_pool_key_attributes(self, *arguments: Any, **options: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
+        return host, {**pool, "ssl_context": self._context}
+
+    @cached_property
+    def _context(self) -> ssl.SSLContext:
+        return trusting_context()
+
+
 class Session(requests.Session):
     def __init__(self, endpoint: str | None) -> None:
         super().__init__()
         self._endpoint = endpoint
         self.auth = lambda request: request  # or a password from .netrc would replace the token
+        if named_authorities():
+            self.mount("https://", _TrustingAdapter())
 
     def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
         if self._endpoint and (host := _HOSTS.match(request.url)):
@@ -113,8 +130,14 @@ class Connection:
         except RefreshError as error:
             if self._identity and not error.retryable:
                 raise CasebookError(explain_refusal(self._identity)) from None
-        except (requests.RequestException, TransportError):
-            pass
+        except (requests.RequestException, TransportError) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise CasebookError(f"{self.name}: the connection has {UNTRUSTED}. {TRUST_FIX}") from None
+            if "SOCKS" in str(error):
+                raise CasebookError(
+                    f"{self.name}: the proxy is a SOCKS one, and casebook speaks only to HTTP proxies. "
+                    "Set HTTPS_PROXY to your proxy's http:// address."
+                ) from None
         except GoogleAuthError:  # a workload identity's exchange of tokens has errors of its own
             if self._identity:
                 raise CasebookError(explain_refusal(self._identity)) from None
