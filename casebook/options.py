@@ -19,6 +19,7 @@ from casebook.validation import convert
 
 Mode = Literal["model", "repair", "agent"]
 JudgeCalls = Literal["per-answer", "per-rule"]
+SCENARIOS = ("code-generation", "self-repair", "test-output", "code-execution")
 Names = str | list[str]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
@@ -152,6 +153,18 @@ class ModelOptions(_ModelOption, EndpointOptions, PromptOptions, ModeOptions, to
     environment: Annotated[str, Option("Where the model runs, as a label for comparisons.", "LABEL")]
 
 
+class CodingOptions(TypedDict, total=False):
+    language: Annotated[str, Option("For coding cases that name no language. Default: python.", "L")]
+    upstream_prompt: Annotated[
+        str,
+        Option("Ask LiveCodeBench's cases in its own words: its checkout, or a file.", "PATH", path=True),
+    ]
+
+
+class StopOptions(TypedDict, total=False):
+    stop_at_first_failure: Annotated[bool, Option("Run none of a program's tests after one has failed.")]
+
+
 class SuppliedOptions(TypedDict, total=False):
     answers: Annotated[
         str,
@@ -242,6 +255,7 @@ class CallLimitOptions(_SpendOptions, total=False):
 
 class LimitOptions(CallLimitOptions, total=False):
     cluster: Annotated[str, Option("Test programs on a Dask cluster. `local` starts one here.", "ADDRESS")]
+    jobs: Annotated[int, Meta(ge=1, le=4096), Option("Programs tested at once. Default: one a core.", "N")]
 
 
 class ThresholdOptions(TypedDict, total=False):
@@ -280,19 +294,36 @@ class RunOptions(
     OutputOptions,
     LimitOptions,
     GateOptions,
+    CodingOptions,
+    StopOptions,
     total=False,
 ):
     pass
 
 
 class RegradeOptions(
-    JudgingOptions, FilterOptions, LayoutOptions, OutputOptions, LimitOptions, GateOptions, total=False
+    JudgingOptions,
+    FilterOptions,
+    LayoutOptions,
+    OutputOptions,
+    LimitOptions,
+    GateOptions,
+    StopOptions,
+    total=False,
 ):
     pass
 
 
 class RoyaleOptions(
-    ModelOptions, JudgingOptions, SamplingOptions, SelectionOptions, OutputOptions, LimitOptions, total=False
+    ModelOptions,
+    JudgingOptions,
+    SamplingOptions,
+    SelectionOptions,
+    OutputOptions,
+    LimitOptions,
+    CodingOptions,
+    StopOptions,
+    total=False,
 ):
     pass
 
@@ -313,7 +344,7 @@ class CalibrateOptions(JudgeCallOptions, CallLimitOptions, total=False):
     pass
 
 
-class ExportOptions(PromptOptions, SelectionOptions, _CutoffOption, total=False):
+class ExportOptions(PromptOptions, SelectionOptions, _CutoffOption, CodingOptions, total=False):
     pass
 
 

@@ -17,3 +17,7 @@ class Progress(Struct):
     @property
     def done(self) -> int:
         return self.passed + self.failed + self.unsettled
+
+
+class Notice(str):
+    """A message that says what is being done, and warns of nothing."""

@@ -265,6 +265,7 @@ class Workspace:
         tab: str | None = None,
         map: Mapping[str, str] | None = None,
         dry_run: bool = False,
+        scenario: str | None = None,
     ) -> Added:
         """Add the cases of another format, and make the bank if there is none.
 
@@ -273,11 +274,12 @@ class Workspace:
             format: The source's format, where casebook tells it wrong.
             since: Only cases published on or after this day.
             until: Only cases published on or before this day.
-            clone: For SWE-bench: a git clone, or a folder of clones.
+            clone: For SWE-bench: a git clone, or a folder of clones. For LiveCodeBench Pro: the zips.
             limit: Only so many cases.
             tab: The tab that gets the rows. Default: the first tab of cases.
             map: Say what a header means.
             dry_run: Give the rows, and write nothing.
+            scenario: For LiveCodeBench: code-generation, self-repair, test-output or code-execution.
         """
         return import_cases(
             self._context(),
@@ -286,6 +288,7 @@ class Workspace:
             since=since,
             until=until,
             clone=clone,
+            scenario=scenario,
             limit=limit,
             tab=tab,
             map=map,

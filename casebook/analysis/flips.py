@@ -14,7 +14,8 @@ from casebook.rubrics.scoring import CUT_OFF
 from casebook.text import digest
 
 Cause = Literal[
-    "model", "prompt", "environment", "sampling", "judge", "rules", "mark", "flaky", "chance", "several"
+    "model", "prompt", "environment", "sampling", "judge", "rules", "mark", "flaky", "chance", "several",
+    "language", "time_limit",
 ]  # fmt: skip
 
 _CAUSES: dict[str, Cause] = {
@@ -97,7 +98,7 @@ def known_flaky(summaries: Iterable[RunSummary], among: Collection[str] | None =
         for each in summary.outcomes:
             if (among is None or each.id in among) and each.graded_status in ("pass", "fail"):
                 version = latest[each.id] = (each.id, each.question_hash, each.key_hash)
-                trial = (settings, *version, each.system_hash)
+                trial = (settings, *version, each.system_hash, repr(each.terms) if each.terms else "")
                 if each.status in ("pass", "fail") and seen.setdefault(trial, each.status) != each.status:
                     flaky.add(version)
     return {case_id for case_id, version in latest.items() if version in flaky}
@@ -113,13 +114,17 @@ def likely_cause(
 ) -> Cause:
     if _graders_verdicts(before) == _graders_verdicts(after):
         return "mark"
+    terms = _other_terms(before[0], after[0])
     if _answers(before) == _answers(after):
+        if terms:
+            return terms[0]
         if before[0].key_hash != after[0].key_hash:
             return "rules"
         return "flaky" if before[0].verdict != after[0].verdict else "judge"
     if flaky:
         return "flaky"
     causes = {_CAUSES[name] for name in changed if name in _CAUSES}
+    causes.update(terms)
     if before[0].system_hash != after[0].system_hash:
         causes.add("prompt")
     if supplied and not causes:
@@ -180,7 +185,19 @@ def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Out
         "sampling": _sampling(old) != _sampling(new),
         "rules": _share_answers(first, second) and any(a.key_hash != b.key_hash for a, b in pairs),
     }
-    return [name for name, differs in differences.items() if differs]
+    terms = {name for before, after in pairs for name in _other_terms(before, after)}
+    return [name for name, differs in differences.items() if differs] + sorted(terms)
+
+
+def _other_terms(before: Outcome, after: Outcome) -> list[Cause]:
+    """An edit of the case is no change of the run's."""
+    old, new = before.terms, after.terms
+    if not old or not new or (before.question_hash, before.key_hash) != (after.question_hash, after.key_hash):
+        return []
+    found: list[Cause] = ["language"] if old.language != new.language else []
+    if old.time_limit_ms and new.time_limit_ms and old.time_limit_ms != new.time_limit_ms:
+        found.append("time_limit")
+    return found
 
 
 def _sampling(answering: AnswerConfig) -> tuple[object, ...]:

@@ -16,6 +16,7 @@ _EDITED = {
     "prompt": "another text for the prompt version",
     "system_prompts": "other system prompts",
     "judging": "other judges, or other instructions to them",
+    "time_limit": "other time or memory limits",
     "template": "other instructions round the coding problems",
 }
 
@@ -123,11 +124,12 @@ def differences(group: Group, first: Group) -> dict[str, str]:
     found = {"cases": _other_cases(group.cases, first.cases)} if group.cases != first.cases else {}
     for name, setting in group.settings.items():
         if (other := first.settings.get(name)) is None:
-            found[name] = setting.words
+            found |= {name: setting.words} if setting.words else {}
             continue
         # Other cases bring their own system prompts, and may need no judge or template.
         follows = "cases" in found and (
-            name == "system_prompts" or (name != "budget" and not (setting.identity and other.identity))
+            name in ("system_prompts", "time_limit", "language")
+            or (name != "budget" and not (setting.identity and other.identity))
         )
         if setting.identity != other.identity and not follows:
             named = setting.words != other.words

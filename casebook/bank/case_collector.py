@@ -72,6 +72,8 @@ class CaseCollector:
         coding = case.coding
         if coding is None:
             return case
+        unnamed = coding.any_language or not coding.language
+        coding = replace(coding, any_language=unnamed and not coding.asserts)
         if coding.problem:
             try:
                 case, coding = self._with_problem(case, coding, coding.problem)
@@ -83,7 +85,7 @@ class CaseCollector:
                 f'{place("language")}: language is "{excerpt(coding.language)}". '
                 "Write python, cpp or another language from the sandbox's table."
             )
-        elif coding.asserts and language != "python":
+        elif coding.asserts and language not in ("python", "pypy"):
             self.bank.errors.append(
                 f"{place('tests')}: assert lines can only test Python, and language is {language}. "
                 'Write the tests as JSON, such as [{"input": "1 2", "output": "3"}], or on the Tests tab.'
@@ -132,6 +134,7 @@ class CaseCollector:
             problem_hash=found.hash,
             repository=found.repository,
             language=coding.language or found.language or "",
+            any_language=coding.any_language and found.any_language,
         )
 
     def collect(self, entries: list[Entry]) -> None:

@@ -63,6 +63,9 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
     """One question under two system prompts, or in two programming languages, is there on purpose."""
 
     def setting(case: Case) -> tuple[str, str, str | None]:
+        # LiveCodeBench's other scenarios ask several things of one statement.
+        if case.coding and not {"self-repair", "test-output", "code-execution"}.isdisjoint(case.tags):
+            return case.system_prompt, "", case.coding.problem
         given = case.tools, case.variables, [each.identity for each in case.attachments]
         return case.system_prompt, repr(given), case.coding.language if case.coding else None
 

@@ -55,7 +55,7 @@ def _coding_cells(coding: Coding) -> dict[str, str]:
     return {
         "tests": format_tests(coding),
         "problem": coding.problem or "",
-        "language": coding.language,
+        "language": "" if coding.any_language else coding.language,
         **{column: format_number(limit) for column, limit in limits.items() if limit is not None},
     }
 

@@ -76,6 +76,20 @@ class CodeTest(Struct, frozen=True, omit_defaults=True):
     visible: bool = False
 
 
+class Terms(Struct, frozen=True, omit_defaults=True):
+    """What a run settles for a coding case. None of it counts in the case's hashes."""
+
+    language: str | None = None  # in place of the case's own
+    time_limit_ms: int | None = None  # as it applies
+    derived_ms: int | None = None  # the problem's derived limit, before the language's factor
+    unmeasured: bool = False  # that limit is still to be derived
+    time_factor: float = 1
+    memory_factor: float = 1
+    scenario: str | None = None
+    stop_early: bool = False
+    submission: str | None = None  # the jury's, to be tested in place of an answer
+
+
 class Coding(Struct, frozen=True, omit_defaults=True):
     """How a program or a patch is tested. A limit of None means the problem's own, else the default."""
 
@@ -88,6 +102,12 @@ class Coding(Struct, frozen=True, omit_defaults=True):
     time_limit_ms: int | None = None
     memory_limit_mb: int | None = None
     tolerance: float | None = None
+    any_language: bool = False  # nothing names a language, so a run may choose one
+    terms: Terms | None = None
+
+    @property
+    def answer_language(self) -> str:
+        return (self.terms and self.terms.language) or self.language
 
 
 def whole_question(stem: str, passage: str, options: tuple[str, ...]) -> str:

@@ -72,6 +72,7 @@ def _attachment_json(attachment: Attachment) -> Any:
 
 def _coding_json(coding: Coding) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.to_builtins(coding)
+    fields.pop("terms", None)
     return fields | {"tests": list(fields["tests"])} if coding.tests else fields
 
 
@@ -124,6 +125,7 @@ def from_json(data: object, place: str, ignored: list[tuple[str, str]] | None = 
 def _coding(form: "CodingJson") -> Coding:
     tests = tuple(CodeTest(test.input, test.output, test.visible) for test in form.tests)
     fields: dict[str, Any] = vars(form) | {"tests": tests}
+    fields["any_language"] |= "language" not in form.model_fields_set
     return Coding(**fields)
 
 

@@ -192,6 +192,7 @@ class CodingJson(_Closed):
     time_limit_ms: Nullable[Limit] = None
     memory_limit_mb: Nullable[Limit] = None
     tolerance: Nullable[Tolerance] = None
+    any_language: Flag = Field(False, description="The language is only a default, which a run may replace.")
 
 
 class ExecutionJson(_Open):

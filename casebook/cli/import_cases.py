@@ -7,7 +7,7 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import destination_flag, dry_run_flag, flags, json_flag
-from casebook.options import MapOptions
+from casebook.options import SCENARIOS, MapOptions
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -18,7 +18,12 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 @click.option("--format", metavar="NAME", help="The source's format, where casebook tells it wrong.")
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only cases published on or after this day.")
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only cases published on or before this day.")
-@click.option("--clone", metavar="FOLDER", help="For SWE-bench: a git clone, or a folder of clones.")
+@click.option(
+    "--clone",
+    metavar="FOLDER",
+    help="For SWE-bench: a git clone, or a folder of clones. For LiveCodeBench Pro: the folder of zips.",
+)
+@click.option("--scenario", type=click.Choice(SCENARIOS), help="For LiveCodeBench. Default: the file's own.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N cases.")
 @destination_flag
 @flags(MapOptions)

@@ -5,6 +5,7 @@ from msgspec import field
 from casebook.analysis.marked_verdicts import apply_marks
 from casebook.audit.case_health import CaseHealth, health_of
 from casebook.audit.deep_check.result import DeepCheck
+from casebook.audit.problem_flaws import flaws_in_problems
 from casebook.bank.bank import Bank, Column, RuleSplit
 from casebook.bank.coverage import Coverage, coverage_of
 from casebook.bank.lint import lint_bank
@@ -57,6 +58,8 @@ def check(context: Context, flags: RunOptions, *, deep: bool) -> CheckResult:
         columns=columns_of(bank),
         splits=bank.splits,
     )
+    for case, note in flaws_in_problems(context.root, enabled):
+        (checked.errors if note.kind == "error" else checked.warnings).append(f"{bank.at(case)}: {note.text}")
     try:
         checked.health = health_of(enabled, apply_marks(context.history.summaries(), context.history.marks()))
     except CasebookError as error:
@@ -75,4 +78,4 @@ def _add_deep(checked: CheckResult, context: Context, bank: Bank, flags: RunOpti
     for case in bank.cases:
         at, found = bank.at(case), notes.get(case.id, ())
         checked.errors += [f"{at}: {note.text}" for note in found if note.kind == "error"]
-        checked.warnings += [f"{at}: {note.text}" for note in found if note.kind == "warning"]
+        checked.warnings += [f"{at}: {note.text}" for note in found if note.kind in ("warning", "not_run")]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from casebook.audit.deep_check.known_answers import KnownAnswer, case_to_run, fate_of, trials_of
-from casebook.audit.deep_check.notes import NOTHING_TO_TRY, note_on
+from casebook.audit.deep_check.notes import NOTHING_TO_TRY, note_on, verdict_of
 from casebook.audit.deep_check.repository_tasks import notes_on_tasks
-from casebook.audit.deep_check.result import DeepCheck, Note
+from casebook.audit.deep_check.result import DeepCheck, Note, SubmissionVerdict
 from casebook.bank.bank import Bank
 from casebook.cases.case import Case
 from casebook.context import Context
@@ -17,6 +17,7 @@ from casebook.history.run import Run
 from casebook.history.store import History, RunPlan
 from casebook.history.summary import summary_of
 from casebook.options import CheckOptions, ModelOptions, RunOptions, names, only
+from casebook.planning.coding_terms import under_terms
 from casebook.planning.judges import PEERS, grading_for
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import answer_records, chosen_cases, new_header, new_id, snapshots_of
@@ -32,16 +33,21 @@ def check_deeply(context: Context, bank: Bank, flags: RunOptions) -> tuple[DeepC
     options = _with_judges(context, flags)
     context.store_attachments(bank)
     cases = chosen_cases(context, bank.cases, only(context.settings.run, ModelOptions) | flags)
+    cases = under_terms(context, cases, {})
     trials = [trial for case in cases for trial in trials_of(context.root, case)]
     grading = grading_for(context, [trial.case for trial in trials] if options["judge"] else [], options)
     run = _graded(context, bank, trials, grading, options)
-    notes = notes_on_tasks(context.root, grading, cases)
+    notes = notes_on_tasks(context.root, grading, cases, options.get("jobs"))
+    verdicts: list[SubmissionVerdict] = []
     for number, trial in enumerate(trials):
-        note = note_on(trial, fate_of(trial, number, run, bool(grading.judges)))
+        fate = fate_of(trial, number, run, bool(grading.judges))
+        note = note_on(trial, fate)
+        verdicts += [verdict_of(trial, trial.submission, fate)] if trial.submission else []
         notes.setdefault(trial.case.id, []).extend([note] if note else [])
     deep = DeepCheck(
         [judge.name for judge in grading.judges], summary_of(run).judge_cost_usd if run else None
     )
+    deep.submissions = verdicts
     for case in cases:
         deep.add(case.id, bank.places.get(case.id, bank.name), notes.get(case.id, [NOTHING_TO_TRY]))
     return deep, notes

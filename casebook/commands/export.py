@@ -17,10 +17,11 @@ from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.files import replacing
 from casebook.options import ExportOptions, RunOptions, flag, one_version, only
+from casebook.planning.coding_terms import template_for, with_limits
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import bank_for, chosen_cases
 from casebook.planning.selection import select_cases
-from casebook.planning.targets import prompt_text_for, template_for
+from casebook.planning.targets import prompt_text_for
 from casebook.prompts import Message
 from casebook.reports.exports import predictions
 from casebook.reports.exports.tables import write_table
@@ -64,7 +65,10 @@ def export(
     if format == "prompts":
         from casebook.bank.exporters.portable import unasked_parts
 
-        _write_lines(path, _prompts(context.root / files, bank, cases, one_version(options)))
+        cases = with_limits(context, cases, options, files)
+        text = prompt_text_for(bank, one_version(options))
+        template = template_for(context, cases, options, files)
+        _write_lines(path, _prompts(context.root / files, cases, text, template))
         return ExportResult(format, str(path), len(cases), list(unasked_parts(cases)))
     from casebook.bank.exporters.inspect import write_inspect
     from casebook.bank.exporters.promptfoo import write_promptfoo
@@ -106,8 +110,7 @@ def _warn_of_unused(context: Context, format: str, given: Mapping[str, object]) 
             context.notify(f"{flag(name)} does nothing for the format {format}.")
 
 
-def _prompts(files: Path, bank: Bank, cases: Sequence[Case], version: str | None) -> Iterable[object]:
-    text, template = prompt_text_for(bank, version), template_for(files, cases)
+def _prompts(files: Path, cases: Sequence[Case], text: str, template: str) -> Iterable[object]:
     for case in cases:
         prompt = prompt_for(case, prompt_text=text, template=template, files=files)
         yield {"id": case.id, "messages": [_exported(message) for message in prompt.messages]}

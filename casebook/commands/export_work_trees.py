@@ -11,8 +11,9 @@ from casebook.cases.case import Case
 from casebook.context import Context, Location, absolute
 from casebook.errors import CasebookError
 from casebook.options import RunOptions, one_version
+from casebook.planning.coding_terms import template_for, with_limits
 from casebook.planning.run_plan import bank_for, chosen_cases
-from casebook.planning.targets import prompt_text_for, template_for
+from casebook.planning.targets import prompt_text_for
 from casebook.runner.assignments import assignment_for
 from casebook.runner.prompt_builder import prompt_for
 from casebook.runner.work_trees import FORMAT, INDEX, Index, Tree, start_hash
@@ -38,8 +39,9 @@ def write_work_trees(context: Context, out: Location, options: RunOptions) -> in
     refuse_if_used(folder)
     bank, files = bank_for(context, options)
     cases = chosen_cases(context, context.accept(bank).cases, options)
+    cases = with_limits(context, cases, options, files)
     root, version = context.root / files, one_version(options)
-    text, template = prompt_text_for(bank, version), template_for(root, cases)
+    text, template = prompt_text_for(bank, version), template_for(context, cases, options, files)
     for line in unasked_parts(cases):
         context.notify(line)
     if attached := [case.id for case in cases if case.attachments]:

@@ -19,6 +19,7 @@ from casebook.history import frozen
 from casebook.history.store import History
 from casebook.options import LayoutOptions
 from casebook.package_data import editable
+from casebook.planning.coding_terms import with_limits
 from casebook.planning.frozen_versions import version_folders
 from casebook.text import excerpt
 
@@ -53,6 +54,7 @@ def freeze(context: Context, name: str, layout: LayoutOptions) -> FreezeResult:
             "letters and digits, with dots or hyphens between them, such as 2026-q1."
         )
     bank = context.accept(context.read_bank(layout))
+    with_limits(context, [case for case in bank.cases if case.enabled], {})
     history = context.history
     with history.lock():
         draft = history.scratch("freezing")
@@ -165,6 +167,7 @@ def _copy_problems(root: Path, draft: Path, cases: Sequence[Case]) -> list[Case]
 def _copy_problem(root: Path, draft: Path, problem: str, problem_hash: str | None) -> str:
     from casebook.problems.description import describe
     from casebook.problems.loader import problem_path
+    from casebook.problems.time_limits import limit_file
 
     source = problem_path(root, problem)
     if source == root.resolve():
@@ -172,6 +175,8 @@ def _copy_problem(root: Path, draft: Path, problem: str, problem_hash: str | Non
     relative = source.relative_to(root.resolve()).as_posix()
     for name in _problem_files(source):
         _copy(source / name, draft / relative / name)
+    if problem_hash and (limit := limit_file(root, problem_hash)):
+        _copy(limit, draft / limit.relative_to(root))
     if describe(draft / relative).hash != problem_hash:
         raise CasebookError(f"The problem {problem} changed while it was being frozen. Freeze again.")
     return relative

@@ -13,7 +13,7 @@ from casebook.commands.imported_apps import add_apps
 from casebook.commands.new_rows import open_destination
 from casebook.context import Context, Location, user_path
 from casebook.errors import CasebookError
-from casebook.options import check_options
+from casebook.options import SCENARIOS, check_options
 
 if TYPE_CHECKING:
     pass
@@ -31,6 +31,7 @@ def import_cases(
     tab: str | None,
     map: Mapping[str, str] | None,
     dry_run: bool,
+    scenario: str | None = None,
 ) -> Added:
     from casebook.attachments import incoming, paths
     from casebook.bank.importers.source import ImportRequest
@@ -41,6 +42,10 @@ def import_cases(
         raise CasebookError(f"--since {since} is after --until {until}. Swap them.")
     check_options({"limit": limit})
     name, importer = importer_for(user_path(source), format, mapped=bool(map))
+    if scenario and scenario not in SCENARIOS:
+        raise CasebookError(f'--scenario is "{scenario}". Choose from {", ".join(SCENARIOS)}.')
+    if scenario and name != "livecodebench":
+        raise CasebookError(f"--scenario is for LiveCodeBench, and {source} is read as {name}. Leave it out.")
     destination = open_destination(context, tab, map)
     request = ImportRequest(
         user_path(source),
@@ -51,6 +56,7 @@ def import_cases(
         limit,
         dry_run,
         mapping=map or {},
+        scenario=scenario,
         bank_headers=tuple(header for table in destination.bank.tables for header in table.headers),
     )
     try:

@@ -5,12 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from casebook.cases.case import Case, Category
+from casebook.cases.case import Case, Category, Terms
 from casebook.cases.categories import main_category
 from casebook.cases.placeholders import columns_named_in, names_in
 from casebook.history.marks import Mark
 from casebook.history.records import AnswerConfig, RunHeader, SampleKey
 from casebook.history.run import Run
+from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt, total_usage
 from casebook.text import digest
 
@@ -37,6 +38,7 @@ class Outcome(Struct, array_like=True, gc=False):
     needs_review: bool = False
     tested_at: str | None = None
     marks: tuple[Mark, ...] = ()
+    terms: Terms | None = None  # of a case that asks for a program, with its language filled in
 
     @property
     def key(self) -> SampleKey:
@@ -95,6 +97,17 @@ def _system_hash(case: Case, answering: AnswerConfig) -> str:
     return digest(case.system_prompt, *cells) if case.system_prompt or cells else ""
 
 
+def _terms(case: Case, program: ProgramResult | None) -> Terms | None:
+    """A run that did not settle its limit at the start has it only in its results."""
+    if case.coding is None or case.coding.repository:
+        return None
+    terms = case.coding.terms or Terms()
+    limit = terms.time_limit_ms or (program.time_limit_ms if program else None)
+    return Terms(
+        case.coding.answer_language, limit, memory_factor=terms.memory_factor, scenario=terms.scenario
+    )
+
+
 def _outcome(run: Run, key: SampleKey) -> Outcome:
     snapshot = run.cases[key[0]]
     case, answer, program = snapshot.case, run.answers.get(key), run.programs.get(key)
@@ -108,6 +121,7 @@ def _outcome(run: Run, key: SampleKey) -> Outcome:
         synthetic=case.synthetic,
         bank_category=main_category(case.failure_category),
         verdict=program.verdict if program else None,
+        terms=_terms(case, program),
     )
     if grade := run.grades.get(key):
         assessment = grade.assessment

@@ -13,6 +13,7 @@ from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.records import AnswerConfig
 from casebook.options import RunOptions, flag, has_supplied_answers, names, one_version
+from casebook.planning.coding_terms import template_for
 from casebook.prompts import Media, Sampling
 from casebook.rubrics.judge_spec import CommandJudgeSpec
 from casebook.runner.prompt_builder import prompt_for
@@ -78,7 +79,7 @@ def with_app_variables(
 def app_config(
     context: Context, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str, files: str
 ) -> AnswerConfig:
-    from casebook.planning.targets import prompt_text_for, template_for
+    from casebook.planning.targets import prompt_text_for
     from casebook.targets.apps.parts import takes
 
     table = ready_table(context, name, options.get("max_cost"))
@@ -96,7 +97,7 @@ def app_config(
         prompt_version=version,
         prompt_text="" if is_label else prompt_text_for(bank, version),
         environment=options.get("environment"),
-        template=template_for(context.root / files, cases),
+        template=template_for(context, cases, options, files),
     )
     _name_unaskable(context, table, answering, cases, files)
     return answering

@@ -59,6 +59,7 @@ def estimate(plan: RunPlan, root: Path) -> Estimate:
                 judged.append((read, _VERDICT_TOKENS_PER_RULE * len(submission.rules)))
     loops = answering.mode != "model" and any(snapshot.case.coding for snapshot in plan.cases)
     loops |= isinstance(answering.target, ModelSpec) and any(snapshot.case.tools for snapshot in plan.cases)
+    loops |= any(_repairs_itself(snapshot.case) for snapshot in plan.cases)
     return Estimate(
         model=plan.header.model,
         cases=len(plan.cases),
@@ -85,6 +86,7 @@ def _calls(case: Case, answering: AnswerConfig, files: Path, answer_tokens: int)
         if case.coding and answering.mode == "repair"
         else (1 + len(case.next_turns)) * rounds
     )
+    turns += _repairs_itself(case) and answering.mode == "model"
     if case.coding and answering.budget:
         from casebook.runner.assignments import assignment_for
 
@@ -92,6 +94,10 @@ def _calls(case: Case, answering: AnswerConfig, files: Path, answer_tokens: int)
         turns = answering.budget.steps
     opening = _tokens(prompt) + attached + (estimate_tokens(repr(case.tools)) if case.tools else 0)
     return [(opening + turn * (answer_tokens + _FEEDBACK_TOKENS), answer_tokens) for turn in range(turns)]
+
+
+def _repairs_itself(case: Case) -> bool:
+    return bool(case.coding and case.coding.terms and case.coding.terms.scenario == "self-repair")
 
 
 def _tokens(prompt: Prompt) -> int:

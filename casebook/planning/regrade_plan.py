@@ -15,6 +15,7 @@ from casebook.history.store import RunPlan
 from casebook.models.model import ModelSpec
 from casebook.models.resolver import prepare
 from casebook.options import JudgeOptions, LayoutOptions, RunOptions, names
+from casebook.planning.coding_terms import under_terms
 from casebook.planning.judges import PEERS, grading_for, peers_of
 from casebook.planning.run_plan import controls_for, new_header, new_id, snapshots_of
 from casebook.planning.selection import select_cases
@@ -51,6 +52,7 @@ def plan_regrade(context: Context, source: Run, options: RunOptions) -> tuple[Ba
             f"Left out, as run {old.number} is unfinished and has no answer to them: "
             f"{counted(len(missing), 'case')} ({excerpt(', '.join(missing))}). `casebook resume` asks them."
         )
+    cases = under_terms(context, cases, options, answered={c.id: source.cases[c.id].case for c in cases})
     snapshots = snapshots_of(
         cases, 1, SuppliedAnswers({case.id: [each.attempt for each in stored[case.id]] for case in cases})
     )

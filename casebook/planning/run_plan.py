@@ -18,6 +18,7 @@ from casebook.history.records import Answer, AnswerConfig, CaseSnapshot, Grading
 from casebook.history.store import RunPlan
 from casebook.options import Mode, RunOptions, SelectionOptions, SuppliedOptions, flag, names, options_of
 from casebook.planning.apps import with_app_variables
+from casebook.planning.coding_terms import under_terms
 from casebook.planning.frozen_versions import thaw
 from casebook.planning.judges import grading_for
 from casebook.planning.prompt_versions import each_version
@@ -43,6 +44,7 @@ def plan_runs(context: Context, options: RunOptions, *, dry_run: bool = False) -
     cases = select_cases(
         bank.cases, options, context.settings.suites, [context.described(name) for name in labels]
     )
+    cases = under_terms(context, cases, options, files)
     if "work_trees" in options:
         supplied, options = read_work_trees(context, cases, options, files)
     chosen = len(cases)

@@ -11,7 +11,7 @@ from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.records import RunControls
 from casebook.options import RunOptions, SuppliedOptions, names
-from casebook.planning.targets import template_for
+from casebook.planning.coding_terms import template_for
 from casebook.prompts import Attempt
 from casebook.targets.supplied import SuppliedAnswers, read_answers, supplied_attempt
 from casebook.text import counted, excerpt
@@ -46,7 +46,7 @@ def read_work_trees(
             )
         options = options | RunOptions(prompt_version=version)
     return SuppliedAnswers(
-        read_trees(folder, cases, template_for(root, cases), root, context.notify)
+        read_trees(folder, cases, template_for(context, cases, options, files), root, context.notify)
     ), options
 
 

@@ -23,6 +23,7 @@ from casebook.options import (
     options_of,
 )
 from casebook.planning.apps import app_config, is_app
+from casebook.planning.coding_terms import template_for
 from casebook.prompts import Sampling
 from casebook.settings import FILE_NAME
 from casebook.sheets.locations import is_url
@@ -69,7 +70,7 @@ def answer_config(
         prompt_text=prompt_text_for(bank, one_version(options)),
         environment=options.get("environment"),
         sampling=msgspec.convert(options, Sampling),
-        template=template_for(context.root / files, cases),
+        template=template_for(context, cases, options, files),
     )
     if answering.supplied or answering.mode == "model":
         return answering
@@ -87,14 +88,6 @@ def prompt_text_for(bank: Bank, version: str | None) -> str:
             f"Add a row for it, or use one of: {', '.join(bank.prompts)}."
         )
     return bank.prompts[version]
-
-
-def template_for(root: Path, cases: Sequence[Case]) -> str:
-    if not any(case.coding for case in cases):
-        return ""
-    from casebook.programs.instructions import load_template
-
-    return load_template(root)
 
 
 def refuse_cap_on_resume(header: RunHeader, options: LimitOptions) -> None:

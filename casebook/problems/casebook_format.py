@@ -3,19 +3,22 @@
 import difflib
 import json
 import re
+from typing import cast, get_args
 
 from casebook.errors import CasebookError
 from casebook.problems.asserts import plan_asserts
+from casebook.problems.jury import find_submissions
 from casebook.problems.problem import (
     Checker,
     Example,
     OutputComparison,
     Problem,
+    Scenario,
     Test,
-    find_submissions,
     single_file_checker,
 )
 from casebook.problems.problem_files import Contents, natural_order
+from casebook.problems.scoring import Scoring
 from casebook.problems.yaml_config import ProblemConfig
 
 _JUDGING_KEYS = (
@@ -39,6 +42,7 @@ def read_casebook_problem(contents: Contents, settings: ProblemConfig) -> Proble
     tests = _tests(contents, settings, answered=not interactive)
     transcripts = [Example(name) for name in sorted(contents.sizes) if name.endswith(".interaction")]
     shown = [Example(test.input, test.answer) for test in tests if test.visible]
+    livecodebench = settings.choice("rules", "casebook", "livecodebench") == "livecodebench"
     problem = Problem(
         contents,
         statement=contents.text(statement).strip() if statement else "",
@@ -48,7 +52,10 @@ def read_casebook_problem(contents: Contents, settings: ProblemConfig) -> Proble
         function=settings.text("function"),
         starter=contents.text(starter) if starter else "",
         completes_starter=settings.flag("completes_starter"),
-        livecodebench=settings.choice("rules", "casebook", "livecodebench") == "livecodebench",
+        livecodebench=livecodebench,
+        scenario=_scenario(settings) if livecodebench else None,
+        scoring=Scoring(full_marks=settings.number("max_points") or 1),
+        statement_folder=(statement or "").rpartition("/")[0],
         checkers=_checkers(contents, settings),
         interactive=interactive,
         time_ms=settings.milliseconds("time_limit_ms", "ms"),
@@ -81,6 +88,11 @@ def expected_return(problem: Problem, test: Test) -> object:
             f"Test {test.name} is not JSON: {error}. Write one argument on each line of the input, "
             "and the value to return as the output."
         ) from error
+
+
+def _scenario(settings: ProblemConfig) -> Scenario | None:
+    chosen = settings.choice("scenario", "code-generation", *get_args(Scenario))
+    return None if chosen == "code-generation" else cast(Scenario, chosen)
 
 
 def _refuse_slips(settings: ProblemConfig) -> None:

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from casebook.errors import CasebookError
+from casebook.problems.jury import find_submissions
+from casebook.problems.kattis_scoring import read_scoring
 from casebook.problems.problem import (
     Checker,
     Derivation,
@@ -14,9 +16,9 @@ from casebook.problems.problem import (
     Problem,
     Test,
     fill_constants,
-    find_submissions,
 )
 from casebook.problems.problem_files import Contents
+from casebook.problems.statements import without_comments
 from casebook.problems.yaml_config import ProblemConfig, read_config
 
 _TYPICAL_MEMORY_MB = 2048  # the format's own suggestion for a package that states none
@@ -52,7 +54,9 @@ def read_kattis_package(contents: Contents) -> Problem:
         output_mb=limits.megabytes("output") or 64,
         included=tuple(contents.under("include")),
         constants=constants,
-        submissions=find_submissions(contents),
+        submissions=find_submissions(contents, legacy=legacy),
+        scoring=read_scoring(contents, settings, [test.name for test in tests], legacy),
+        statement_folder="statement" if contents.under("statement") else "problem_statement",
         title=_title(settings) or heading,
         source=settings.text("source") if isinstance(settings.values.get("source"), str) else None,
         languages=tuple(name for name in settings.words("languages") if name != "all"),
@@ -90,8 +94,7 @@ def _statement(contents: Contents) -> tuple[str, str | None]:
     text = contents.text(name)
     if not name.endswith(".tex"):
         return re.sub(r"(?s)<!--.*?-->|\{\{(nextsample|remainingsamples)\}\}", "", text).strip(), None
-    # Comments are the authors' notes, and may give the solution away.
-    text = re.sub(r"(?m)^[ \t]*%.*\n?|(?<!\\)%.*", "", text)
+    text = without_comments(text)
     heading = re.search(r"\\problemname\{(.*)\}", text)
     text = re.sub(r"\\problemname\{(.*)\}", r"# \1", text)
     text = re.sub(r"\\(?:sub)*section\*?\{(.*)\}", r"## \1", text)

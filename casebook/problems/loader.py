@@ -1,16 +1,17 @@
 """From a path, or from a case, to a problem."""
 
+import math
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from casebook.cases.case import Coding
+from casebook.cases.case import Coding, Terms
 from casebook.errors import CasebookError
 from casebook.files import inside
 from casebook.problems.casebook_format import is_casebook_problem, read_casebook_problem
 from casebook.problems.kattis import read_kattis_package
 from casebook.problems.livecodebench_pro import read_livecodebench_pro
-from casebook.problems.problem import Example, Problem, Test
+from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Example, Problem, Test
 from casebook.problems.problem_files import open_contents
 from casebook.problems.yaml_config import read_config
 
@@ -41,7 +42,7 @@ def problem_path(root: Path, relative: str) -> Path:
 
 
 def problem_of(root: Path, coding: Coding, *, unchanged: bool = False) -> Problem:
-    """A case's problem, with what its row adds: more tests, its own limits and its tolerance.
+    """A case's problem, with what its row adds: more tests, limits and a tolerance, and the run's terms.
 
     With `unchanged`, the problem's files must be as they were when the bank was read.
     """
@@ -55,14 +56,41 @@ def problem_of(root: Path, coding: Coding, *, unchanged: bool = False) -> Proble
         Test(str(number), _with_line_end(test.input), test.output.encode(), test.visible)
         for number, test in enumerate(coding.tests, 1)
     ]
-    return replace(
+    scoring = problem.scoring
+    if scoring.root and own:  # they are in no subtask, and must not be dropped
+        required = (*scoring.root.requires, *(test.name for test in own))
+        scoring = replace(scoring, root=replace(scoring.root, requires=required))
+    problem = replace(
         problem,
+        scoring=scoring,
         tests=tuple(_under_row(test, coding) for test in (*problem.tests, *own)),
         examples=problem.examples + tuple(Example(test.input, test.answer) for test in own if test.visible),
         asserts="\n".join(filter(None, (problem.asserts, coding.asserts))),
         time_ms=coding.time_limit_ms or problem.time_ms,
         derivation=None if coding.time_limit_ms else problem.derivation,
         memory_mb=coding.memory_limit_mb or problem.memory_mb,
+    )
+    return _under_terms(problem, coding.terms) if coding.terms else problem
+
+
+def scaled(limit: int | None, factor: float) -> int | None:
+    return limit and math.ceil(round(limit * factor, 6))
+
+
+def _under_terms(problem: Problem, terms: Terms) -> Problem:
+    if problem.derivation and terms.derived_ms:
+        problem = replace(problem, time_ms=terms.derived_ms, derivation=None)
+    time, memory = terms.time_factor, terms.memory_factor
+    if time == memory == 1:
+        return problem
+    return replace(
+        problem,
+        time_ms=scaled(problem.time_ms or DEFAULT_TIME_MS, time),
+        memory_mb=scaled(problem.memory_mb or DEFAULT_MEMORY_MB, memory),
+        tests=tuple(
+            replace(test, time_ms=scaled(test.time_ms, time), memory_mb=scaled(test.memory_mb, memory))
+            for test in problem.tests
+        ),
     )
 
 

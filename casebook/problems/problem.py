@@ -7,12 +7,17 @@ from typing import Literal
 from msgspec import Struct
 
 from casebook.files import decode
+from casebook.problems.jury import JurySubmission
 from casebook.problems.problem_files import Contents
+from casebook.problems.scoring import Scoring
 from casebook.text import digest
 
 DEFAULT_TIME_MS = 2000
 DEFAULT_MEMORY_MB = 256
 
+# LiveCodeBench's, besides writing a program.
+Scenario = Literal["self-repair", "test-output", "code-execution"]
+PREDICTIONS: tuple[Scenario, ...] = ("test-output", "code-execution")
 Data = bytes | str  # the bytes themselves, or the name of a file of the problem
 
 
@@ -53,13 +58,8 @@ class Checker(Struct, frozen=True):
     main: str | None = None
 
 
-class JurySubmission(Struct, frozen=True):
-    file: str
-    verdict: str  # the jury's, as its folder is named
-
-
 class Derivation(Struct, frozen=True):
-    """The time limit is the slowest accepted submission's time, multiplied and rounded up to a step."""
+    """The time limit is the slowest submission's time, multiplied and rounded up to a step."""
 
     multiplier: float
     step_ms: int
@@ -75,7 +75,9 @@ class Problem(Struct, frozen=True):
     starter: str = ""
     completes_starter: bool = False  # the answer goes on from the starter code
     livecodebench: bool = False  # judged by LiveCodeBench's rules
+    scenario: Scenario | None = None
     checkers: tuple[Checker, ...] = ()
+    scoring: Scoring = Scoring()
     interactive: bool = False
     time_ms: int | None = None
     derivation: Derivation | None = None
@@ -84,6 +86,7 @@ class Problem(Struct, frozen=True):
     included: tuple[str, ...] = ()  # files under include/, which are built with the answer
     constants: dict[str, str] = {}
     submissions: tuple[JurySubmission, ...] = ()
+    statement_folder: str = ""
     id: str | None = None
     title: str | None = None
     source: str | None = None
@@ -107,29 +110,30 @@ class Problem(Struct, frozen=True):
         return fill_constants(self.data(name).decode("latin-1"), self.constants).encode("latin-1", "replace")
 
     def hash(self) -> str:
-        """Covers all that decides a verdict, and nothing else: a mended typo in the title changes nothing."""
+        """Covers all that decides a test's verdict, and nothing else: not a typo in the title, nor points."""
         assert self.contents is not None
         names = [data for test in self.tests for data in (test.input, test.answer) if isinstance(data, str)]
         names += [name for checker in self.checkers for name in checker.files.values()]
         names += self.included
         if self.derivation:
-            names += [one.file for one in self.submissions if one.verdict == "accepted"]
+            names += [name for name in self.contents.under("submissions/accepted") if name.count("/") == 2]
         calling = (self.asserts, self.function, self.completes_starter and self.starter, self.livecodebench)
         limits = (self.time_ms, self.derivation, self.memory_mb, self.output_mb)
         checking = (self.checkers, self.interactive, self.constants)
-        return digest(self.tests, calling, limits, checking, self.contents.hash(names))
+        scenario = [self.scenario] if self.scenario else []
+        return digest(self.tests, calling, limits, checking, self.contents.hash(names), *scenario)
+
+    @property
+    def takes_any_language(self) -> bool:
+        """Whether it is tested through standard input and output, and names no language."""
+        only_python = self.asserts or self.function or self.starter or self.scenario in PREDICTIONS
+        return not (only_python or self.languages)
 
 
 def fill_constants(text: str, constants: dict[str, str]) -> str:
     if not constants:
         return text
     return re.sub(r"\{\{([\w.]+)\}\}", lambda found: constants.get(found[1], found[0]), text)
-
-
-def find_submissions(contents: Contents) -> tuple[JurySubmission, ...]:
-    """The files at submissions/<verdict>/<name>."""
-    names = [name for name in contents.under("submissions") if name.count("/") == 2]
-    return tuple(JurySubmission(name, name.split("/")[1]) for name in names)
 
 
 def single_file_checker(contents: Contents, name: str, style: Literal["icpc", "testlib"]) -> Checker:

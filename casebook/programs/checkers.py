@@ -1,9 +1,10 @@
 """Custom checkers and interactors. Each runs in a box of its own, out of the program's reach."""
 
+import math
 import re
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from msgspec import Struct
 from casebook.errors import Fault
 from casebook.problems.languages import Language, language_of
 from casebook.problems.problem import Checker, Problem, Test
+from casebook.problems.scoring import Points
 from casebook.programs.builder import Builder, CompileError, Program, box_for
 from casebook.programs.outcomes import head, tail
 from casebook.programs.precompiled_headers import COMPILING
@@ -21,10 +23,12 @@ MEND = "Mend that, then run `casebook regrade`."
 _CHECKING_MS = 60_000
 _CHECKING_HEAP_MB = 1792
 _FEEDBACK = "feedback/judgemessage.txt"
+_POINT_FILES = {"feedback/score.txt": False, "feedback/score_multiplier.txt": True}  # whether it is a share
+_TESTLIB_POINTS = re.compile(rb"(?m)^(?:points (\S+)|partially correct \((\d+)\))")
 _ACCEPTS = {"icpc": 42, "testlib": 0}
 # These runtimes end a crash with an exit code that is also one of testlib's rejections.
 _OTHER_CRASHES = re.compile(rb'(?m)^(Exception in thread "|Node\.js v\d|goroutine \d+ \[running)')
-# testlib: wrong answer, wrong format, extra output, partial points, output that ends early.
+# testlib: wrong answer, wrong format, extra output, points with no number, output that ends early.
 _REJECTS = {"icpc": (43,), "testlib": (1, 2, 4, 7, 8)}
 
 
@@ -33,18 +37,24 @@ def judging_limits(program: Limits) -> Limits:
     return Limits(_CHECKING_MS, 2 * _CHECKING_MS + 2 * program.wall_ms, 2048, output_bytes=2**30)
 
 
+class Ruling(Struct, frozen=True):
+    """With no `objection` the output is accepted, perhaps for `points`."""
+
+    objection: str | None = None
+    points: Points | None = None
+
+
 class ReadyChecker(Struct, frozen=True):
     box: Box
     argv: list[str]
     env: Mapping[str, str]
     style: str
 
-    def check(self, problem: Problem, test: Test, output: bytes, limits: Limits) -> str | None:
-        """Why the output is wrong, or None if it is right."""
+    def check(self, problem: Problem, test: Test, output: bytes, limits: Limits) -> Ruling:
         on_stdin = self.style == "icpc"
         argv = self._prepare(problem, test, b"" if on_stdin else output)
         command = Command(argv, judging_limits(limits), output if on_stdin else b"", self.env)
-        return self.objection(self.box.run(command), test)
+        return self.ruling(self.box.run(command), problem, test)
 
     def interaction(self, problem: Problem, test: Test, limits: Limits) -> Command:
         # A program that has left must not take the interactor with it.
@@ -57,23 +67,50 @@ class ReadyChecker(Struct, frozen=True):
         crashed |= ran.exit_code in (1, 2) and _OTHER_CRASHES.search(ran.stderr) is not None
         return ran.exit_code in _REJECTS[self.style] and not crashed and not ran.exceeded
 
-    def objection(self, ran: Execution, test: Test) -> str | None:
+    def ruling(self, ran: Execution, problem: Problem, test: Test) -> Ruling:
+        if self.style == "testlib" and not ran.exceeded and (points := _testlib_points(ran, test)):
+            return Ruling(points=points)
         if ran.exit_code == _ACCEPTS[self.style] and not ran.exceeded:
-            return None
+            scored = self.style == "icpc" and not problem.scoring.pass_fail
+            return Ruling(points=self._written_points(test) if scored else None)
         if self.rejects(ran):
             words = head(self.box.read(_FEEDBACK) or ran.stderr, 500).strip()
-            return f"The checker says: {words}" if words else "The checker turned the output down."
+            return Ruling(f"The checker says: {words}" if words else "The checker turned the output down.")
         how = f"passed its {ran.exceeded} limit" if ran.exceeded else f"ended with exit code {ran.exit_code}"
         raise Fault(
             f"The problem's checker {how} on test {test.name}. It must end with {_ACCEPTS[self.style]} to "
             f"accept or {_REJECTS[self.style][0]} to reject. {MEND}\n{tail(ran.stderr, 500)}".strip()
         )
 
+    def _written_points(self, test: Test) -> Points | None:
+        for name, share in _POINT_FILES.items():
+            if written := (self.box.read(name) or b"").strip():
+                return Points(_number(written, test), share)
+        return None
+
     def _prepare(self, problem: Problem, test: Test, output: bytes) -> list[str]:
         given, answer = problem.data(test.input), problem.data(test.answer)
-        self.box.write({"test.in": given, "test.ans": answer, "test.out": output, _FEEDBACK: b""})
+        blank = dict.fromkeys((_FEEDBACK, *_POINT_FILES), b"")
+        self.box.write({"test.in": given, "test.ans": answer, "test.out": output, **blank})
         files = ["test.ans", "feedback/"] if self.style == "icpc" else ["test.out", "test.ans"]
         return [*self.argv, "test.in", *files, *test.checker_arguments]
+
+
+def _testlib_points(ran: Execution, test: Test) -> Points | None:
+    """`quitp` ends with 7. `_pc(n)` ends with n, or with 50 more, and n is a percentage."""
+    found = _TESTLIB_POINTS.search(ran.stderr)
+    if found and found[2] and ran.exit_code - int(found[2]) in (0, 50):
+        return Points(int(found[2]) / 100, share=True)
+    if found and found[1] and ran.exit_code == 7:
+        return Points(_number(found[1], test))
+    return None
+
+
+def _number(written: bytes, test: Test) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(written)):
+            return number
+    raise Fault(f'The problem\'s checker gave test {test.name} "{head(written, 60)}" points. {MEND}')
 
 
 class Checkers:

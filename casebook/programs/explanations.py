@@ -32,7 +32,8 @@ def _in_english(result: ProgramResult) -> str:
         words += f" on test {result.first_failure}"
     if _ran(result):
         words += f". Passed {result.passed} of {result.total} {'test' if result.total == 1 else 'tests'}"
-    return words + (f"; {result.skipped} not run." if result.skipped else ".")
+    words += f"; {result.skipped} not run." if result.skipped else "."
+    return words if result.score is None else f"{words} Scored {result.score:.4g} of 100."
 
 
 def _in_chinese(result: ProgramResult) -> str:
@@ -41,4 +42,5 @@ def _in_chinese(result: ProgramResult) -> str:
         words += f"，首个未通过的测试：{result.first_failure}"
     if _ran(result):
         words += f"。共 {result.total} 个测试，通过 {result.passed} 个"
-    return words + (f"，{result.skipped} 个未运行。" if result.skipped else "。")
+    words += f"，{result.skipped} 个未运行。" if result.skipped else "。"
+    return words if result.score is None else f"{words}得分 {result.score:.4g}（满分 100）。"

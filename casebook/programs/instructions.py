@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from casebook.cases.case import Case
 from casebook.errors import CasebookError
 from casebook.files import read_text
@@ -10,7 +12,9 @@ from casebook.package_data import editable
 from casebook.problems.asserts import plan_asserts
 from casebook.problems.languages import Language, load_languages, require_language
 from casebook.problems.loader import problem_of
-from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Data, Problem
+from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, PREDICTIONS, Data, Problem
+from casebook.problems.statements import expand
+from casebook.programs import predicted_values, upstream_prompts
 from casebook.programs.code_extraction import fenced
 
 _FIELDS = ("statement", "examples", "starter", "language", "interface", "limits", "fence")
@@ -18,8 +22,8 @@ _FIELD = re.compile(r"\{\{\s*(\w+)\s*\}\}(\n\n)?")
 _EXAMPLE_LENGTH = 4000
 
 
-def load_template(root: Path) -> str:
-    path = editable(root, "sandbox/prompt.md")
+def load_template(root: Path, path: Path | None = None) -> str:
+    path = path or editable(root, "sandbox/prompt.md")
     template = read_text(path)
     used = {name for name, _ in _FIELD.findall(template)}
     if unknown := used.difference(_FIELDS):
@@ -39,13 +43,21 @@ def render_task(root: Path, case: Case, template: str) -> str:
 
         return instructions.render_task(root, case)
     problem = problem_of(root, case.coding)
-    language = require_language(load_languages(root), case.coding.language)
+    if upstream := _by_upstream(problem, case, template):
+        return upstream[1]
+    if problem.scenario in PREDICTIONS:
+        return f"{case.user_input}\n\n{predicted_values.INSTRUCTIONS}"
+    language = require_language(load_languages(root), case.coding.answer_language)
+    statement = expand(
+        problem, case.user_input or problem.statement, [each.sha256 for each in case.attachments]
+    )
+    unshown = tuple(example for example in problem.examples if example.input not in statement.samples)
     starter = (
         problem.starter.strip() and language.owns("a.py") and problem.starter.strip() not in case.user_input
     )
     values = {
-        "statement": case.user_input or problem.statement,
-        "examples": _examples(problem),
+        "statement": statement.text,
+        "examples": _examples(replace(problem, examples=unshown)),
         "starter": f"Start from this code:\n\n{fenced(problem.starter, language.fence)}" if starter else "",
         "language": language.title or language.name,
         "interface": _interface(problem, language),
@@ -54,8 +66,32 @@ def render_task(root: Path, case: Case, template: str) -> str:
     }
     # One pass, so that braces in a statement stay as they are. An empty field takes its paragraph with it.
     return _FIELD.sub(
-        lambda found: values[found[1]] and values[found[1]] + (found[2] or ""), template
+        lambda found: values[found[1]] and values[found[1]] + (found[2] or ""),
+        upstream_prompts.split(template)[0],
     ).strip()
+
+
+def task_system_text(root: Path, case: Case, template: str) -> str:
+    """Only LiveCodeBench's own prompts have any."""
+    if case.coding is None or case.coding.repository or not upstream_prompts.split(template)[1]:
+        return ""
+    upstream = _by_upstream(problem_of(root, case.coding), case, template)
+    return upstream[0] if upstream else ""
+
+
+def _by_upstream(problem: Problem, case: Case, template: str) -> tuple[str, str] | None:
+    if not problem.livecodebench:
+        return None
+    values = {"statement": case.user_input, "starter": problem.starter, "function": problem.function or ""}
+    if problem.scenario in PREDICTIONS:
+        given = problem.data(problem.tests[0].input).decode(errors="replace")
+        given = ", ".join(given.split("\n")) if problem.function else given
+        assert problem.contents is not None
+        values |= {"statement": problem.contents.text("problem.md"), "input": given}
+        return upstream_prompts.filled(template, str(problem.scenario), values)
+    return upstream_prompts.filled(
+        template, "code-generation" + " with starter" * bool(problem.starter), values
+    )
 
 
 def _examples(problem: Problem) -> str:
@@ -101,7 +137,7 @@ def included_files(problem: Problem, language: Language) -> dict[str, str]:
 
 
 def _limits(problem: Problem) -> str:
-    # A derived limit depends on the machine, and the prompt must not.
+    # Only an estimate, or a run from before limits were stored, has a limit that is still to be derived.
     if problem.derivation:
         time = f"{problem.derivation.multiplier:g} times the CPU time of the reference solutions"
     else:

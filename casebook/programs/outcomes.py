@@ -5,7 +5,8 @@ import re
 from msgspec import Struct
 
 from casebook.problems.languages import Language
-from casebook.programs.result import Verdict
+from casebook.problems.scoring import Points
+from casebook.programs.result import FailedTest, Verdict
 from casebook.sandbox.protocol import Execution, Limits
 
 # Linux's numbers, since that is what runs inside every sandbox.
@@ -25,11 +26,17 @@ class TestOutcome(Struct, frozen=True):
     message: str
     cpu_ms: int
     memory_kb: int
+    points: Points | None = None
+    failed: FailedTest | None = None
 
 
-def outcome(test: str, execution: Execution, failure: tuple[Verdict, str] | None) -> TestOutcome:
+def outcome(
+    test: str, execution: Execution, failure: tuple[Verdict, str] | None, points: Points | None = None
+) -> TestOutcome:
     verdict, message = failure or ("AC", "")
-    return TestOutcome(test, verdict, message, execution.cpu_ms, execution.memory_kb)
+    return TestOutcome(
+        test, verdict, message, execution.cpu_ms, execution.memory_kb, None if failure else points
+    )
 
 
 def ending(execution: Execution, limits: Limits, language: Language) -> tuple[Verdict, str] | None:

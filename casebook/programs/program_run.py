@@ -1,5 +1,6 @@
 """One built program against one problem's tests."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -13,9 +14,10 @@ from casebook.problems.casebook_format import expected_return
 from casebook.problems.problem import DEFAULT_MEMORY_MB, DEFAULT_TIME_MS, Problem, Test
 from casebook.programs import output_comparison
 from casebook.programs.builder import Program, Startup, box_for
-from casebook.programs.checkers import MEND, ReadyChecker, judging_limits
+from casebook.programs.checkers import MEND, ReadyChecker, Ruling, judging_limits
 from casebook.programs.outcomes import TestOutcome, ending, outcome, tail
 from casebook.programs.result import Verdict
+from casebook.programs.self_repair import failed_test
 from casebook.sandbox.protocol import Box, Command, Execution, Limits, Sandbox
 
 _LEFT_EARLY: tuple[Verdict, str] = ("RE", "The program ended before it had answered the test.")
@@ -53,14 +55,24 @@ class ProgramRun(msgspec.Struct, frozen=True):
     checkers: Sequence[ReadyChecker]
     startup: Startup = Startup()
 
-    def run_tests(self, tests: Sequence[Test]) -> Iterator[TestOutcome]:
-        """Goes on after a failure, for the count of tests passed, until that has become too slow."""
-        timeouts = 0
-        for test in tests:
+    def run_tests(self, *, stop_early: bool = False, partial_pass: bool = False) -> Iterator[TestOutcome]:
+        """Goes on after a failure, for the count of tests passed, until that has become too slow.
+
+        No test is left out that could earn points. With `partial_pass`, less than all of them may pass.
+        """
+        scoring = self.problem.scoring
+        scored = bool(scoring.root or (partial_pass and self.checkers and not scoring.pass_fail))
+        timeouts: Counter[int] = Counter()
+        for test in self.problem.tests:
+            subtask = scoring.all_or_nothing(test.name)
+            lot = id(subtask)
+            if timeouts[lot] >= _TIMEOUTS_BEFORE_GIVING_UP and (subtask or not scored):
+                continue
             found = self._interact(test) if self.problem.interactive else self._run(test)
             yield found
-            timeouts += found.verdict == "TLE"
-            if timeouts == _TIMEOUTS_BEFORE_GIVING_UP:
+            scored |= found.points is not None
+            timeouts[lot] += found.verdict == "TLE" or found.cpu_ms > self._limits(test).cpu_ms
+            if stop_early and found.verdict != "AC" and not scored:
                 return
 
     def run_asserts(self, plan: AssertPlan) -> list[TestOutcome]:
@@ -104,12 +116,30 @@ class ProgramRun(msgspec.Struct, frozen=True):
         # Read first, so that a test that is not JSON is a fault and not the program's crash.
         expected = expected_return(self.problem, test) if self.problem.function else None
         ran = self._less_startup(self.box.run(self._command(test, given)))
-        failure = ending(ran, self._limits(test), self.program.language) or self._mistake(
-            test, ran.stdout, expected
-        )
-        if failure:
-            failure = failure[0], f"{output_comparison.labelled('Input', given)}\n{failure[1]}"
-        return outcome(test.name, ran, failure)
+        failure, points = ending(ran, self._limits(test), self.program.language), None
+        if not failure and self.checkers:
+            ruling = self._ruling(test, ran.stdout)
+            printed = output_comparison.labelled("Printed", ran.stdout)
+            failure = ("WA", f"{printed}\n{ruling.objection}") if ruling.objection else None
+            points = ruling.points
+        elif not failure:
+            failure = self._mistake(test, ran.stdout, expected)
+        if failure is None:
+            return outcome(test.name, ran, None, points)
+        shown = output_comparison.labelled("Input", given)
+        found = outcome(test.name, ran, (failure[0], f"{shown}\n{failure[1]}"))
+        if self.problem.scenario != "self-repair":
+            return found
+        return replace(found, failed=failed_test(self.problem, test, ran, failure))
+
+    def _ruling(self, test: Test, output: bytes) -> Ruling:
+        points = None
+        for checker in self.checkers:
+            ruling = checker.check(self.problem, test, output, self._limits(test))
+            if ruling.objection:
+                return ruling
+            points = points or ruling.points
+        return Ruling(points=points)
 
     def _mistake(self, test: Test, output: bytes, expected: object) -> tuple[Verdict, str] | None:
         problem = self.problem
@@ -119,12 +149,6 @@ class ProgramRun(msgspec.Struct, frozen=True):
             why = output_comparison.value_difference(
                 value[0], expected, test.comparison, livecodebench=self._by_upstream_rules(test)
             )
-        elif self.checkers:
-            objections = (
-                checker.check(problem, test, output, self._limits(test)) for checker in self.checkers
-            )
-            why = next(filter(None, objections), None)
-            why = why and f"{output_comparison.labelled('Printed', output)}\n{why}"
         elif self._by_upstream_rules(test):
             why = output_comparison.line_difference(output, problem.data(test.answer))
         else:
@@ -143,10 +167,12 @@ class ProgramRun(msgspec.Struct, frozen=True):
         # Once the interactor has ended without accepting, what becomes of the program is only a consequence.
         # So is its wait for an interactor that ran past its own limits.
         kept_waiting = dialogue.first.exceeded == "wall" and dialogue.second.exceeded
+        ruling = Ruling()
         if failure is None or dialogue.second_ended_first or kept_waiting:
-            why = interactor.objection(dialogue.second, test)
-            failure = ("WA", why) if why else failure
-        return outcome(test.name, ran, failure)
+            ruling = interactor.ruling(dialogue.second, self.problem, test)
+        return outcome(
+            test.name, ran, ("WA", ruling.objection) if ruling.objection else failure, ruling.points
+        )
 
     def _command(self, test: Test, given: bytes) -> Command:
         language, limits = self.program.language, self._limits(test)

@@ -7,6 +7,15 @@ from msgspec import Struct
 Verdict = Literal["AC", "WA", "TLE", "MLE", "RE", "CE", "OLE", "NO_CODE", "PASS", "FAIL"]
 
 
+class FailedTest(Struct, frozen=True):
+    """What self-repair shows of the first failing test, hidden or not. Each part is cut short."""
+
+    input: str = ""
+    expected: str = ""
+    output: str = ""
+    error: str = ""
+
+
 class ProgramResult(Struct, frozen=True, omit_defaults=True):
     """`message` may quote a hidden test, so only a result on the visible tests may be shown to a model."""
 
@@ -20,8 +29,14 @@ class ProgramResult(Struct, frozen=True, omit_defaults=True):
     code: str = ""  # the program or the diff that was tested
     sandbox: str | None = None  # the back end, with its version or its image's digest
     skipped: int = 0  # tests that were not run, and so are not among the passed
-    time_limit_ms: int | None = None  # the limit that applied, which a package may derive on the spot
+    time_limit_ms: int | None = None  # the limit that applied
+    score: float | None = None  # from 0 to 100, where the problem gives points
+    verdicts: tuple[Verdict, ...] = ()  # of a jury's submission: each one that any test got
+    failed_test: FailedTest | None = None  # only in the self-repair scenario
 
     @property
     def accepted(self) -> bool:
         return self.verdict in ("AC", "PASS")
+
+    def reaches(self, pass_score: float) -> bool:
+        return self.accepted or (self.score is not None and self.score > 0 and self.score >= pass_score)

@@ -9,7 +9,10 @@ from casebook.problems.loader import problem_of
 
 def starter_files(root: Path, coding: Coding) -> tuple[str, dict[str, bytes]]:
     """The name of the solution's file, and the files: its stub and the visible examples."""
-    language, problem = require_language(load_languages(root), coding.language), problem_of(root, coding)
+    language, problem = (
+        require_language(load_languages(root), coding.answer_language),
+        problem_of(root, coding),
+    )
     files = {language.source: ((language.owns("a.py") and problem.starter) or language.stub).encode()}
     for number, example in enumerate(problem.examples, 1):
         if example.output is None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from casebook.analysis.coding_boards import by_scenario, coding_settings, first_limits
 from casebook.analysis.metrics import RunMetrics, peer_score_of, run_figures
 from casebook.analysis.pass_rates import headline, tally
 from casebook.analysis.peers import Bias, correctness, self_bias
@@ -163,6 +164,8 @@ class _Ranker:
         if suite and summaries:
             summaries = self._within(suite, summaries)
         summaries = [replace(each, outcomes=list(headline(each.outcomes))) for each in summaries]
+        summaries = [part for each in summaries for part in by_scenario(each)]
+        limits = first_limits(summaries)
         judged = {version for version, case in self._cases.items() if case.needs_judge}
         coding = {version for version, case in self._cases.items() if case.coding}
         return [
@@ -172,7 +175,8 @@ class _Ranker:
                     each,
                     judged=each.header.grading.peers or _has_any(each, judged),
                     coding=_has_any(each, coding),
-                ),
+                )
+                | coding_settings(each, limits),
             )
             for each in summaries
             if each.outcomes

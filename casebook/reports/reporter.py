@@ -239,6 +239,7 @@ def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> Cas
         tests_total=program.total if program else None,
         cpu_ms=program.cpu_ms if program else None,
         memory_kb=program.memory_kb if program else None,
+        time_limit_ms=outcome.terms.time_limit_ms if outcome.terms else None,
         attempts=attempt.attempts if attempt else None,
         cut_off=bool(attempt and attempt.cut_off),
         finish_reason=attempt.finish_reason if attempt else None,

@@ -68,6 +68,7 @@ class CaseResult(Struct, kw_only=True):
     tests_total: int | None
     cpu_ms: int | None
     memory_kb: int | None
+    time_limit_ms: int | None = None
     attempts: int | None
     cut_off: bool
     finish_reason: str | None

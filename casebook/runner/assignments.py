@@ -53,7 +53,7 @@ def assignment_for(case: Case, template: str, files: Path, sandbox: Sandbox | No
         f"{problem}\n\nWrite the whole solution in the file {solution}, in the current folder.{examples} "
         "Only that file is graded, by hidden tests."
     )
-    return Assignment(WorkTree(task, start), solution, case.coding.language)
+    return Assignment(WorkTree(task, start), solution, case.coding.answer_language)
 
 
 def _repository_job(case: Case, files: Path, sandbox: Sandbox | None) -> WorkTree:

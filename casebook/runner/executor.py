@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.event_loop import wait_for
 from casebook.history.journal import Journal
+from casebook.history.records import CaseSnapshot
 from casebook.history.run import Run
 from casebook.history.store import History, RunPlan
 from casebook.options import LimitOptions
@@ -21,6 +24,7 @@ def execute(
     taken: Sequence[int] = (),
 ) -> list[Run]:
     """Record and carry out new runs. If a provider refuses them from the start, none is kept."""
+    plans = [_with_limits(context, plan, limits) for plan in plans]
     with _holding(context, history) as journals:
         try:
             _begin(history, plans, taken, journals)
@@ -40,6 +44,11 @@ def execute_missing(
     """Do the missing work of recorded runs."""
     with _holding(context, history) as journals:
         journals.extend(history.reopen(number) for number in numbers)
+        for run in (journal.run for journal in journals):
+            if any(_names_problem(run.cases[key[0]]) for key in run.unfinished()):
+                from casebook.runner.limit_timing import measure_for_resume
+
+                measure_for_resume(context, run, limits)
         wait_for(work_through(context, journals, limits))
     return [journal.run for journal in journals]
 
@@ -54,6 +63,20 @@ def despite_disk_errors(context: Context) -> Iterator[None]:
             f"{error.filename or context.root} cannot be written: {error.strerror}. The results are safe in "
             "history. Mend that, then run `casebook resume`."
         )
+
+
+def _with_limits(context: Context, plan: RunPlan, limits: LimitOptions) -> RunPlan:
+    """Before the run is recorded, so that its journal holds the limits."""
+    if not any(map(_names_problem, plan.cases)):
+        return plan
+    from casebook.runner.limit_timing import measured
+
+    cases = measured(context, [snapshot.case for snapshot in plan.cases], plan.header.grading, limits)
+    return replace(plan, cases=[replace(one, case=case) for one, case in zip(plan.cases, cases, strict=True)])
+
+
+def _names_problem(snapshot: CaseSnapshot) -> bool:
+    return bool(snapshot.case.coding and snapshot.case.coding.problem)
 
 
 def _begin(history: History, plans: Sequence[RunPlan], taken: Sequence[int], journals: list[Journal]) -> None:

@@ -82,7 +82,9 @@ def failed_program(case: Case, program: ProgramResult, header: RunHeader) -> Ass
     from casebook.programs.explanations import explain
 
     category = main_category(case.failure_category) or "Procedures"
-    return Assessment("fail", 0, category, f"{category}: {explain(program, header.language == 'zh')}")
+    return Assessment(
+        "fail", program.score or 0, category, f"{category}: {explain(program, header.language == 'zh')}"
+    )
 
 
 def shown_to_judges(case: Case, answer: Attempt, program: ProgramResult | None, header: RunHeader) -> Attempt:
@@ -109,6 +111,8 @@ def final_assessment(
     if header.grading.peers and case.needs_judge:
         return by_peers(case, answer, opinions, header.model)
     own = _by_own_rules(case, answer, opinions if case.needs_judge else ())
+    if program and program.score is not None and own.score is not None:
+        own = replace(own, score=min(own.score, program.score))
     if not (header.grading.peers and case.coding):
         return own
     # Quality rules give the score, and have no say in the status.

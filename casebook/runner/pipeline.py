@@ -37,6 +37,7 @@ from casebook.runner.grading import (
 )
 from casebook.runner.peers import as_judged, judge_instructions
 from casebook.runner.prompt_builder import prompt_for
+from casebook.runner.self_repair import answer_under_terms
 from casebook.runner.services import Services
 from casebook.runner.targets import open_target
 from casebook.runner.workbench import CaseWorkbench
@@ -114,7 +115,7 @@ class Pipeline:
         asked = TargetInput(
             *key, prompt, workbench, case.next_turns, case.variables, {t.name: t.result for t in case.tools}
         )
-        attempt = await self._target.answer(asked)
+        attempt = await answer_under_terms(self._target, asked, case, self._header, self._services)
         self._services.progress.answered += 1
         self._record(Answer(*key, now(), attempt, prompt.hash))
 
@@ -132,7 +133,7 @@ class Pipeline:
             self._grade(key, empty)
         elif case.coding and not program:
             self._to_test.put_nowait(key)
-        elif program and not program.accepted:
+        elif program and not program.reaches(case.pass_score):
             self._grade(key, failed_program(case, program, self._header))
         elif as_judged(case, self._header.grading).needs_judge:
             self._to_judge.put_nowait(key)

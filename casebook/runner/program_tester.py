@@ -33,11 +33,24 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class BoundedTester:
+    """Another tester, with no more than so many answers under test at once."""
+
+    def __init__(self, tester: ProgramTester, jobs: int) -> None:
+        self.capacity = jobs
+        self._tester = tester
+        self._turns = asyncio.Semaphore(jobs)
+
+    async def test(self, case: Case, answer: str, *, visible_only: bool = False) -> ProgramResult:
+        async with self._turns:
+            return await self._tester.test(case, answer, visible_only=visible_only)
+
+
 class LocalTester:
     """Opens its sandbox when the first program comes, so that a bank of prose never needs one."""
 
-    def __init__(self, root: Path, grading: GradingConfig) -> None:
-        self.capacity = cores()
+    def __init__(self, root: Path, grading: GradingConfig, jobs: int | None = None) -> None:
+        self.capacity = jobs or cores()
         self._root = root
         self._grading = grading
         self._turns = asyncio.Semaphore(self.capacity)

@@ -10,12 +10,15 @@ from casebook.prompts import Message, Prompt, Tool
 
 def prompt_for(case: Case, *, prompt_text: str, template: str, files: Path) -> Prompt:
     """`prompt_text` is that of the prompt version. `files` is the folder of problems and attachments."""
-    question = case.user_input
+    question, task_system = case.user_input, ""
     if case.coding:
-        from casebook.programs.instructions import render_task
+        from casebook.programs.instructions import render_task, task_system_text
 
         question = render_task(files, case, template)
-    system = "\n\n".join(text for text in (filled(prompt_text, case.variables), case.system_prompt) if text)
+        task_system = task_system_text(files, case, template)
+    system = "\n\n".join(
+        text for text in (filled(prompt_text, case.variables), case.system_prompt, task_system) if text
+    )
     opening = (Message("system", system),) if system else ()
     tools = tuple(Tool(tool.name, tool.description, tool.parameters) for tool in case.tools)
     return Prompt(

@@ -46,7 +46,15 @@ async def work_through(context: Context, journals: Sequence[Journal], limits: Li
         numbers = [journal.run.header.number for journal in journals]
         allowed = limits.get("allow_unconfined", False)
         with closing(
-            Services(context, pool, limits["concurrency"], numbers, cluster, allow_unconfined=allowed)
+            Services(
+                context,
+                pool,
+                limits["concurrency"],
+                numbers,
+                cluster,
+                allow_unconfined=allowed,
+                jobs=limits.get("jobs"),
+            )
         ) as services:
             pipelines = [Pipeline(journal, services) for journal in journals if journal.run.unfinished()]
             services.show_progress()

@@ -13,7 +13,7 @@ from casebook.rubrics.judge import Judge
 from casebook.rubrics.judge_spec import CommandJudgeSpec, JudgeSpec
 from casebook.rubrics.model_judge import ModelJudge
 from casebook.runner.apps import OpenApps
-from casebook.runner.program_tester import LocalTester, ProgramTester
+from casebook.runner.program_tester import BoundedTester, LocalTester, ProgramTester
 
 
 class Services:
@@ -26,6 +26,7 @@ class Services:
         cluster: Callable[[GradingConfig], ProgramTester] | None = None,
         *,
         allow_unconfined: bool = False,
+        jobs: int | None = None,
     ) -> None:
         self.root = context.root
         self.pool = pool
@@ -38,6 +39,7 @@ class Services:
         self._context = context
         self._testers: dict[tuple[str | None, ...], LocalTester] = {}
         self._cluster = cluster
+        self._jobs = jobs
         self._cluster_testers: dict[tuple[str | None, ...], ProgramTester] = {}
         self._local_judge: Judge | None = None
 
@@ -56,7 +58,7 @@ class Services:
     def local_tester(self, grading: GradingConfig) -> LocalTester:
         key = _tester_key(grading)
         if key not in self._testers:
-            self._testers[key] = LocalTester(self.root, grading)
+            self._testers[key] = LocalTester(self.root, grading, self._jobs)
         return self._testers[key]
 
     def tester(self, grading: GradingConfig) -> ProgramTester:
@@ -65,7 +67,8 @@ class Services:
             return self.local_tester(grading)
         key = _tester_key(grading)
         if key not in self._cluster_testers:
-            self._cluster_testers[key] = self._cluster(grading)
+            tester = self._cluster(grading)
+            self._cluster_testers[key] = BoundedTester(tester, self._jobs) if self._jobs else tester
         return self._cluster_testers[key]
 
     def show_progress(self) -> None:

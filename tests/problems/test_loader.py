@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from casebook.cases.case import Coding
 from casebook.errors import CasebookError
 from casebook.problems import problem_files
-from casebook.problems.description import describe, has_hidden_tests, known_solutions
+from casebook.problems.description import describe, has_hidden_tests
+from casebook.problems.jury import language_for
+from casebook.problems.languages import load_languages
 from casebook.problems.loader import load_problem, problem_of
 from casebook.problems.problem import Derivation, OutputComparison
 from tests.support.problems import ADD, PACKAGE, PLAIN, PRO, cell_case, problem_case, write_files, write_zip
@@ -192,19 +194,22 @@ def test_a_problem_must_be_in_the_workspace(tmp_path):
         problem_of(tmp_path / "workspace", Coding(problem="../outside"))
 
 
-def test_known_solutions_come_from_the_row_and_the_jury(tmp_path):
+def test_each_jury_submission_has_a_language_or_a_reason(tmp_path):
     files = {
         "submissions/accepted/a.cc": "int main() {}",
         "submissions/accepted/a.hs": "",
         "submissions/accepted/old.py": "#!/usr/bin/env python2\n",
-        "submissions/slow_accepted/s.py": ADD,
-        "submissions/wrong_answer/w.py": "print(3)",
+        "submissions/accepted/several/Main.java": "",
+        "submissions/accepted/README.md": "",
+        "submissions/wrong_answer/w.py": ADD,
     }
-    case = replace(problem_case(tmp_path, PACKAGE | files), expected=ADD, bad_answer="print(0)")
-    assert [(one.name, one.language, one.should_pass) for one in known_solutions(tmp_path, case)] == [
-        ("expected", "python", True),
-        ("bad_answer", "python", False),
+    problem, languages = load_problem(write_files(tmp_path, PACKAGE | files)), load_languages(tmp_path)
+    found = {one: language_for(one, problem.contents, languages) for one in problem.submissions}
+    assert [(one.name, getattr(what, "name", what), one.must_pass) for one, what in found.items()] == [
         ("accepted/a.cc", "cpp", True),
+        ("accepted/a.hs", "sandbox/languages.toml has no language for .hs", True),
+        ("accepted/old.py", "it is in Python 2", True),
+        ("accepted/several", "java", True),
         ("wrong_answer/w.py", "python", False),
     ]
 

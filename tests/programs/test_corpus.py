@@ -1,11 +1,12 @@
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
-from casebook.cases.case import Case, Coding
+from casebook.cases.case import Case, Coding, Terms
 from casebook.package_data import shipped
-from casebook.problems.description import describe, known_solutions
+from casebook.problems.description import describe
+from casebook.problems.loader import load_problem
+from casebook.programs.terms import with_terms
 from casebook.programs.tester import Tester
 from tests.support.problems import cell_case, problem_case
 
@@ -48,9 +49,9 @@ def test_the_starter_problems_tell_right_from_wrong(any_sandbox, name):
     found = describe(root / "problems" / name)
     coding = Coding(problem=f"problems/{name}", problem_hash=found.hash)
     case = Case(name, found.statement, coding=coding)
-    solutions = known_solutions(root, case)
-    assert {known.should_pass for known in solutions} == {True, False}
+    submissions = load_problem(root / "problems" / name).submissions
+    assert {one.must_pass for one in submissions} == {True, False}
     tester = Tester(root, any_sandbox)
-    for known in solutions:
-        result = tester.test(replace(case, coding=replace(coding, language=known.language)), known.code)
-        assert result.accepted == known.should_pass, known.name
+    for one in submissions:
+        result = tester.test(with_terms(case, Terms(submission=one.name)), "")
+        assert result.verdict in (one.required or ["AC"]), one.name

@@ -177,13 +177,6 @@ def test_included_files_may_drive_the_answer(judge, tmp_path):
     assert judge(case, "def add(a, b): return a + b").accepted
 
 
-def test_a_missing_time_limit_is_derived_from_the_accepted_submissions(judge, tmp_path):
-    slow = f"import time\nwhile time.process_time() < 0.25: pass\n{ADD}"
-    files = {"problem.yaml": "limits:\n  time_multiplier: 20", "submissions/accepted/slow.py": slow}
-    case = problem_case(tmp_path, PACKAGE | files)
-    assert judge(case, ADD).time_limit_ms >= 5000
-
-
 def test_a_workspace_adds_a_language(judge, tmp_path):
     table = '[shell]\nsource = "main.sh"\nrun = ["sh", "{main}"]'
     write_files(tmp_path, {"sandbox/languages.toml": table})

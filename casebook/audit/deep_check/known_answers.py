@@ -7,9 +7,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.cases.case import Case, Rule
+from casebook.cases.case import Case, Coding, Rule, Terms
 from casebook.errors import Fault
 from casebook.history.run import Run
+from casebook.problems.jury import JurySubmission
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt, Message
 from casebook.rubrics.judge import Assessment, Finding, Opinion
@@ -26,12 +27,15 @@ class KnownAnswer(Struct, frozen=True):
     name: str  # a column of the row, or a file of the problem
     attempt: Attempt
     should_pass: bool
+    submission: JurySubmission | None = None
+    unrunnable: str = ""  # why no language of the table can run it
+    answer_files: bool = False  # it is no program, but each test's own answer as the output
 
 
 class KnownAnswerResult(Struct, frozen=True):
     """`open` means that only a judge could tell, and `tied` that the judges could not agree."""
 
-    status: Literal["pass", "fail", "open", "tied", "fault"]
+    status: Literal["pass", "fail", "open", "tied", "fault", "not_run"]
     reason: str = ""
     program: ProgramResult | None = None
     unsure: bool = False
@@ -39,27 +43,44 @@ class KnownAnswerResult(Struct, frozen=True):
 
 def trials_of(root: Path, case: Case) -> Iterator[KnownAnswer]:
     """A repository task's own reference patch is not among them: `check_task` tries it."""
-    alone = _as_last_reply(case)
     for name, text in ((EXPECTED, case.expected), (BAD_ANSWER, case.bad_answer)):
-        if text.strip() and (alone is case or (alone.gradable and name == EXPECTED)):
-            yield KnownAnswer(alone, name, supplied_attempt(text), name == EXPECTED)
-    coding = case.coding
-    if coding is None or coding.repository:
-        return
-    from casebook.problems.description import known_solutions
-    from casebook.programs.code_extraction import fenced
+        if text.strip():
+            yield KnownAnswer(case, name, supplied_attempt(text), name == EXPECTED)
+    if case.coding and case.coding.problem and not case.coding.repository:
+        yield from _jury_trials(root, case, case.coding)
 
+
+def _jury_trials(root: Path, case: Case, coding: Coding) -> Iterator[KnownAnswer]:
+    from casebook.problems.jury import language_for
+    from casebook.problems.languages import load_languages
+    from casebook.problems.loader import problem_of
+    from casebook.programs.terms import settled, with_terms
+    from casebook.programs.tester import ANSWER_FILES
+
+    problem, languages = problem_of(root, coding), load_languages(root)
+    assert problem.contents is not None
     # A problem's own solutions are bare programs. They answer to its tests, and not to rules about a reply.
     bare = replace(_without_rules(case), bad_answer="")
-    for known in known_solutions(root, bare):
-        in_its_language = replace(bare, coding=replace(coding, language=known.language))
-        yield KnownAnswer(
-            in_its_language, known.name, Attempt(fenced(known.code, known.language)), known.should_pass
-        )
+    proves_passable = bool(case.expected.strip())
+    for one in problem.submissions:
+        language = language_for(one, problem.contents, languages)
+        if isinstance(language, str):
+            yield KnownAnswer(bare, one.name, Attempt(one.name), one.must_pass, one, unrunnable=language)
+            continue
+        proves_passable |= one.must_pass
+        tried = settled(bare, Terms(language.name, submission=one.name), languages, root)
+        tried = tried if one.must_pass else replace(tried, pass_score=100)
+        yield KnownAnswer(tried, one.name, Attempt(one.name), one.must_pass, one)
+    if problem.checkers and not problem.interactive and not proves_passable:
+        # No program runs, so any limit serves.
+        tried = with_terms(bare, Terms(derived_ms=1000, submission=ANSWER_FILES))
+        yield KnownAnswer(tried, ANSWER_FILES, Attempt(ANSWER_FILES), True, answer_files=True)
 
 
 def case_to_run(trial: KnownAnswer, number: int, judged: bool) -> Case | None:
     """What the pipeline grades, under the trial's number. With no judge, that may be its tests alone."""
+    if trial.unrunnable:
+        return None
     case = replace(trial.case, id=str(number))
     if judged or not case.needs_judge:
         return case
@@ -68,10 +89,15 @@ def case_to_run(trial: KnownAnswer, number: int, judged: bool) -> Case | None:
 
 def fate_of(trial: KnownAnswer, number: int, run: Run | None, judged: bool) -> KnownAnswerResult:
     key = (str(number), 1)
+    if trial.unrunnable:
+        return KnownAnswerResult("not_run", trial.unrunnable)
     if run is None or key[0] not in run.cases:
         return _without_judge(trial)
     if key not in run.grades:
-        return KnownAnswerResult("fault", run.why_ungraded(key))
+        from casebook.programs.builder import NOT_INSTALLED
+
+        why = run.why_ungraded(key)
+        return KnownAnswerResult("not_run" if trial.submission and NOT_INSTALLED in why else "fault", why)
     assessment, program = run.grades[key].assessment, run.programs.get(key)
     if assessment.status == "undecided":
         return KnownAnswerResult("tied")

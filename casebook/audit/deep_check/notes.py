@@ -1,7 +1,8 @@
 """What trying the cases showed, in words for whoever keeps the bank."""
 
 from casebook.audit.deep_check.known_answers import BAD_ANSWER, EXPECTED, KnownAnswer, KnownAnswerResult
-from casebook.audit.deep_check.result import Note
+from casebook.audit.deep_check.result import Note, SubmissionVerdict
+from casebook.problems.jury import JurySubmission
 from casebook.text import excerpt
 
 _REASON_LENGTH = 400
@@ -12,6 +13,10 @@ def note_on(trial: KnownAnswer, fate: KnownAnswerResult) -> Note | None:
     """None where the answer fared as it should."""
     if fate.status == "fault":
         return Note("fault", _without_resuming(fate.reason))
+    if trial.submission:
+        return _on_submission(trial, trial.submission, fate)
+    if trial.answer_files:
+        return _on_answer_files(trial, fate)
     if fate.status == "open":
         return Note("needs_judge", "Only a judge can settle the rules. Add --judge.")
     if fate.status == "tied" or fate.unsure:
@@ -20,12 +25,65 @@ def note_on(trial: KnownAnswer, fate: KnownAnswerResult) -> Note | None:
         return None if trial.should_pass else Note("error", _wrong_answer_passes(trial))
     if trial.should_pass:
         return Note("error", _right_answer_fails(trial, fate))
-    if fate.program and fate.program.verdict in ("CE", "NO_CODE") and trial.name != BAD_ANSWER:
-        return Note(
-            "warning",
-            f"its wrong submission {trial.name} does not compile, so it does not try the tests. Mend it.",
-        )
     return None
+
+
+def verdict_of(trial: KnownAnswer, submission: JurySubmission, fate: KnownAnswerResult) -> SubmissionVerdict:
+    program = fate.program
+    if program is None:
+        why = _without_resuming(fate.reason)
+        return SubmissionVerdict(trial.case.id, submission.name, submission.verdict, None, None, reason=why)
+    agrees = _agrees(submission, fate)
+    reason = _in_short(fate.reason) if fate.reason and not agrees else ""
+    return SubmissionVerdict(
+        trial.case.id, submission.name, submission.verdict, program.verdict, agrees, program.score, reason
+    )
+
+
+def _agrees(submission: JurySubmission, fate: KnownAnswerResult) -> bool | None:
+    """None where the folder's name promises nothing."""
+    if submission.must_pass:
+        return fate.status == "pass"
+    if fate.program is None or not (submission.required or submission.permitted):
+        return None
+    seen = set(fate.program.verdicts or (fate.program.verdict,))
+    if submission.verdict == "partially_accepted" and fate.program.score is not None:
+        return 0 < fate.program.score < 100
+    within = not submission.permitted or seen.issubset(submission.permitted)
+    return within and (not submission.required or not seen.isdisjoint(submission.required))
+
+
+def _on_submission(trial: KnownAnswer, submission: JurySubmission, fate: KnownAnswerResult) -> Note | None:
+    name = submission.name
+    if fate.program is None:
+        return Note("not_run", f"its submission {name} was not run: {_in_short(fate.reason)}")
+    if _agrees(submission, fate) is not False:
+        return None
+    if submission.must_pass:
+        return Note("error", _right_answer_fails(trial, fate))
+    if fate.program.verdict == "CE":
+        return Note("not_run", f"its wrong submission {name} does not compile, so it does not try the tests.")
+    if fate.status == "pass":
+        return Note("error", _wrong_answer_passes(trial))
+    return Note(
+        "warning",
+        f"its submission {name} gets {fate.program.verdict}, which is not what its folder says. "
+        "Check the limits, or move the file.",
+    )
+
+
+def _on_answer_files(trial: KnownAnswer, fate: KnownAnswerResult) -> Note | None:
+    if fate.status == "pass":
+        return None
+    start = f"its checker does not pass the tests' own answers. {_in_short(fate.reason)}"
+    if fate.program and fate.program.score:
+        needed = f"{trial.case.pass_score:g}"
+        return Note("error", f"{start} So no answer could pass, at a pass_score of {needed}. Mend either.")
+    return Note(
+        "error",
+        f"{start} So perhaps no answer could pass. Mend the checker, or if the answer files are not "
+        "outputs, add an accepted submission.",
+    )
 
 
 def _without_resuming(fault: str) -> str:

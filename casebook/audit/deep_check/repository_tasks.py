@@ -12,10 +12,12 @@ from casebook.history.records import GradingConfig
 from casebook.runner.program_tester import LocalTester
 
 
-def notes_on_tasks(root: Path, grading: GradingConfig, cases: Sequence[Case]) -> dict[str, list[Note]]:
+def notes_on_tasks(
+    root: Path, grading: GradingConfig, cases: Sequence[Case], jobs: int | None
+) -> dict[str, list[Note]]:
     """By case id, for the cases that are repository tasks."""
     tasks = [case for case in cases if case.coding and case.coding.repository]
-    bench = LocalTester(root, grading)
+    bench = LocalTester(root, grading, jobs)
     # The bench closes first, so that an interruption does not wait for the tests.
     with ThreadPoolExecutor(bench.capacity) as threads, closing(bench):
         found = threads.map(lambda case: _notes_on_task(root, bench, case), tasks)

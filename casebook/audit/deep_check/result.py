@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-Cause = Literal["fault", "needs_judge", "undecided", "nothing_to_try"]
-_CAUSES: tuple[Cause, ...] = ("fault", "needs_judge", "undecided", "nothing_to_try")
+Cause = Literal["fault", "needs_judge", "undecided", "not_run", "nothing_to_try"]
+_CAUSES: tuple[Cause, ...] = ("fault", "needs_judge", "undecided", "not_run", "nothing_to_try")
 
 
 class Note(Struct, frozen=True):
@@ -23,6 +23,18 @@ class NotTried(Struct):
     reason: str
 
 
+class SubmissionVerdict(Struct):
+    """A jury's submission to the case `id`. With no `verdict` it was not run, and `reason` says why."""
+
+    id: str
+    submission: str
+    folder: str
+    verdict: str | None
+    agrees: bool | None  # with its folder
+    score: float | None = None
+    reason: str = ""
+
+
 class DeepCheck(Struct):
     """Every chosen case is in just one of the three lists."""
 
@@ -31,9 +43,12 @@ class DeepCheck(Struct):
     sound: list[str] = []
     broken: list[str] = []
     not_tried: list[NotTried] = []
+    submissions: list[SubmissionVerdict] = []
 
     def add(self, case_id: str, place: str, notes: Sequence[Note]) -> None:
         reasons = {note.kind: note.text for note in reversed(notes)}
+        if "not_run" in reasons:
+            reasons["not_run"] = "Some of its jury's submissions were not run. The warnings name them."
         if "error" in reasons:
             self.broken.append(case_id)
         elif cause := next((cause for cause in _CAUSES if cause in reasons), None):

@@ -23,6 +23,7 @@ from casebook.sheets.csv_file import read_rows
 # In the order that they are tried: a format with keys of its own comes before one with common keys.
 _MODULES = {
     "livecodebench": "livecodebench",
+    "livecodebenchpro": "livecodebench_pro",
     "swebench": "swebench",
     "humaneval": "humaneval",
     "mbpp": "mbpp",

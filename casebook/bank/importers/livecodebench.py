@@ -1,12 +1,16 @@
-"""LiveCodeBench's code generation problems, one JSON object a line."""
+"""LiveCodeBench's data sets, one JSON object a line: problems to solve or repair, and values to predict."""
 
 import base64
 import hashlib
 import json
 import pickletools
+import re
 import zlib
-from datetime import date
+from collections.abc import Collection
+from datetime import UTC, date, datetime
 from typing import Any
+
+from msgspec import Struct
 
 from casebook.bank.importers.datasets import Unusable
 from casebook.bank.importers.fields import Losses, decoded, text_of
@@ -14,8 +18,17 @@ from casebook.bank.importers.problem_folders import stage_problem
 from casebook.bank.importers.records import read_records
 from casebook.bank.importers.source import Imported, ImportRequest, Preview
 from casebook.cases.case import Case
-from casebook.text import counted
+from casebook.errors import CasebookError
+from casebook.problems.calls import call_of, literal
+from casebook.text import counted, digest
 
+_PROBLEM_FIELDS = {"question_id", "question_content", "public_test_cases"}
+_FIELDS = {
+    "code-generation": _PROBLEM_FIELDS,
+    "self-repair": _PROBLEM_FIELDS,
+    "test-output": {"question_id", "question_content", "starter_code", "test"},
+    "code-execution": {"question_id", "code", "input", "output"},
+}
 _LARGEST_TESTS = 2**30
 _TEXT_OPCODES = ("UNICODE", "BINUNICODE", "SHORT_BINUNICODE", "BINUNICODE8")
 _FRAMING_OPCODES = ("PROTO", "FRAME", "MEMOIZE", "PUT", "BINPUT", "STOP")
@@ -37,7 +50,22 @@ _ERRATA = {
 
 
 def recognises(preview: Preview) -> bool:
-    return {"question_id", "question_content", "public_test_cases"} <= preview.keys
+    return _scenario_of(preview.keys) is not None
+
+
+def _scenario_of(keys: Collection[str]) -> str | None:
+    return next((scenario for scenario, needed in _FIELDS.items() if needed.issubset(keys)), None)
+
+
+def _chosen_scenario(request: ImportRequest, fields: dict[str, Any]) -> str:
+    found = _scenario_of(fields)
+    chosen = request.scenario or found or "code-generation"
+    if found and _FIELDS[chosen] != _FIELDS[found]:
+        raise CasebookError(
+            f"{request.source.name} holds LiveCodeBench's {found} data, and --scenario is {chosen}. "
+            f"Leave --scenario out, or name a file whose records have {', '.join(sorted(_FIELDS[chosen]))}."
+        )
+    return chosen
 
 
 def read(request: ImportRequest) -> Imported:
@@ -66,18 +94,66 @@ def read(request: ImportRequest) -> Imported:
 def _date(fields: dict[str, Any]) -> date | None:
     text = text_of(fields.get("contest_date")).strip()
     try:
+        if text.isdigit() and len(text) > 8:  # Hugging Face's JSON has milliseconds, or seconds, since 1970
+            return datetime.fromtimestamp(int(text[:10]), UTC).date()
         return date.fromisoformat(text[:10].replace("/", "-")) if text else None
     except ValueError as error:
         raise Unusable("its contest_date is not a date such as 2025-02-01") from error
 
 
+class _Task(Struct):
+    """What one record asks under one scenario."""
+
+    id: str
+    question: str
+    files: dict[str, str]
+    settings: dict[str, Any]
+
+
 def _case(request: ImportRequest, fields: dict[str, Any], published: date | None, source_hash: str) -> Case:
-    question_id, title, statement, platform, starter = (
-        text_of(fields.get(key))
-        for key in ("question_id", "question_title", "question_content", "platform", "starter_code")
+    scenario = _chosen_scenario(request, fields)
+    question_id, title, platform = (
+        text_of(fields.get(k)) for k in ("question_id", "question_title", "platform")
     )
-    if not question_id.strip() or not statement.strip():
+    if not question_id.strip():
         raise Unusable("it has no question_id or no question_content")
+    make = {"test-output": _output_task, "code-execution": _execution_task}.get(scenario, _program_task)
+    task = make(fields, question_id + "-repair" * (scenario == "self-repair"))
+    other = None if scenario == "code-generation" else scenario
+    settings = {
+        "id": task.id,
+        "title": title,
+        "source": platform,
+        "rules": "livecodebench",
+        "scenario": other,
+    }
+    coding = stage_problem(request, "livecodebench", task.id, settings | task.settings, task.files)
+    flaws = (flaw for flaw, names in _ERRATA.items() if question_id in names or title in names)
+    flaw = next(flaws, "") if make is _program_task else ""
+    notes = {"question_id": question_id, "title": title, "platform": platform, "errata": flaw}
+    return Case(
+        task.id,
+        task.question,
+        coding=coding,
+        domain="coding",
+        tags=tuple(filter(None, ("livecodebench", other, platform, flaw and "errata"))),
+        difficulty=text_of(fields.get("difficulty")) or None,
+        private=False,
+        published_at=published,
+        metadata={key: text for key, text in notes.items() if text} | {"source_sha256": source_hash},
+    )
+
+
+def _statement(fields: dict[str, Any]) -> tuple[str, str]:
+    """With its starter code."""
+    statement, starter = text_of(fields.get("question_content")), text_of(fields.get("starter_code"))
+    if not statement.strip():
+        raise Unusable("it has no question_id or no question_content")
+    return statement, starter
+
+
+def _program_task(fields: dict[str, Any], name: str) -> _Task:
+    statement, starter = _statement(fields)
     metadata = decoded(fields.get("metadata")) or {}
     if not isinstance(metadata, dict):
         raise Unusable("its metadata is not a JSON object")
@@ -86,28 +162,56 @@ def _case(request: ImportRequest, fields: dict[str, Any], published: date | None
         for number, (given, wanted) in enumerate(_tests(fields.get(f"{kind}_test_cases")), 1):
             files |= {f"tests/{kind}/{number}.in": given, f"tests/{kind}/{number}.out": wanted}
     settings = {
-        "id": question_id,
-        "title": title,
-        "source": platform,
-        "rules": "livecodebench",
         "time_limit_ms": 6000,
         "memory_limit_mb": 4096,
         "function": metadata.get("func_name"),
         "starter": starter.strip() and "starter.py",
     }
-    flaw = next((flaw for flaw, names in _ERRATA.items() if question_id in names or title in names), "")
-    notes = {"question_id": question_id, "title": title, "platform": platform, "errata": flaw}
-    return Case(
-        question_id,
-        statement,
-        coding=stage_problem(request, "livecodebench", question_id, settings, files),
-        domain="coding",
-        tags=tuple(filter(None, ("livecodebench", platform, flaw and "errata"))),
-        difficulty=text_of(fields.get("difficulty")) or None,
-        private=False,
-        published_at=published,
-        metadata={key: text for key, text in notes.items() if text} | {"source_sha256": source_hash},
+    return _Task(name, statement, files, settings)
+
+
+def _output_task(fields: dict[str, Any], name: str) -> _Task:
+    statement, starter = _statement(fields)
+    defined = re.findall(r"(?m)^[ \t]*def (\w+)", starter)
+    function, tests = (
+        text_of(fields.get("function_name")) or "".join(defined[-1:]),
+        _tests(fields.get("test")),
     )
+    if not function or not tests:
+        raise Unusable("it has no function_name or no test")
+    given, wanted = tests[0]
+    try:
+        json.loads(wanted)
+    except (ValueError, RecursionError) as error:
+        raise Unusable("its test's output is not JSON") from error
+    asked = _block(f"assert {call_of(function, given)} == ??")
+    question = (
+        f"{statement.strip()}\n\nA correct solution has this form:\n\n{_block(starter)}\n\n"
+        f"Complete this test of it:\n\n{asked}"
+    )
+    files = {"problem.md": statement, "starter.py": starter, **_hidden_test(given, wanted)}
+    settings = {"function": function, "starter": "starter.py"}
+    return _Task(f"{name}-output-{text_of(fields.get('test_id')) or 0}", question, files, settings)
+
+
+def _execution_task(fields: dict[str, Any], name: str) -> _Task:
+    code, call, wanted = (text_of(fields.get(key)) for key in ("code", "input", "output"))
+    if not code.strip() or not call.strip():
+        raise Unusable("it has no code or no input")
+    if literal(wanted) is None:
+        raise Unusable("its output is not a Python literal")
+    listing = _block(f"{code.rstrip()}\n\nassert {call.strip()} == ??")
+    question = f"Follow this code exactly as it is written, right or wrong.\n\n{listing}"
+    own = text_of(fields.get("id")) or digest(code, call)[:8]
+    return _Task(f"{name}-execution-{own}", question, {"problem.md": code, **_hidden_test(call, wanted)}, {})
+
+
+def _block(code: str) -> str:
+    return f"```python\n{code.rstrip()}\n```"
+
+
+def _hidden_test(given: str, wanted: str) -> dict[str, str]:
+    return {"tests/private/1.in": given, "tests/private/1.out": wanted}
 
 
 def _tests(field: Any) -> list[tuple[str, str]]:

@@ -41,7 +41,8 @@ def stage_problem(
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(data)
     try:
-        return Coding(problem=relative, problem_hash=load_problem(folder).hash())
+        problem = load_problem(folder)
+        return Coding(problem=relative, problem_hash=problem.hash(), any_language=problem.takes_any_language)
     except CasebookError as error:
         request.staging.drop(relative)
         cause = str(error).replace(f"{folder}/", "").replace(str(folder), "it")

@@ -118,6 +118,7 @@ class ImportRequest(Struct, frozen=True):
     dry_run: bool = False
     mapping: Mapping[str, str] = {}  # what the headers of a spreadsheet mean
     bank_headers: tuple[str, ...] = ()  # `mapping` may be meant for these instead
+    scenario: str | None = None  # one of LiveCodeBench's
     staging: Staging = field(default_factory=Staging)
 
     def in_window(self, published: date | None) -> bool:

@@ -10,8 +10,11 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from casebook.bank.importers.records import read_records
 from casebook.bank.importers.source import PROBLEMS, Imported, ImportRequest, Preview
+from casebook.bank.importers.swebench_pythons import fitting_python
 from casebook.cases.case import Case, Coding
 from casebook.errors import CasebookError
 from casebook.files import parse_toml
@@ -56,8 +59,21 @@ def read(request: ImportRequest) -> Imported:
         imported.left_out.append(
             f"No environment came with {counted(guessed, 'instance')}, so task.toml lists the repository's "
             "own requirements. Run `casebook check --deep`, and pin versions there if the tests do not run."
+            + _advice_on_pythons(imported.cases)
         )
     return imported
+
+
+def _advice_on_pythons(cases: list[Case]) -> str:
+    chosen = [case.metadata.get("python") for case in cases if case.metadata.get("environment") == "guessed"]
+    needed = sorted(set(filter(None, chosen)), key=lambda version: (len(version), version))
+    advice = f" They need Python {', '.join(needed)}, as in SWE-bench." if needed else ""
+    if unknown := chosen.count(None):
+        advice += (
+            f" The repo and version of {counted(unknown, 'instance')} do not tell which Python fits. For an "
+            'old commit, set it in task.toml, as in python = "3.9" under [environment].'
+        )
+    return advice
 
 
 def _convert(record: dict[str, Any], request: ImportRequest, clones: Path) -> Case:
@@ -79,6 +95,9 @@ def _convert(record: dict[str, Any], request: ImportRequest, clones: Path) -> Ca
     command = _command(fail_to_pass + pass_to_pass, hidden, tested, name)
     tests = Tests(fail_to_pass, pass_to_pass, command, seconds=_SECONDS, memory_mb=_MEMORY_MB)
     environment = _environment(texts, snapshot, command)
+    if not environment.image:
+        python = fitting_python(repository, str(record.get("version") or ""))
+        environment = replace(environment, python=python)
     folder = f"{PROBLEMS}/swebench/{re.sub(r'[^A-Za-z0-9_.-]', '_', name)}"
     task = write_task(
         request.staging.folder(folder),
@@ -89,6 +108,7 @@ def _convert(record: dict[str, Any], request: ImportRequest, clones: Path) -> Ca
         texts.get("patch"),
     )
     metadata = {"repo": repository, "base_commit": texts["base_commit"]}
+    metadata |= {"python": environment.python} if environment.python else {}
     return Case(
         name,
         task.statement,

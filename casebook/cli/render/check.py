@@ -1,9 +1,10 @@
 """What `check` found, as the terminal shows it."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from casebook.audit.case_health import CaseHealth
-from casebook.audit.deep_check.result import DeepCheck
+from casebook.audit.deep_check.result import DeepCheck, SubmissionVerdict
 from casebook.bank.bank import RuleSplit
 from casebook.bank.coverage import Share
 from casebook.cli.render.terminal import say
@@ -69,6 +70,7 @@ def _print_deep(deep: DeepCheck) -> None:
     cost = f" for {dollars(deep.judge_cost_usd)}" if deep.judge_cost_usd else ""
     counts = f"{len(deep.sound):,} sound, {len(deep.broken):,} broken, {len(deep.not_tried):,} not tried"
     say(f"\nDeep check, {judging}{cost}: {counts}.", bold=True)
+    _print_submissions(deep.submissions)
     if deep.broken:
         say(f"  Broken ({len(deep.broken):,}): {_listed(deep.broken)}")
     by_reason: dict[str, list[str]] = {}
@@ -76,6 +78,20 @@ def _print_deep(deep: DeepCheck) -> None:
         by_reason.setdefault(each.reason, []).append(each.id)
     for reason, ids in by_reason.items():
         say(f"  Not tried ({len(ids):,}): {_listed(ids)}\n    {reason}")
+
+
+def _print_submissions(submissions: Sequence[SubmissionVerdict]) -> None:
+    width = min(60, max((len(each.submission) for each in submissions), default=0))
+    for case_id, of_case in groupby(submissions, lambda each: each.id):
+        say(f"  {case_id}")
+        for each in of_case:
+            score = "" if each.score is None else f", {each.score:g} of 100"
+            differs = ", against its folder" if each.agrees is False else ""
+            found = f"{each.verdict}{score}{differs}" if each.verdict else "not run"
+            say(
+                f"    {each.submission:{width}}  {found}",
+                fg="yellow" if differs or not each.verdict else None,
+            )
 
 
 def _listed(ids: Sequence[str], shown: int = 20) -> str:

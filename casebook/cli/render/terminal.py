@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from casebook.exit_codes import CommandResult
+from casebook.progress import Notice
 from casebook.text import printable
 
 Result = TypeVar("Result", bound=CommandResult)
@@ -38,6 +39,9 @@ def for_this_bank(message: str) -> str:
 @cache
 def warn(message: str) -> None:
     """Once, though a command may call several methods."""
+    if isinstance(message, Notice):
+        say(message, err=True)
+        return
     say(f"Warning: {for_this_bank(message)}", err=True, fg="yellow")
 
 

@@ -6,6 +6,7 @@ Building runs nothing of the task's. Only wheels are installed, and installing a
 import importlib.util
 import os
 import posixpath
+import re
 import shutil
 import subprocess
 import sys
@@ -22,7 +23,7 @@ from casebook.problems.repository.manifest import Environment
 from casebook.sandbox.layout import WORK
 from casebook.sandbox.protocol import BoxSpec, Command, Limits, Sandbox
 from casebook.sandbox.unsupervised import DESCRIPTION as UNCONFINED
-from casebook.text import digest
+from casebook.text import digest, excerpt
 
 _PACKAGES = "/opt/casebook-packages"
 _PLAIN_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -144,9 +145,19 @@ def _install(version: str, requirements: tuple[str, ...], scratch: Path) -> Path
     if ran.returncode:
         raise Fault(
             f"The task's requirements cannot be installed as wheels for Python {version}. "
-            f"Correct them in task.toml, or name an image that has them.\n{ran.stderr.strip()[-1500:]}"
+            "An old commit needs an old Python: set python under [environment] in task.toml. "
+            f"Or correct them there, or name an image that has them.\n{_cause(ran.stderr)}"
         )
     return target
+
+
+def _cause(errors: str) -> str:
+    """pip lists every version that it has passed over."""
+    lines = re.sub(r" \(from versions:[^)]*\)", "", errors).strip().splitlines()
+    kept = [
+        line for line in lines if line.strip() and not re.search(r"Ignored the following|\[notice\]", line)
+    ]
+    return "\n".join(excerpt(line, 240) for line in kept[-4:])
 
 
 def _installer(version: str) -> list[str]:

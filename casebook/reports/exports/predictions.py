@@ -148,11 +148,13 @@ def _is_repository(case: Case) -> bool:
 
 
 def _is_program(case: Case) -> bool:
-    return case.coding is not None and not case.coding.repository
+    coding = case.coding
+    predicts = coding and coding.terms and coding.terms.scenario in ("test-output", "code-execution")
+    return coding is not None and not coding.repository and not predicts
 
 
 def _is_python(case: Case) -> bool:
-    return _is_program(case) and case.coding is not None and case.coding.language == "python"
+    return _is_program(case) and case.coding is not None and case.coding.answer_language in ("python", "pypy")
 
 
 FORMATS: Mapping[str, Callable[[_Exporter], list[Record]]] = {

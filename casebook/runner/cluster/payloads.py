@@ -49,7 +49,7 @@ def parcel_of(root: Path, case: Case) -> Payload:
         names = _names_in_task(task_of(root, case).folder) if coding.repository else _names_in_problem(path)
         files = {(place / name).as_posix(): path / name for name in names}
         coding = replace(coding, problem=place.as_posix())
-    encoded = msgspec.json.encode(Case(case.id, "", coding=coding))
+    encoded = msgspec.json.encode(Case(case.id, "", pass_score=case.pass_score, coding=coding))
     case_path = f".cases/{digest_of(encoded)}"
     files[case_path] = encoded
     digests = {name: digest_of(source) for name, source in files.items()}

@@ -12,7 +12,7 @@ import pytest
 from casebook.bank.importers import humaneval, livecodebench, mbpp, packages
 from casebook.bank.importers.detect import preview
 from casebook.bank.importers.source import ImportRequest
-from casebook.problems.description import describe, known_solutions
+from casebook.problems.description import describe
 from casebook.programs.instructions import load_template, render_task
 from tests.support.problems import ADD, PACKAGE, PLAIN, PRO, write_files, write_zip
 
@@ -121,9 +121,8 @@ def test_livecodebench_cases_run_both_ways(tmp_path, judge):
 @pytest.mark.sandbox
 def test_humaneval_takes_a_body_or_a_whole_function_but_not_a_bent_helper(tmp_path, judge):
     (case,) = run_import(humaneval, lines(tmp_path / "HumanEval.jsonl.gz", HALVE), tmp_path).cases
-    (reference,) = known_solutions(tmp_path, case)
     whole = "from __future__ import annotations\ndef halve(n): return math.floor(n / 2)"
-    for code in (reference.code, HALVE["canonical_solution"], whole):
+    for code in (case.expected, HALVE["canonical_solution"], whole):
         result = judge(case, code)
         assert (result.verdict, result.total) == ("AC", 2), result.message
     assert judge(case, "def double(n): return n\ndef halve(n): return n").verdict == "WA"
