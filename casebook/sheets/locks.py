@@ -5,12 +5,15 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from casebook.errors import Unwritable
 from casebook.text import digest
 
 PATIENCE_SECONDS = 120.0
+# The files whose folders this thread has locked. Archiving writes one file while it holds its neighbour.
+_held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
 @contextmanager
@@ -19,10 +22,15 @@ def exclusive(target: Path) -> Iterator[None]:
     with ExitStack() as held:
         try:
             # The folder is locked since it outlasts the file's replacement, and that leaves no lock file.
-            if not _hold(target.parent, held):
+            has_folder = target not in _held.get() and any(
+                each.parent == target.parent for each in _held.get()
+            )
+            if has_folder or _hold(target.parent, held):
+                held.callback(_held.reset, _held.set((*_held.get(), target)))
+                if target.exists() and target.stat().st_nlink > 1:
+                    _hold(target, held)
+            else:
                 _hold_stand_in(target, held)
-            elif target.exists() and target.stat().st_nlink > 1:
-                _hold(target, held)
         except TimeoutError:
             raise Unwritable(
                 f"Another command has been writing to {target} for a long time. Try again when it has ended."
