@@ -75,6 +75,11 @@ def are_messages(cells: Cells) -> bool:
     return mostly(cells, re.compile(r"""\[\s*\{\s*["'](?:role|content|from)["']""").match)
 
 
+def are_lists(cells: Cells) -> bool:
+    """Lists of texts, as retrieved passages are kept."""
+    return mostly(cells, lambda cell: cell.startswith(('["', "['")) and "http" not in cell[:8])
+
+
 def are_turns(cells: Cells) -> bool:
     try:
         return all(parse_turns(cell) is not None for cell in cells)

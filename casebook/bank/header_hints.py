@@ -37,7 +37,8 @@ _LANGUAGE = r"(?: (?:text|content|body|string|en|zh|cn|english|chinese))?"
 
 # The first that fits the whole header is its hint. Words are in lower case, with one space between them.
 _PATTERNS: tuple[tuple[Hint, str], ...] = (
-    ("note", r"follow up|(?:.* )?(?:notes?|comments?|remarks?)(?<!grading notes)|.*(?:备注|说明|解析)"),
+    ("note", r"follow up|(?:.* )?(?:notes?|comments?|remarks?)(?<!grading notes)|.*(?:备注|说明|解析|原因)"),
+    ("expectation", r"(?:测试|考察|考查|知识)要点"),
     (
         "id",
         r"#|no|nr|n|num|number|index|idx|uid|uuid|qid|q no|s no|sl no|sr no|serial(?: no| number)?|序号"
@@ -135,7 +136,8 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ),
     (
         "answer",
-        rf"(?:answers?|ans){_LANGUAGE}|答案|答|respuesta|resposta|réponse|antwort|risposta|ответ|解答|答え"
+        rf"(?:answers?|ans){_LANGUAGE}|答案|答|respuesta|resposta|réponse|antwort|risposta|cevap|jawaban"
+        r"|đáp án|ответ|解答|答え"
         r"|답변|답",
     ),
     ("reply", r"outputs?|responses?|reply|targets?|solution|completion|human answer|回答|回复|输出|答复|a"),
@@ -192,6 +194,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ("about a question", r"questions? \w+|\w+ (?:question|query|prompt)"),
     ("expectation", rf"{_RIGHT} .*|{_ZH_RIGHT}.*"),
 )
+_NUMBERED = ("points", "keywords", "rules", "background", "expected")
 _NOTE = re.compile(r"[(\[【].*[)\]】]")
 _LONGEST = 120
 
@@ -219,11 +222,18 @@ def hint_of(header: str) -> Hint | None:
     )
     for text in (bare, header, *filter(None, halves.groups() if halves else ())):
         words = words_of(text)
+        if words[-1:].isdigit() and (hint := _fitting(words.rstrip("0123456789 "))) in _NUMBERED:
+            return hint
         if hint := _fitting(words):
             return hint
-        if (hint := _fitting(words.rstrip("0123456789 "))) in ("points", "keywords", "rules", "background"):
-            return hint
     return None
+
+
+def hints_at_key(header: str) -> bool:
+    """`答案图片` is a picture, and no model may see it."""
+    return bool(
+        re.search(rf"\b(?:{_ANSWER}|{_RIGHT}|explanation)\b|{_ZH_ANSWER}|{_ZH_RIGHT}", words_of(header))
+    )
 
 
 def _fitting(words: str) -> Hint | None:

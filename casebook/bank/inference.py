@@ -5,12 +5,13 @@ So a column gets a use where nothing speaks against it, and is otherwise a `Doub
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from math import inf
 from string import ascii_uppercase as LETTERS
 
 from casebook.bank import cell_shapes as shapes
 from casebook.bank import headers
 from casebook.bank.bank import CaseTable, Doubt
-from casebook.bank.header_hints import KEYLIKE, Hint, hint_of, words_of
+from casebook.bank.header_hints import KEYLIKE, Hint, hint_of, hints_at_key, words_of
 from casebook.bank.headers import KEY_COLUMNS, VARIABLE, column_of, squeezed
 from casebook.bank.option_cells import key_style, option_mark, options_of
 from casebook.bank.tool_cells import defines_tools
@@ -131,8 +132,16 @@ class Inference:
                 continue
             if column in ("attachments", "background", "next_turns", "tools"):
                 self._take(column, index)
-            elif self._hints.get(index) == "picture" and (not cells or shapes.are_files(cells)):
-                self._take("attachments", index)
+            elif self._hints.get(index) == "picture" and self._holds_pictures(index):
+                if hints_at_key(self._table.headers[index]):
+                    self._doubt([index], "may show the answer", "attachments")
+                else:
+                    self._take("attachments", index)
+
+    def _holds_pictures(self, index: int) -> bool:
+        return shapes.are_files(self._sample(index)) or any(
+            at == index for _, at in self._table.grid.pictures
+        )
 
     def _variables(self, prompts: Iterable[str]) -> None:
         table = self._table
@@ -182,6 +191,12 @@ class Inference:
             at for at in self._hinted("behaviour") if not shapes.are_flags(self._sample(at))
         ]:
             self._take("expected", found[0])
+            # `Best answer 2` and `Best answer 3` are other right answers.
+            if others := [index for index in found[1:] if self._stem(index) == self._stem(found[0])]:
+                self._take("background", *others)
+
+    def _stem(self, index: int) -> str:
+        return squeezed(self._table.headers[index]).rstrip("0123456789")
 
     def _headed(self, name: str) -> list[int]:
         return [index for index in self._open() if squeezed(self._table.headers[index]) == name]
@@ -243,10 +258,9 @@ class Inference:
     def _rules(self) -> None:
         wanted = list(filter(self._holds_rules, self._hinted("points", "keywords")))
         # `Point 1` and `Point 2` are one list. Beside another list, or a quiz's key, it may be an old one.
-        stems = [squeezed(self._table.headers[index]).rstrip("0123456789") for index in wanted]
         keyed = self._has("must_include", "options")
-        for index, stem in zip(wanted, stems, strict=True):
-            if keyed or stem != stems[0]:
+        for index in wanted:
+            if keyed or self._stem(index) != self._stem(wanted[0]):
                 self._doubt([index], "looks like rules", "must_include")
             else:
                 self._take("must_include", index)
@@ -321,6 +335,8 @@ class Inference:
         incomplete = not self._has("passage", "attachments", "options", VARIABLE) and (
             shapes.point_elsewhere(questions) or 2 * len(set(questions)) <= len(questions) > 3
         )
+        if len(wrong := self._hinted("wrong answers")) > 1:
+            self._doubt(wrong, "looks like wrong answers", "must_not_include")
         for index in self._open():
             if doubt := self._doubt_about(index, incomplete):
                 self._doubt([index], *doubt)
@@ -359,7 +375,9 @@ class Inference:
             return "looks like rules", headers.guess_key_column(header).replace("expected", second)
         if hint == "expectation" and not (self._has(*KEY_COLUMNS) and shapes.are_names(cells)):
             return "may be a part of the key", second, "must_include"
-        if incomplete and hint is None and shapes.size(cells) > 40:
+        if hint is None and shapes.size(cells) > (
+            40 if incomplete else 300 if shapes.are_lists(cells) else inf
+        ):
             return "may be the text that the questions are about", "passage", "background"
         return None
 

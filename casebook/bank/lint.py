@@ -31,7 +31,8 @@ _KEYWORD_HINT = re.compile(r"""word|phrase|string|"|“|'|‘|「|『|词|字"""
 _BAN = re.compile(r"^(?:(?:must|should|does|do) not |never |不能|不得|禁止|不要|must |should |必须)")
 _PLACEHOLDERS = ("n/a", "na", "none", "null", "nan", "tbd", "todo", "无", "暂无", "没有")
 _FOREIGN_PREFIX = re.compile(
-    r"(?:(?:not-)?i?contains|equals|regexp|exact|is-json|call|retrieves?|max[ _]?(?:word|char|length)):", re.I
+    r"(?:(?:not-)?i?contains|equals|regexp|re|exact|is-json|call|retrieves?|max[ _]?(?:word|char|length)):",
+    re.I,
 )
 _SEVERAL = re.compile(r"[;；。.]\s*[(（]?2[.、)）]\s*\D")
 

@@ -9,6 +9,7 @@ from casebook.cases.choices import right_letters
 from casebook.text import counted, excerpt
 
 _CHOOSING = re.compile(r"\bwhich\b|following|下列|以下|哪", re.I)
+_BARRED = re.compile(r"\w[^|]*(?:(?<! )\|\w[^|]*)+")
 _LISTS_OPTIONS = re.compile(r"(?<![A-Za-z])[Bb](?![A-Za-z])")
 
 
@@ -52,3 +53,21 @@ def broken_by_comma(table: CaseTable, row: int) -> str | None:
         f"{table.place}, row {row + 1} {cause}, so a comma has probably split one. Put double quotes round "
         "text that holds a comma, or give the last column a header."
     )
+
+
+def warn_of_bars(table: CaseTable, cases: dict[int, Case], bank: Bank) -> None:
+    """In some sheets `a|b` asks for both, and in others for either."""
+    barred = [
+        (row, rule)
+        for row, case in cases.items()
+        for rule in case.must_include
+        if "|" in rule.text and not rule.mechanical and _BARRED.fullmatch(rule.text)
+    ]
+    if barred:
+        row, rule = barred[0]
+        bank.warnings.append(
+            f'{table.row(row)}: "{excerpt(rule.text)}" is judged as one rule '
+            f"({counted(len(barred), 'such rule')} "
+            'in all). If each part is needed, give it a line of its own. If one is enough, write "or" for '
+            "the bar."
+        )

@@ -11,7 +11,7 @@ from casebook.bank.header_map import HeaderMap, map_key
 from casebook.bank.headers import KEY_COLUMNS, squeezed
 from casebook.bank.roles import doubt_warning, map_flags
 from casebook.bank.row_reader import RowReader, suspected_formula_errors
-from casebook.bank.row_warnings import broken_by_comma, warn_of_choices
+from casebook.bank.row_warnings import broken_by_comma, warn_of_bars, warn_of_choices
 from casebook.bank.templates import Templates
 from casebook.cases.case import Case, CodeTest
 from casebook.errors import CasebookError
@@ -198,7 +198,9 @@ class SheetReader:
                 if reader.filled("rules"):
                     self._note_split(case, table, row, reader)
                 entries.append(Entry(case, place, id_place, table, row, len(errors) > known_problems))
-        warn_of_choices(table, {entry.row: entry.case for entry in entries}, self._bank)
+        cases = {entry.row: entry.case for entry in entries}
+        warn_of_choices(table, cases, self._bank)
+        warn_of_bars(table, cases, self._bank)
         return entries
 
     def _note_split(self, case: Case, table: CaseTable, row: int, reader: RowReader) -> None:

@@ -94,14 +94,22 @@ def _by_letter(table: CaseTable, columns: dict[int, list[str]]) -> str:
 
 def no_key(table: CaseTable) -> str:
     filled = [index for index in table.others.values() if table.below(index)]
-    hints = (*_KEY_HINTS, "expectation", "label", "bare keywords", "wrong answers")
+    hints = (*_KEY_HINTS, "expectation", "label", "bare keywords", "wrong answers", "question")
     likely = [index for hint in hints for index in filled if hint_of(table.headers[index]) == hint]
     likely += [index for index in filled if headers.looks_like_rules(table.headers[index])]
     likely += [index for doubt in table.doubts if "rules" in doubt.choices for index in doubt.indexes]
     likely.sort(key=lambda index: shapes.are_flags(table.below(index)[:_SAMPLE]))
     if likely:
         header = table.headers[likely[0]]
-        answers = hint_of(header) in ("expected", "answer", "reply", "expectation", "label", "note")
+        answers = hint_of(header) in (
+            "expected",
+            "answer",
+            "reply",
+            "expectation",
+            "label",
+            "note",
+            "question",
+        )
         flags = map_flags(table, (likely[0],), "expected" if answers else headers.guess_key_column(header))
     else:
         flags = map_flags(table, tuple(filled), "expected") if len(filled) == 1 else '--map "HEADER=expected"'

@@ -50,7 +50,10 @@ def write_cases(context: Context, bank: Bank, path: Path | None = None) -> None:
     own = context.casefile
     path = path or own
     # Where the file is itself the bank, its drafts must not be lost.
-    is_bank = context.is_json and own.exists() and own.samefile(context.location)
+    is_bank = own.exists() and os.path.isfile(context.location) and own.samefile(context.location)
+    if is_bank and not context.is_json and path == own:
+        context.notify(f"{own} is the bank itself, so the cases with their history are not written there.")
+        return
     cases = bank.cases + bank.drafts if is_bank else bank.cases
     summaries, marks = context.history.summaries(), context.history.marks()
     new_ids = present_ids(bank.cases + bank.drafts, summaries)

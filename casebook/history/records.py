@@ -22,6 +22,9 @@ from casebook.text import digest
 
 Stage = Literal["answer", "test", "judge"]
 SampleKey = tuple[str, int]  # a case's id, and which of its repeats, from 1
+# The lines of rubrics/judge.md on rules that are worded as failures. They only spell out what such a rule
+# means, so a judge with them is the same judge as one in a run without them.
+_CLARIFICATIONS = ("31028528b65670ef", "bb32f775de31d127")
 
 
 class AnswerConfig(Struct, frozen=True, kw_only=True, dict=True):
@@ -102,7 +105,8 @@ class GradingConfig(Struct, frozen=True, kw_only=True, dict=True):
             )
             for judge in self.stored_judges
         )
-        return digest(judges, self.peers, self.judge_calls, self.instructions)
+        lines = [line for line in self.instructions.split("\n") if digest(line) not in _CLARIFICATIONS]
+        return digest(judges, self.peers, self.judge_calls, "\n".join(lines))
 
 
 class RunControls(Struct, frozen=True, kw_only=True):

@@ -18,6 +18,7 @@ from casebook.bank.writer.placement import (
     free_column,
     place_rows,
     plan_rows,
+    refuse_headerless,
 )
 from casebook.cases.attachment import NewAttachment
 from casebook.cases.case import Case
@@ -117,6 +118,7 @@ class Destination:
             if self._sheet is None:
                 return json_bank.pin_ids(Path(self._location), self.bank, self._backups, dry_run)
             for table in () if dry_run else self.bank.tables:
+                refuse_headerless(table)
                 self._pin_ids_of(self._sheet, table)
         except Unwritable as error:
             raise CasebookError(f"The ids cannot be written. {error}") from error

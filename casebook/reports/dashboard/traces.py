@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from casebook.attachments.previews import caption
 from casebook.cases.case import Case
+from casebook.cases.placeholders import filled
 from casebook.history.run import Run
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Turn
@@ -140,7 +141,7 @@ class Traces:
     def _question(self, case: Case, run: Run) -> Question:
         answering, text = run.header.answering, self._text
         turns = [
-            ("system", answering.prompt_text),
+            ("system", filled(answering.prompt_text, case.variables)),
             ("system", case.system_prompt),
             *((turn.role, turn.content) for turn in case.conversation),
             ("user", case.user_input),
