@@ -120,3 +120,18 @@ def test_an_open_bench_task_is_gated_by_its_hidden_tests(tmp_path, bubblewrap, o
         "PASS",
         "FAIL",
     ]
+
+
+@pytest.mark.parametrize(
+    ("repo", "version", "python", "advice"),
+    [
+        ("django/django", "3.2", "3.6", "need Python 3.6"),
+        ("pallets/flask", 2.3, "3.11", "need Python 3.11"),
+        ("example/calc", "1.0", None, "set it in task.toml"),
+    ],
+)
+def test_the_repo_and_version_choose_the_python(tmp_path, instance, repo, version, python, advice):
+    record = instance | {"repo": repo, "version": version}
+    found = from_swebench(tmp_path, record, clone=tmp_path / "clones/example__calc")
+    assert load_task(tmp_path / found.cases[0].coding.problem).manifest.environment.python == python
+    assert advice in found.left_out[0]
