@@ -1,5 +1,6 @@
 """Build each starter workbook from the TOML file beside it: python sheets/build.py"""
 
+import io
 import re
 import textwrap
 import tomllib
@@ -8,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
+from openpyxl.drawing.image import Image as SheetImage
+from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
+from PIL import Image, ImageDraw
 
 from casebook.bank.headers import header_for
 
@@ -34,8 +38,10 @@ COLUMNS = {
     "enabled": (11, LABEL),
     "system_prompt": (36, PROMPT),
     "conversation": (38, PROMPT),
+    "attachments": (26, PROMPT),
+    "options": (18, PROMPT),
+    "variable": (12, PROMPT),
     "tests": (38, KEY),
-    "problem": (38, KEY),
 }
 SHORT_HEADERS = {"user_input": "question", "score_weights": "weights"}
 DROPDOWN_ROWS = 2000
@@ -52,8 +58,8 @@ def build(source: Source) -> Workbook:
     book.properties.creator = "casebook"
     add_cases(book.create_sheet(source["cases_tab"]), source)
     prompts = [source["prompt_headers"], *source["prompts"]]
-    add_table(book.create_sheet("Prompts"), prompts, [(12, LABEL), (80, PROMPT), (44, LABEL)])
-    tests = book.create_sheet("Tests")
+    add_table(book.create_sheet(source["prompts_tab"]), prompts, [(12, LABEL), (80, PROMPT), (44, LABEL)])
+    tests = book.create_sheet(source["tests_tab"])
     add_table(
         tests, [source["test_headers"], *source["tests"]], [(12, LABEL), (30, KEY), (20, KEY), (12, LABEL)]
     )
@@ -64,13 +70,16 @@ def build(source: Source) -> Workbook:
 
 def add_cases(sheet: Worksheet, source: Source) -> None:
     language = source["language"]
-    short = SHORT_HEADERS if language == "en" else {}
+    short = {"variable": source["variable_header"]} | (SHORT_HEADERS if language == "en" else {})
     rows = [[short.get(column) or header_for(column, language) for column in COLUMNS]]
     for number, case in enumerate(source["cases"], 1):
         cells = {"id": f"CASE-{number:03}", "enabled": source["yes"], **case}
         texts = (cells.get(column, "") for column in COLUMNS)
         rows.append([text if isinstance(text, str) else "\n".join(text) for text in texts])
     add_table(sheet, rows, list(COLUMNS.values()))
+    for row, case in enumerate(source["cases"], 1):
+        if "chart" in case:
+            add_chart(sheet, row, case["chart"])
     sheet.freeze_panes = "B2"
     sheet.auto_filter.ref = sheet.dimensions
     dropdowns = {
@@ -81,6 +90,21 @@ def add_cases(sheet: Worksheet, source: Source) -> None:
     }
     for column, choices in dropdowns.items():
         add_dropdown(sheet, get_column_letter(list(COLUMNS).index(column) + 1), choices)
+
+
+def add_chart(sheet: Worksheet, row: int, bars: dict[str, int]) -> None:
+    """A bar chart as a picture, over the row's cell under attachments."""
+    chart = Image.new("RGB", (360, 240), "white")
+    draw = ImageDraw.Draw(chart)
+    for index, (label, height) in enumerate(bars.items()):
+        left = 35 + 105 * index
+        draw.rectangle((left, 195 - 22 * height, left + 80, 195), f"#{PROMPT}")
+        draw.text((left + 40, 217), label, "black", anchor="mm", font_size=28)
+    chart.save(data := io.BytesIO(), "PNG")
+    column, pixel = list(COLUMNS).index("attachments"), 9525
+    corners = (AnchorMarker(column, x * pixel, row, y * pixel) for x, y in ((6, 6), (171, 116)))
+    sheet.add_image(SheetImage(data), TwoCellAnchor("twoCell", *corners))
+    sheet.row_dimensions[row + 1].height = 92
 
 
 def add_table(sheet: Worksheet, rows: Sequence[Sequence[str]], columns: Sequence[tuple[int, str]]) -> None:

@@ -13,12 +13,13 @@ from casebook.text import counted, excerpt
 @click.command("init")
 @click.argument("folder", metavar="[DIR]", default=".")
 @click.option("--lang", type=click.Choice(["en", "zh"]), default="en", help="The starter bank's language.")
+@click.option("--coding", is_flag=True, help="Add example programming problems and repository tasks.")
 @json_flag
-def command(folder: str, lang: Literal["en", "zh"], as_json: bool) -> int:
+def command(folder: str, lang: Literal["en", "zh"], coding: bool, as_json: bool) -> int:
     """Make a starter workspace. It never overwrites a file."""
     from casebook.workspace import Workspace
 
-    made = Workspace.init(folder, lang)
+    made = Workspace.init(folder, lang, coding=coding)
     if as_json:
         print_json(made)
         return made.exit_code

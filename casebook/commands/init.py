@@ -11,7 +11,7 @@ from casebook.package_data import shipped
 from casebook.settings import FILE_NAME
 
 _BANKS = {"en": "sheets/starter.xlsx", "zh": "sheets/starter.zh.xlsx"}
-_COPIED = ("rubrics", "cases/problems", "cases/repositories")
+_PROBLEMS, _REPOSITORIES = "cases/problems", "cases/repositories"
 _GIT_ATTRIBUTES = b"# Tests and journals are hashed, so git must leave their line ends alone.\n* -text\n"
 
 _TOP_ATTRIBUTES = b"""\
@@ -37,7 +37,9 @@ class InitResult(CommandResult):
     kept: list[str]  # files that were there already
 
 
-def init(folder: str | os.PathLike[str] = ".", lang: Literal["en", "zh"] = "en") -> InitResult:
+def init(
+    folder: str | os.PathLike[str] = ".", lang: Literal["en", "zh"] = "en", coding: bool = False
+) -> InitResult:
     """Make a starter workspace. A file that is there already is never overwritten."""
     root = Path(folder).absolute()
     if lang not in _BANKS:
@@ -45,7 +47,7 @@ def init(folder: str | os.PathLike[str] = ".", lang: Literal["en", "zh"] = "en")
     if root.exists() and not root.is_dir():
         raise CasebookError(f"{root} is a file. Name a folder for the workspace.")
     result = InitResult(str(root), [], [])
-    for name, content in _starter_files(lang):
+    for name, content in _starter_files(lang, coding):
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -55,18 +57,48 @@ def init(folder: str | os.PathLike[str] = ".", lang: Literal["en", "zh"] = "en")
             result.kept.append(name)
         else:
             result.created.append(name)
+    if coding and "bank.xlsx" in result.created:
+        _add_problem_rows(root, lang)
     return result
 
 
-def _starter_files(lang: str) -> Iterator[tuple[str, bytes]]:
+def _starter_files(lang: str, coding: bool) -> Iterator[tuple[str, bytes]]:
     yield "bank.xlsx", shipped(_BANKS[lang]).read_bytes()
-    yield FILE_NAME, Path(__file__).with_name("starter.toml").read_bytes()
-    yield "sandbox/prompt.md", shipped("sandbox/prompt.md").read_bytes()
+    yield (
+        FILE_NAME,
+        Path(__file__).with_name("starter.zh.toml" if lang == "zh" else "starter.toml").read_bytes(),
+    )
+    if coding:
+        yield "sandbox/prompt.md", shipped("sandbox/prompt.md").read_bytes()
     yield "cases/case.schema.json", shipped("cases/case.schema.json").read_bytes()
     yield ".gitattributes", _TOP_ATTRIBUTES
     yield ".gitignore", _IGNORED
     yield "cases/.gitattributes", _GIT_ATTRIBUTES
-    for folder in _COPIED:
+    for path in sorted(shipped("rubrics").glob("*.*")):
+        translated = path.parent / lang / path.name
+        yield f"rubrics/{path.name}", (translated if translated.is_file() else path).read_bytes()
+    for folder in (_PROBLEMS, _REPOSITORIES) if coding else ():
         for path in sorted(shipped(folder).rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 yield path.relative_to(shipped("")).as_posix(), path.read_bytes()
+
+
+def _add_problem_rows(root: Path, lang: str) -> None:
+    from casebook.cases.case import Case, Coding
+    from casebook.commands.new_rows import open_destination
+    from casebook.context import Context
+
+    domain, tag = ("编程", "编程") if lang == "zh" else ("coding", "code")
+    cases = [
+        Case(
+            "",
+            "",
+            coding=Coding("", problem=f"{_PROBLEMS}/{name}"),
+            failure_category="Procedures",
+            domain=domain,
+            tags=(tag,),
+        )
+        for name in ("merge-bookings", "longest-calm-stretch", "fair-split")
+    ]
+    destination = open_destination(Context(root / "bank.xlsx"), None, None)
+    destination.write(destination.plan(cases))

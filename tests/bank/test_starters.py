@@ -23,9 +23,11 @@ def test_a_starter_is_sound_and_broad(name, language):
     bank = read(ROOT / f"sheets/{name}.xlsx")
     assert bank.errors + bank.warnings + lint_bank(bank, ROOT) == []
     assert (bank.language, list(bank.prompts), len(bank.tables)) == (language, ["v1", "v2"], 1)
+    pictured, choice, filled = bank.cases[-3:]
+    assert pictured.attachments[0].is_picture and len(choice.options) == 3 and "{{" not in filled.user_input
     assert 20 <= len(bank.cases) <= 30
     assert min(share.cases for share in coverage_of(bank.cases, CoverageGoals()).categories) >= 3
-    assert all(bool(case.coding) == ("code" in case.tags) for case in bank.cases)
+    assert all(bool(case.coding) == bool({"code", "编程"} & set(case.tags)) for case in bank.cases)
     assert {rule.source for case in bank.cases for rule in case.rules} == {None, "safety", "house-style"}
 
 
@@ -34,7 +36,9 @@ def test_a_starter_is_built_from_its_source(tmp_path, name, language):
     runpy.run_path(str(ROOT / "sheets/build.py"))["build"](source).save(tmp_path / "built.xlsx")
     books = [open_spreadsheet(str(path)) for path in (tmp_path / "built.xlsx", ROOT / f"sheets/{name}.xlsx")]
     built, kept = (book.read([tab.name for tab in book.tabs()]) for book in books)
-    assert built == kept
+    assert [(g.name, g.rows, list(g.pictures)) for g in built] == [
+        (g.name, g.rows, list(g.pictures)) for g in kept
+    ]
 
 
 def test_the_reference_programs_pass_their_tests(name, language):

@@ -1,5 +1,7 @@
 import pytest
 
+from casebook import Workspace
+
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_starter_workspace_checks_clean_and_runs(casebook, server, tmp_path, language):
@@ -18,3 +20,11 @@ def test_init_never_overwrites(casebook, tmp_path):
     assert casebook("init", "--json").json["kept"] == ["bank.xlsx"]
     assert (tmp_path / "bank.xlsx").read_text() == "mine"
     assert casebook("init", "--json").json["created"] == []
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_coding_files_come_only_on_request(tmp_path, language):
+    assert len(Workspace.init(tmp_path / "plain", language).created) <= 12
+    Workspace.init(tmp_path / "coding", language, coding=True)
+    plain, coding = (Workspace(tmp_path / name).check() for name in ("plain", "coding"))
+    assert coding.cases == plain.cases + 3 and coding.errors == coding.warnings == []

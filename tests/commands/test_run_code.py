@@ -15,19 +15,19 @@ def _sandbox():
 
 
 def test_the_starters_code_suite_gets_each_verdict_and_shows_why(casebook, tmp_path):
-    casebook("init")
+    casebook("init", "--coding")
     problems = tmp_path / "cases" / "problems"
     given = {
         "CASE-001": "A prose case, which the suite leaves out.",
         "CASE-025": fenced("def days_in_february(year)\n    return 28"),
         "CASE-026": fenced("print(sorted(set(map(int, input().split())))[-2])"),
-        "CASE-027": fenced(
+        "CASE-030": fenced(
             (problems / "merge-bookings/submissions/wrong_answer/forgets_nested.py").read_text()
         ),
-        "CASE-028": fenced(
+        "CASE-031": fenced(
             (problems / "longest-calm-stretch/submissions/accepted/two_queues.py").read_text()
         ),
-        "CASE-029": "I cannot do that.",
+        "CASE-032": "I cannot do that.",
     }
     answers = write_answers(tmp_path / "answers.jsonl", given.items())
     run = casebook("run", "--suite", "code", "--answers", answers, "--json").run
@@ -47,8 +47,8 @@ def test_the_starters_code_suite_gets_each_verdict_and_shows_why(casebook, tmp_p
     assert "compile rate 60%" in summary
     assert rows["CASE-025"]["Verdict"] == "CE"
     assert "SyntaxError" in rows["CASE-025"]["Why"]
-    assert "on test private/3" in rows["CASE-027"]["Why"]
-    assert rows["CASE-027"]["Rules"] == "Tests passed: 4 of 7"
+    assert "on test private/3" in rows["CASE-030"]["Why"]
+    assert rows["CASE-030"]["Rules"] == "Tests passed: 4 of 7"
 
 
 def test_rules_are_judged_only_once_the_tests_pass(casebook, server, tmp_path):

@@ -57,7 +57,7 @@ def test_both_livecodebench_formats_leave_faults_out(casebook, server, tmp_path)
 
 
 def test_answers_that_no_sandbox_tested_go_only_to_readers_that_test_them(casebook, tmp_path):
-    casebook("init")
+    casebook("init", "--coding")
     rows = [["bill", "", "", "cases/repositories/split-bill"], [*coding("double")[:3], ""]]
     bank = make_bank(tmp_path, rows, ["id", "question", "tests", "problem"], name="tasks.xlsx")
     patch = (tmp_path / "cases/repositories/split-bill/reference.patch").read_text()
