@@ -58,7 +58,9 @@ def main(cases: int) -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url, size = f"http://127.0.0.1:{server.server_port}/v1", bank.stat().st_size
         flags = ["--model", "openai/m", "--api-base", url, "--judge", "openai/j", "--judge-api-base", url]
-        run = subprocess.Popen([sys.executable, "-m", "casebook", "run", bank, *flags], stdout=subprocess.DEVNULL)
+        run = subprocess.Popen(
+            [sys.executable, "-m", "casebook", "run", bank, *flags], stdout=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(run.pid, 0)
         server.shutdown()
     print(

@@ -83,14 +83,15 @@ class Workspace:
         self._on_warning = on_warning
 
     @staticmethod
-    def init(folder: Location = ".", lang: Literal["en", "zh"] = "en") -> InitResult:
+    def init(folder: Location = ".", lang: Literal["en", "zh"] = "en", *, coding: bool = False) -> InitResult:
         """Make a starter workspace. A file that is there already is never overwritten.
 
         Args:
             folder: Where to make it.
             lang: The starter bank's language.
+            coding: Add example programming problems and repository tasks.
         """
-        return init(folder, lang)
+        return init(folder, lang, coding)
 
     def connect(
         self,

@@ -9,7 +9,11 @@ from openpyxl.styles import Font
 from casebook.context import Context
 from casebook.sheets.google.cell_reader import grid_of
 
-FONTS = {"^": InlineFont(vertAlign="superscript"), "_": InlineFont(vertAlign="subscript"), "~": InlineFont(strike=True)}
+FONTS = {
+    "^": InlineFont(vertAlign="superscript"),
+    "_": InlineFont(vertAlign="subscript"),
+    "~": InlineFont(strike=True),
+}
 
 
 def read(tmp_path, pieces, struck_cell=False):

@@ -14,6 +14,8 @@ def parse_request(messages):
     """`(answer, {rule id: text})`, or None if this is no judge's request. Takes dicts or `Message`s."""
     last = messages[-1]
     content = last["content"] if isinstance(last, dict) else last.content
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
     found = _REQUEST.match(content) if isinstance(content, str) else None
     if not found:
         return None

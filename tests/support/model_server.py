@@ -25,7 +25,8 @@ class Request:
 
     @property
     def question(self):
-        return self.messages[-1]["content"]
+        content = self.messages[-1]["content"]
+        return "".join(part.get("text", "") for part in content) if isinstance(content, list) else content
 
     @property
     def system(self):
