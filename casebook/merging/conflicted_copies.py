@@ -22,7 +22,7 @@ from casebook.history.journal import DamagedJournal
 from casebook.history.ledger import MarksAdded, RunClosed
 from casebook.history.store import LEDGER, MARKS, History
 from casebook.history.stray_copies import copies_of, stray_copies, stray_journals
-from casebook.merging.other_copy import CONFIRMATIONS, OtherCopy, is_inside, workbooks_of
+from casebook.merging.other_copy import CONFIRMATIONS, OtherCopy, are_related, is_inside, workbooks_of
 from casebook.merging.runs import Recorded, recorded_at
 from casebook.sheets.locations import is_url
 
@@ -41,9 +41,8 @@ class ConflictedCopies:
 
     def copies(self) -> Iterator[OtherCopy]:
         yield from self._versions()
-        for folder in sorted(self._history.folder.parent.glob("*/")):
-            if self._is_copy(folder.name, self._history.name):
-                yield OtherCopy(folder.name, History(self._history.root, folder.name))
+        for history in self._copied_histories():
+            yield OtherCopy(history.name, history)
         for label, history in self._sorted_out(self._history):
             yield OtherCopy(label, history, intermixed=True)
         for label, side in self._sorted_out(self._side, always=bool(self._strays)):
@@ -70,19 +69,27 @@ class ConflictedCopies:
             is_foreign = self._strays and tournaments.digest_in(scores) not in (chain.digests or ())
             if is_foreign or copies_of(scores):  # it is written again from the runs
                 self._set_aside(scores.parent)
+        histories = [history.folder for history in self._copied_histories()]
         casefile = self._context.casefile
-        others = [path for path in copies_of(casefile) if self._is_copy(path.stem, casefile.stem)]
+        is_bank = self._context.is_json and Path(self._context.location) == casefile
+        case_files = [
+            path
+            for path in (copies_of(casefile) if self._strays and not is_bank else ())
+            if self._is_copy(path.stem, casefile.stem)
+            and not self._history.folder.with_name(path.stem).exists()
+        ]
         placements = [
             copy for path in self._strays for copy in copies_of(path.with_name(placement.FILE_NAME))
         ]
-        histories = [
-            folder
-            for folder in self._history.folder.parent.glob("*/")
-            if self._is_copy(folder.name, self._history.name)
-        ]
-        is_bank = self._context.is_json and Path(self._context.location) == casefile
-        for path in (*([] if is_bank else others), *self._strays, *placements, *histories):
+        for path in (*case_files, *self._strays, *placements, *histories):
             self._set_aside(path)
+
+    def _copied_histories(self) -> Iterator[History]:
+        """A name is too little to go by, since another bank may have it. A copy also has some of our runs."""
+        for folder in sorted(self._history.folder.parent.glob("*/")):
+            other = History(self._history.root, folder.name)
+            if self._is_copy(folder.name, self._history.name) and are_related(other, self._history):
+                yield other
 
     def _is_copy(self, name: str, original: str) -> bool:
         ending = name.removeprefix(original)

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.history.store import History
-from casebook.merging.other_copy import OtherCopy, is_inside, workbooks_of
+from casebook.merging.other_copy import OtherCopy, are_related, is_inside, workbooks_of
 from casebook.settings import FILE_NAME, find_root
 from casebook.sheets.locations import is_url
 from casebook.text import digest, storable
@@ -81,7 +81,7 @@ def _bank_in(root: Path, context: Context) -> Path | None:
     with suppress(CasebookError):
         theirs = Context(root, notify=lambda message: None)
         named = Path(theirs.location)
-        if named.is_file() and named.is_relative_to(root) and _are_related(theirs.history, context.history):
+        if named.is_file() and named.is_relative_to(root) and are_related(theirs.history, context.history):
             return named
     # A workbook that came by mail lies in another folder than it did there.
     alike = [each for each in root.glob(f"*/{Path(place).name}") if each.parent.name not in _UNNEEDED]
@@ -90,7 +90,7 @@ def _bank_in(root: Path, context: Context) -> Path | None:
 
 def _history_in(root: Path, bank: Path | None, context: Context) -> History:
     histories = [History(root, each.name) for each in sorted((root / "runs").glob("*/"))]
-    related = [each for each in histories if _are_related(each, context.history)]
+    related = [each for each in histories if are_related(each, context.history)]
     if related:
         return next((each for each in related if each.name == context.history.name), related[0])
     if bank:
@@ -99,10 +99,6 @@ def _history_in(root: Path, bank: Path | None, context: Context) -> History:
             if theirs.root == root:
                 return History(root, theirs.history.name)
     return History(root, context.history.name)
-
-
-def _are_related(first: History, second: History) -> bool:
-    return not {header.id for header in first.headers()}.isdisjoint(header.id for header in second.headers())
 
 
 def _unzipped(path: Path, scratch: Path) -> Path:

@@ -90,7 +90,7 @@ class GitMerge:
 
     def _is_workbook(self, name: str) -> bool:
         """One that casebook writes for this bank."""
-        is_named_for_it = Path(name).name.startswith((f"{self._context.name}.", f"{self._context.name} "))
+        is_named_for_it = Path(name).name.startswith(f"{self._context.name}.")
         beside = Path(name).parent == Path(self._bank if is_inside(self._bank) else "x").parent
         return name.lower().endswith(WORKBOOK_SUFFIXES) and (
             (is_named_for_it and beside) or name in self._named_in_ledger()

@@ -45,6 +45,10 @@ class OtherCopy(Struct):
         return f"{place} in the other copy ({self.label}): {damage}. {RESTORE} Then merge again."
 
 
+def are_related(first: History, second: History) -> bool:
+    return not {header.id for header in first.headers()}.isdisjoint(header.id for header in second.headers())
+
+
 def is_inside(location: str) -> bool:
     """Whether a stored location stays within its workspace."""
     path = PureWindowsPath(location)

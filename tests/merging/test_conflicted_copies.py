@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from tests.support.banks import edit, journal_path
+from casebook import Workspace
+from tests.support.banks import edit, journal_path, make_bank
 from tests.support.lineup import MODELS, answering
 from tests.support.team import sync
 from tests.support.workbooks import tab_names
@@ -60,3 +61,12 @@ def test_a_journal_moved_by_hand_fails_verify_until_it_is_merged(ours, theirs):
     assert [line.run for line in ours.workspace.history().runs] == [1, 2, 3]
     ours.merge()
     ours.check_settled()
+
+
+def test_a_copy_of_the_whole_history_is_taken_in_and_another_banks_is_not(ours, theirs):
+    other = Workspace(make_bank(ours.folder, name="bank (conflict of interest).xlsx"))
+    other.run(**ours.server.options())
+    theirs.run("IT")
+    shutil.copytree(theirs.folder / "runs/bank", ours.folder / "runs/bank (conflicted copy)")
+    assert [run.id for run in ours.merge().runs] == [theirs.report(2).id]
+    assert len(other.history().runs) == 1 and len(list((ours.folder / "runs").iterdir())) == 2

@@ -1,10 +1,13 @@
 """What only Windows does: ReadOnly folders, and files that another program holds."""
 
+import os
 import threading
+from pathlib import Path
 
 import pytest
 
 from casebook import CasebookError, Workspace, files
+from tests.support.banks import make_bank
 
 win32file = pytest.importorskip("win32file", reason="needs Windows")
 
@@ -15,14 +18,15 @@ def hold(path, *, sharing):
     )
 
 
-def test_a_folder_with_the_read_only_attribute_gets_its_tab(bank, server):
-    win32file.SetFileAttributes(str(bank.parent), win32file.FILE_ATTRIBUTE_READONLY)
+def test_a_folder_with_the_read_only_attribute_gets_its_tab(tmp_path, server):
+    # Wine cannot give a folder the attribute, so `.ci/windows` makes one that has it.
+    folder = Path(os.environ.get("CASEBOOK_READ_ONLY_FOLDER") or tmp_path)
+    win32file.SetFileAttributes(str(tmp_path), win32file.FILE_ATTRIBUTE_READONLY)
     try:
-        assert not bank.parent.stat().st_mode & 0o222
-        # Wine makes the attribute a real bar to all but root, which Windows does not.
-        report = Workspace(bank).run(**server.options())
+        assert not folder.stat().st_mode & 0o222
+        report = Workspace(make_bank(folder)).run(**server.options())
     finally:
-        win32file.SetFileAttributes(str(bank.parent), win32file.FILE_ATTRIBUTE_NORMAL)
+        win32file.SetFileAttributes(str(tmp_path), win32file.FILE_ATTRIBUTE_NORMAL)
     assert report.exit_code == 0 and report.runs[0].workbook == "bank.xlsx"
 
 
