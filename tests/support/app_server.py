@@ -149,7 +149,7 @@ class AppWorkspace:
     def fault(self, table=None, **options):
         result = self.result(table, **options)
         assert result.status == "ungraded"
-        return result.error
+        return result.fault
 
     def stored(self):
         return "".join(path.read_text("utf-8") for path in self.folder.rglob("*.json*") if path.is_file())

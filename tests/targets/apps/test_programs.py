@@ -132,7 +132,7 @@ def test_a_functions_fault_spoils_only_its_own_case(shop, line, said):
     shop.bank({"question": "bad"}, {})
     text = f"import os\ndef answer(messages):\n    if messages[-1]['content'] == 'bad':\n        {line}\n    return 'Paris'"
     bad, good = shop.run(function(shop, text), allow_unconfined=True).results
-    assert (bad.status, good.status) == ("ungraded", "pass") and said in bad.error
+    assert (bad.status, good.status) == ("ungraded", "pass") and said in bad.fault
 
 
 def test_a_functions_late_reply_never_answers_the_next_case(shop):
