@@ -1,7 +1,7 @@
 """What an app costs: python benchmarks/apps.py [CASES] [ROUNDS]
 
-The same cases, graded by code, go to one loopback server by the OpenAI route and as an HTTP app, and then to a
-Python function that notes each start of its process.
+The same cases, graded by code, go to one loopback server by the OpenAI route and as an HTTP app, and then
+to a Python function that notes each start of its process.
 """
 
 import os
@@ -69,7 +69,7 @@ def main(cases: int = 1000, rounds: int = 5) -> None:
         finally:
             server.terminate()
         route, http = map(statistics.median, seconds.values())
-        print(f"{cases:,} cases. OpenAI route: {route:.2f} s of CPU. HTTP app: {http:.2f} s, {http / route:.2f} times.")
+        print(f"OpenAI route: {route:.2f} s of CPU. HTTP app: {http:.2f} s, {http / route:.2f} times.")
         folder = workspace(Path(scratch), cases, url)
         function = cpu_seconds(folder, "function")
         starts = len((folder / "assistant.py.starts").read_text())

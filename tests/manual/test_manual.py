@@ -21,7 +21,7 @@ PAGES = {path.name: path for path in [REPOSITORY / "README.md", *sorted(REPOSITO
 # These need a server, a download or a file of the reader's own, so they are parsed and not run.
 NEEDS_MORE = re.compile(
     r"://|\b(local|anthropic|gemini|ollama)\b|--(agent|cluster|labels|work-trees)\b|\b(import|generate)\b"
-    r"|export\.zip|--model house|swebench|livecodebench|\$"
+    r"|export\.zip|--model house|--model support|connect support|swebench|livecodebench|\$"
 )
 PRICED = "".join(
     f'[models."{name}"]\nprice = {{input = 1, output = 1}}\n'

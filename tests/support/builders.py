@@ -10,7 +10,9 @@ ARGUMENTS = {"country": "France"}
 
 
 def _has_key(request):
-    return request.headers.get("Authorization") == f"Bearer {KEY}"
+    return {name.lower(): value for name, value in request.headers.items()}.get(
+        "authorization"
+    ) == f"Bearer {KEY}"
 
 
 def dify_chat(request, *, agent=False):

@@ -1,6 +1,7 @@
 """What every target does, shown through a run of a bank that has a case of each kind."""
 
 import json
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -18,6 +19,23 @@ SOLVE = """\
 [ -f solution.py ] && echo 'print(int(input()) * 2)' > solution.py
 [ -f answer.md ] && echo Paris > answer.md
 true
+"""
+ANSWER_PATH = 'answer = "choices[0].message.content"'
+# It passes all that it is given on to the server, where the test looks for a key.
+RELAY = """\
+import json, socket, sys
+
+def relay(messages):
+    body = json.dumps({"model": "shop", "messages": messages}).encode()
+    with socket.create_connection(("127.0.0.1", PORT)) as server:
+        server.sendall(b"POST / HTTP/1.0\\r\\nContent-Length: %d\\r\\n\\r\\n%b" % (len(body), body))
+        server.shutdown(socket.SHUT_WR)
+        head, _, reply = server.makefile().read().partition("\\n\\n")
+    assert " 200 " in head
+    return reply
+
+if __name__ == "__main__":
+    print(relay([{"role": "user", "content": sys.stdin.read()}]))
 """
 
 
@@ -60,11 +78,33 @@ def external_agent(server, folder, monkeypatch):
     return SetUp({"agent": "tool"}, lambda up: monkeypatch.setenv("STATE", "up" if up else "down"))
 
 
+def web_app(server, folder, monkeypatch):
+    table = f'url = "{server.url}"\nbody = {{model = "shop", messages = "{{{{messages}}}}"}}\n{ANSWER_PATH}'
+    return _app(server, folder, monkeypatch, table)
+
+
+def command_app(server, folder, monkeypatch):
+    table = f"command = {json.dumps([sys.executable, '-S', 'relay.py'])}\n{ANSWER_PATH}"
+    return _app(server, folder, monkeypatch, table)
+
+
+def function_app(server, folder, monkeypatch):
+    return _app(server, folder, monkeypatch, f'python = "relay:relay"\n{ANSWER_PATH}')
+
+
+def _app(server, folder, monkeypatch, table):
+    (folder / "relay.py").write_text(RELAY.replace("PORT", server.url.split(":")[2].split("/")[0]))
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder.parent / "state"))
+    with (folder / "casebook.toml").open("a") as settings:
+        settings.write(f"[apps.shop]\n{table}\n")
+    return SetUp({"model": "shop", "allow_unconfined": True}, model(server, folder, monkeypatch).switch)
+
+
 def supplied_answers(server, folder, monkeypatch):
     return SetUp({"answers": write_answers(folder / "answers.jsonl", RIGHT_ANSWERS.items())})
 
 
-ASKED = [model, repair, built_in_agent, external_agent]
+ASKED = [model, repair, built_in_agent, external_agent, web_app, command_app, function_app]
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ class _Sample:
             usage=reply.usage,
             sources=reply.sources,
             tool_calls=reply.tool_calls,
-            calls_seen=bool(table.tool_calls or table.kind),
+            calls_seen=bool(table.tool_calls) or table.kind not in (None, "ragflow"),
         )
 
     def _query(self, messages: tuple[Message, ...]) -> Query:

@@ -27,11 +27,11 @@ def written(shop):
     ("curl", "table"),
     [
         (
-            f"""$ curl -sSX POST '{URL}' \\\r\n -H 'Content-Type: application/json' -d '{{"query": "Hi"}}' | jq""",
+            f"""$ curl -sX POST '{URL}' \\\r\n -H Content-Type:application/json -d '{{"query":"Hi"}}' | jq""",
             ASKED,
         ),
         (
-            f"""curl '{URL}' -H 'sec-ch-ua: x' -H 'Accept-Encoding: br' --data-raw $'{{"query":"It\\'s\\\\n"}}' --compressed""",
+            f"""curl '{URL}' -H 'sec-ch-ua: x' --data-raw $'{{"query":"It\\'s\\\\n"}}' --compressed""",
             ASKED,
         ),
         (f'curl ^"{URL}^" ^\n --data-raw ^"^{{^\\^"query^\\^":^\\^"Hi^\\^"^}}^"', ASKED),

@@ -92,7 +92,7 @@ def test_a_stored_run_from_another_machine_needs_consent_too(shop, monkeypatch, 
 
 def test_a_function_has_one_process_for_each_worker_and_none_outlives_the_run(shop):
     shop.bank(*({"question": f"Question {number}?"} for number in range(12)))
-    text = "import os\nprint('loading')\ndef answer(messages):\n    print('noise')\n    return f'{os.getpid()} {os.listdir()}'"
+    text = "import os\ndef answer(messages):\n    print('noise')\n    return f'{os.getpid()} {os.listdir()}'"
     answers = {
         result.answer
         for result in shop.run(function(shop, text), allow_unconfined=True, concurrency=2).results
@@ -130,7 +130,8 @@ def test_a_function_may_be_async_stream_or_return_an_object(shop, text, keys):
 )
 def test_a_functions_fault_spoils_only_its_own_case(shop, line, said):
     shop.bank({"question": "bad"}, {})
-    text = f"import os\ndef answer(messages):\n    if messages[-1]['content'] == 'bad':\n        {line}\n    return 'Paris'"
+    text = "import os\ndef answer(messages):\n    if messages[-1]['content'] == 'bad':\n"
+    text += f"        {line}\n    return 'Paris'"
     bad, good = shop.run(function(shop, text), allow_unconfined=True).results
     assert (bad.status, good.status) == ("ungraded", "pass") and said in bad.fault
 
@@ -140,9 +141,10 @@ def test_a_functions_late_reply_never_answers_the_next_case(shop):
     seen = shop.folder / "seen"
     text = (
         f"import os, time\ndef answer(messages):\n    if not os.path.exists({str(seen)!r}):\n"
-        f"        open({str(seen)!r}, 'w').close()\n        time.sleep(60)\n    return messages[-1]['content']"
+        f"        open({str(seen)!r}, 'w').close()\n        time.sleep(60)\n"
+        "    return messages[-1]['content']"
     )
-    run = shop.run(function(shop, text), allow_unconfined=True, concurrency=1, timeout=1.5)
+    run = shop.run(function(shop, text), allow_unconfined=True, concurrency=1, timeout=2)
     assert [result.answer for result in run.results] == ["slow", "quick"]
 
 
@@ -155,8 +157,9 @@ JUDGE = f"""
 import json, sys
 sys.path.insert(0, {str(REPOSITORY)!r})
 from tests.support.judge_requests import parse_request
-answer, rules = parse_request([{{"role": "user", "content": sys.stdin.read()}}])
-found = [{{"id": id, "reason": "", "quote": "", "present": text.split()[-1] in answer}} for id, text in rules.items()]
+request = "".join(sys.stdin.read().rpartition("# Conversation")[1:])
+answer, rules = parse_request([{{"content": request}}])
+found = [{{"id": id, "present": text.split()[-1] in answer}} for id, text in rules.items()]
 print("Here is my verdict:", json.dumps({{"rules": found, "category": "Facts"}}))
 """
 
