@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing import get_context
 from pathlib import Path
 
-VERDICT = json.dumps({"rules": [{"id": "I1", "reason": "It does.", "quote": "", "present": True}]})
+VERDICT = json.dumps({"rules": [{"id": "I1", "reason": "It does.", "quote": "Noise", "present": True}]})
 PICTURE_BYTES = 500_000
 with_picture: list[bool] = []
 
@@ -25,8 +25,10 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self) -> None:
-        with_picture.append(len(self.rfile.read(int(self.headers["Content-Length"]))) > PICTURE_BYTES)
-        choice = {"message": {"role": "assistant", "content": VERDICT}, "finish_reason": "stop"}
+        request = self.rfile.read(int(self.headers["Content-Length"]))
+        with_picture.append(len(request) > PICTURE_BYTES)
+        content = VERDICT if b"# Answer to check" in request else "Noise."
+        choice = {"message": {"role": "assistant", "content": content}, "finish_reason": "stop"}
         body = json.dumps({"choices": [choice]}).encode()
         head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
         self.wfile.write(head.encode() + body)
