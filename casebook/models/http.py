@@ -13,6 +13,7 @@ from msgspec import Struct
 from yarl import URL
 
 from casebook.certificates import TRUST_FIX, UNTRUSTED, named_authorities, trusting_context
+from casebook.errors import CasebookError
 from casebook.models.event_stream import Event, EventReader
 from casebook.models.failures import Failure, Kind
 from casebook.version import __version__
@@ -69,8 +70,9 @@ class HttpClient:
 
     def __init__(self) -> None:
         self._route = functools.cache(_address_and_proxy)
+        self._certificates = functools.cache(_certificates)  # slow to load, and plain HTTP needs none
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_certificates()),
+            connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             headers={"User-Agent": f"casebook/{__version__}"},
@@ -90,8 +92,9 @@ class HttpClient:
         """Use it with `async with`. A connection that fails, even part of the way, raises `Failure`."""
         try:
             address, proxy = self._route(url)
+            trusted = self._certificates() if "https" in (address.scheme, (proxy or "")[:5]) else True
             async with self._session.request(
-                method, address, data=body, headers=headers, allow_redirects=False, proxy=proxy
+                method, address, data=body, headers=headers, allow_redirects=False, proxy=proxy, ssl=trusted
             ) as response:
                 yield HttpStream(response)
         except aiohttp.ClientHttpProxyError as error:
@@ -109,7 +112,10 @@ class HttpClient:
 def _certificates() -> ssl.SSLContext | bool:
     """aiohttp's own context is ready made. It will do, unless Python finds no authorities at all."""
     paths = ssl.get_default_verify_paths()
-    return trusting_context() if named_authorities() or not (paths.cafile or paths.capath) else True
+    try:
+        return trusting_context() if named_authorities() or not (paths.cafile or paths.capath) else True
+    except CasebookError as error:
+        raise Failure(Kind.UNREACHABLE, "its certificate cannot be checked", fix=str(error)) from None
 
 
 def _address_and_proxy(url: str) -> tuple[URL, str | None]:

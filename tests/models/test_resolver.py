@@ -11,6 +11,8 @@ from casebook.models.model import ModelSpec, Price
 from casebook.models.prices import cost_of, estimate_tokens
 from casebook.models.replies import split_reasoning
 from casebook.models.resolver import key_status, prepare
+from casebook.sheets.google.connection import Connection, Session
+from tests.models.calls import ask
 from tests.support.providers import ProviderServer
 
 SERVER = "http://127.0.0.1:8000/v1"
@@ -117,6 +119,14 @@ def test_a_local_model_needs_the_extra(monkeypatch):
         ("Let me see.\n</think>\n\nYes.", ("Yes.", "Let me see.", False)),
         ("Write <think> and </think> tags.", ("Write <think> and </think> tags.", "", False)),
         ("Close it with `</think>`.", ("Close it with `</think>`.", "", False)),
+        ("<thought>No.</thought>Yes.", ("Yes.", "No.", False)),
+        ("[THINK]No.[/THINK]Yes.", ("Yes.", "No.", False)),
+        (
+            "<|channel|>analysis<|message|>No.<|end|><|start|>assistant<|channel|>final<|message|>Yes.<|return|>",
+            ("Yes.", "No.", False),
+        ),
+        ("<|channel|>analysis<|message|>Let me", ("", "Let me", True)),
+        ("analysisNo.assistantfinalYes.", ("Yes.", "No.", False)),
         ("    indented\n", ("    indented\n", "", False)),
     ],
 )
@@ -137,7 +147,7 @@ def test_tokens_are_estimated_in_english_and_chinese():
     assert [estimate_tokens(text) for text in ("", "word" * 10, "投资有风险。", "ok, 好的")] == [0, 10, 6, 3]
 
 
-def test_the_light_route_checks_certificates_and_never_imports_litellm(tmp_path):
+def test_models_and_google_check_certificates_alike_and_neither_imports_litellm(tmp_path, monkeypatch):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
     files = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
@@ -159,5 +169,12 @@ def test_the_light_route_checks_certificates_and_never_imports_litellm(tmp_path)
         return subprocess.check_output([sys.executable, "-c", program], env=os.environ | variables, text=True)
 
     with server:
-        assert "CERTIFICATE_VERIFY_FAILED" in run()
-        assert "Hello." in run(SSL_CERT_FILE=str(certificate))
+        untrusted = run()
+        assert "CERTIFICATE_VERIFY_FAILED" in untrusted and "set SSL_CERT_FILE" in untrusted
+        assert "Hello." in run(REQUESTS_CA_BUNDLE=str(certificate))
+        google = f"https://127.0.0.1:{server.server_port}"
+        with pytest.raises(CasebookError, match="set SSL_CERT_FILE"):
+            Connection("id", None, google).export()
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert ask(ModelSpec("m", "a/b", google)).text == "Hello."
+        assert Session(None).get(google).status_code == 404

@@ -4,11 +4,14 @@ So all routes share one cap on size, one rule on redirects and proxies, and one 
 """
 
 import functools
+import gc
 import os
 import re
+import uuid
 import warnings
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import httpx
@@ -28,8 +31,17 @@ from casebook.prompts import Prompt, Sampling
 # Without these, importing litellm fetches files from the web and loads any .env that it finds.
 os.environ.update(LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="true", LITELLM_MODE="PRODUCTION")
 
-import litellm
-from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+# The import makes a million objects that last, which the garbage collector would go over again and again.
+_was_collecting = gc.isenabled()
+gc.disable()
+try:
+    import litellm
+    from litellm.litellm_core_utils.litellm_logging import Logging
+    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+finally:
+    gc.freeze()
+    if _was_collecting:
+        gc.enable()
 
 # litellm sets these off, on first use and on Ctrl-C, and a user can do nothing about them.
 warnings.filterwarnings("ignore", ".*TypedDict class .* `ReadOnly` qualifier", UserWarning)
@@ -112,6 +124,18 @@ class _Transport(httpx.AsyncBaseTransport):
             raise
 
 
+class _NoLog(Logging):
+    """litellm prices and logs each call, which is most of its work. casebook keeps its own accounts."""
+
+    def _nothing(self, *arguments: Any, **options: Any) -> None:
+        return None
+
+    async def async_success_handler(self, *arguments: Any, **options: Any) -> None:
+        return None
+
+    response_cost_calculator = success_handler = pre_call = post_call = _nothing
+
+
 class LiteLLMRoute:
     def __init__(self, spec: ModelSpec, key: str | None, http: HttpClient) -> None:
         litellm.suppress_debug_info = True
@@ -147,8 +171,9 @@ class LiteLLMRoute:
         request = self._request(prompt, sampling)
         exchange = _Exchange(self._http, prompt, request.get("temperature"), streamed)
         token = _exchange.set(exchange)
+        log = _NoLog(self._spec.model, [], False, "acompletion", datetime.now(), str(uuid.uuid4()), "")
         try:
-            response = await litellm.acompletion(**request, **self._options)
+            response = await litellm.acompletion(**request, **self._options, litellm_logging_obj=log)
         except Exception as error:
             if blocked := _block_reason(exchange.reply):
                 return Completion("", finish_reason=blocked)

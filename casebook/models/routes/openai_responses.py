@@ -116,7 +116,9 @@ def _items(message: Message) -> list[Json]:
     if message.role == "tool":
         return [{"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}]
     said: Json = {"role": message.role, "content": message.content}
-    if message.media:
+    if message.role == "assistant":  # llama.cpp takes an earlier reply only in this longer form
+        said |= {"type": "message", "content": [{"type": "output_text", "text": message.content}]}
+    elif message.media:
         said["content"] = [*map(_attachment, message.media), {"type": "input_text", "text": message.content}]
     calls = [
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}

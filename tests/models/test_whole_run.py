@@ -1,4 +1,4 @@
-"""A whole run through litellm, against loopback servers in the providers' own protocols."""
+"""A whole run, against loopback servers in the providers' own protocols."""
 
 from tests.support.banks import journal, make_bank
 from tests.support.model_server import verdict
