@@ -25,7 +25,7 @@ NEEDS_MORE = re.compile(
 )
 PRICED = "".join(
     f'[models."{name}"]\nprice = {{input = 1, output = 1}}\n'
-    for name in ("openai/gpt-4o", "openai/gpt-4o-mini", "a", "b", "c")
+    for name in ("openai/JUDGE", "openai/MODEL", "a", "b", "c")
 )
 
 
@@ -97,7 +97,7 @@ def used_workspace(tmp_path_factory):
         casebook("sync")
         know_the_answers(server, json.loads((folder / "cases/bank.json").read_text(encoding="utf-8")))
         settings = folder / "casebook.toml"
-        defaults = '[run]\nmodel = "openai/gpt-4o-mini"\njudge = "openai/gpt-4o"\n'
+        defaults = '[run]\nmodel = "openai/MODEL"\njudge = "openai/JUDGE"\n'
         settings.write_text(settings.read_text().replace("[run]\n", defaults) + PRICED)
         edit(folder / "bank.xlsx", "Cases", Z1="GPT4", Z2="Canberra")
         for version in ("v1", "v2"):
