@@ -15,6 +15,7 @@ from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import BAD_INPUT, DONE, INCOMPLETE, CommandResult
 from casebook.options import RememberOptions, RunOptions, flag, options_of
+from casebook.planning.apps import check_apps
 
 
 class CheckResult(CommandResult):
@@ -45,6 +46,7 @@ def check(context: Context, flags: RunOptions, *, deep: bool) -> CheckResult:
     if flags.get("remember"):
         remember(context, flags)
     bank = context.read_bank(flags)
+    of_apps = check_apps(context, bank)  # only warnings, as an app may serve another bank
     enabled = [case for case in bank.cases if case.enabled]
     checked = CheckResult(
         bank=bank.name,
@@ -52,7 +54,7 @@ def check(context: Context, flags: RunOptions, *, deep: bool) -> CheckResult:
         disabled=len(bank.cases) - len(enabled),
         drafts=len(bank.drafts),
         errors=list(bank.errors),
-        warnings=bank.warnings + lint_bank(bank, context.root),
+        warnings=bank.warnings + lint_bank(bank, context.root) + of_apps,
         spread=coverage_of(bank.cases, context.settings.targets),
         health=CaseHealth(),
         columns=columns_of(bank),

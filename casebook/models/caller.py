@@ -143,6 +143,7 @@ class Caller:
         call.failures.append(failure.kind)
         if is_exhausted(call.failures) or self._breaker.is_out_of_probes:
             advice = " Raise --timeout if it needs longer." if failure.kind is Kind.HUNG else ""
+            advice = f" {failure.fix}" if failure.fix else advice
             raise Fault(
                 f"{self.name} gave no answer in {counted(call.attempts, 'try', 'tries')}: "
                 f"{self._cause(failure)}{advice}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
 
 from casebook.errors import Fault
 from casebook.models.caller import Caller, PoolResources
@@ -11,6 +12,7 @@ from casebook.models.failures import Failure, Kind
 from casebook.models.listings import listing_of
 from casebook.models.model import ModelSpec
 from casebook.models.prices import estimate_prompt_tokens, is_free
+from casebook.models.providers import PROVIDERS
 from casebook.models.quota import Quota
 from casebook.models.replies import Completion, reply_of
 from casebook.models.resolver import KEY_OPTIONS
@@ -20,6 +22,7 @@ from casebook.prompts import Prompt, Reply, Sampling, Usage
 _ABOUT_MEDIA = re.compile(
     r"image|picture|vision|multi-?modal|pdf|\bfiles?\b|document|media|content.{0,20}type|图片", re.I
 )
+_CONNECT = "If this address is your own app and does not speak OpenAI's protocol, use `casebook connect`."
 _MEDIA_FIX = (
     "This case has an attachment. Ask a model that takes its kind, or leave the case out of this run."
 )
@@ -34,6 +37,11 @@ class HostedModel:
         self._caller = Caller(spec.name, self._endpoint, spec.api_key_env, resources, self._diagnosis)
         self._quota = Quota(spec.rpm, spec.tpm) if spec.rpm or spec.tpm else None
         self._forecast = Forecast(spec)
+        # Until it has once answered in OpenAI's protocol.
+        self._may_be_an_app = (
+            spec.model.startswith("openai/")
+            and PROVIDERS["openai"].host != urlsplit(spec.api_base or "").hostname
+        )
         self._is_capped = resources.cost_cap.cap is not None and not (spec.price and is_free(spec.price))
 
     @property
@@ -46,6 +54,7 @@ class HostedModel:
         held = await cost_cap.hold(self._forecast, prompt, sampling) if self._is_capped else None
         try:
             completion, started = await self._call(prompt, sampling)
+            self._may_be_an_app = False
             completion = self._resources.secrets.clean_completion(completion)
             reply = reply_of(completion, self.name, self._spec.price, started)
         except Fault as fault:
@@ -63,7 +72,7 @@ class HostedModel:
         has_media = any(message.media for message in prompt.messages)
         if has_media and listing_of(self._spec.model).supports_vision is False and _has_pictures(prompt):
             raise Fault(f"{self.name} cannot see pictures. {_MEDIA_FIX}")
-        send, kin = (self._send_media, "media") if has_media else (self._route.send, None)
+        send, kin = (self._send_media, "media") if has_media else (self._send, None)
         if (quota := self._quota) is None:
             return await self._caller.call(lambda: send(prompt, sampling), kin=kin)
         estimate = estimate_prompt_tokens(prompt)
@@ -85,6 +94,16 @@ class HostedModel:
                 quota.settle(charge, tokens)
 
         return await self._caller.call(send_and_count, gate, kin)
+
+    async def _send(self, prompt: Prompt, sampling: Sampling) -> Completion:
+        try:
+            return await self._route.send(prompt, sampling)
+        except Failure as failure:
+            lacks_a_field = failure.status == 400 and re.search("required|missing", failure.detail, re.I)
+            is_unreadable = failure.what.startswith(("a reply that is not", "a reply with no answer"))
+            if self._may_be_an_app and (failure.status == 422 or lacks_a_field or is_unreadable):
+                failure.fix = failure.fix or _CONNECT
+            raise
 
     async def _send_media(self, prompt: Prompt, sampling: Sampling) -> Completion:
         """Providers refuse attachments under many statuses, and none may stop the cases that have none."""
@@ -115,7 +134,11 @@ class HostedModel:
             case Kind.KEY:
                 return f"{name} refused the credentials", f"Check those that are set for {endpoint}."
             case Kind.MODEL:
-                return f"{name} was not found at {endpoint}", "Check the model's name and the endpoint."
+                other = f" {_CONNECT}" if self._may_be_an_app else ""
+                return (
+                    f"{name} was not found at {endpoint}",
+                    f"Check the model's name and the endpoint.{other}",
+                )
             case Kind.SETTING:
                 return f"{name} refused a setting", "Leave that option or parameter out."
         return None

@@ -76,6 +76,17 @@ def with_app_variables(
     return with_variables(bank, cases, columns, f"[apps.{name}]")
 
 
+def check_apps(context: Context, bank: Bank) -> list[str]:
+    """What is wrong with each app's table. The columns that they name then count as sent."""
+    problems: list[str] = []
+    for name in context.settings.apps if not bank.errors else ():
+        try:
+            with_app_variables(context, bank, bank.cases, {}, name)
+        except CasebookError as error:
+            problems += error.problems
+    return problems
+
+
 def app_config(
     context: Context, bank: Bank, cases: Sequence[Case], options: RunOptions, name: str, files: str
 ) -> AnswerConfig:

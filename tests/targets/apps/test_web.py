@@ -258,3 +258,23 @@ def test_the_stored_run_holds_the_table(shop, table):
     shop.run(table)
     header = json.loads((shop.folder / "runs/bank/1/journal.jsonl").read_text().split("\n")[0])
     assert header["asking"]["model"] == {"name": "shop", "model": "shop", "app": table}
+
+
+def test_check_counts_a_column_that_an_app_names_as_sent(shop, table):
+    shop.bank({"Tier": "gold", "expected": "Paris"})
+    shop.describe(
+        shop=table | {"body": "{{question}} {{Tier}}"}, bad=table | {"body": "{{question}} {{expected}}"}
+    )
+    checked = shop.workspace.check()
+    assert [column.role for column in checked.columns if column.header == "Tier"] == ["sent"]
+    assert any("[apps.bad] names {{expected}}" in warning for warning in checked.warnings)
+
+
+@pytest.mark.parametrize("sent", [as_json({}, 404), as_json({}, 422), as_json({"answer": "Hi"}), Sent("Hi")])
+def test_an_app_that_is_taken_for_a_models_endpoint_points_to_connect(shop, app, sent):
+    app.reply = lambda request: sent
+    try:
+        said = shop.fault(model="openai/model", api_base=app.url)
+    except CasebookError as refusal:
+        said = str(refusal)
+    assert "casebook connect" in said
