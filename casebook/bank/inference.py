@@ -20,6 +20,7 @@ from casebook.errors import CasebookError
 
 _SAMPLE = 200
 _BY_NAME: dict[str, Hint] = {"options": "options", "passage": "passage", "rules": "rules"}
+_CORE: tuple[Hint, ...] = ("question", "expected", "answer", "points", "forbidden", "rules")
 _HELD = "was only a note in this bank's earlier runs"
 
 
@@ -59,10 +60,10 @@ class Inference:
         return [index for index in self._free if index not in self._table.withheld]
 
     def _hinted(self, *hints: Hint) -> list[int]:
-        """The filled columns with these hints, in the hints' order."""
-        return [
-            at for hint in hints for at in self._open() if self._hints.get(at) == hint and self._sample(at)
-        ]
+        """The filled columns with these hints, in the hints' order. In a tab with no rows yet, words decide."""
+        blank = len(self._table.grid.rows) == self._table.header_row + 1
+        found = ((hint, at) for hint in hints for at in self._open() if self._hints.get(at) == hint)
+        return [at for hint, at in found if self._sample(at) or (blank and hint in _CORE)]
 
     def _has(self, *columns: str) -> bool:
         return any(column in self._table.columns for column in columns)
@@ -112,8 +113,6 @@ class Inference:
         hints: Sequence[Hint] = ("question", "message", "about a question")
         for hint in hints:
             found = [index for index in self._hinted(hint) if not shapes.are_flags(self._sample(index))]
-            if hint == "question" and len(table.grid.rows) == table.header_row + 1:
-                found = [index for index in self._open() if self._hints[index] == hint]
             if hint == "about a question":
                 found = [index for index in found if shapes.are_questions(self._sample(index))]
             if len(found) > 1:

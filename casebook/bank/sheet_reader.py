@@ -6,6 +6,7 @@ from casebook.bank import header_rows, headers, layout, side_tabs, unread_tabs
 from casebook.bank.attachment_cells import picture_warnings, struck_warnings
 from casebook.bank.bank import CaseTable, RuleSplit, quoted
 from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry, is_present
+from casebook.bank.cell_shapes import are_messages
 from casebook.bank.header_hints import hint_of
 from casebook.bank.header_map import HeaderMap, map_key
 from casebook.bank.headers import KEY_COLUMNS, squeezed
@@ -45,6 +46,10 @@ class SheetReader:
             layout.warn_of_unread_columns(table, bank)
             layout.warn_of_earlier_table(table, self._meanings, bank)
             bank.warnings += suspected_formula_errors(table)
+            for index in table.columns.get("user_input", ()):
+                if are_messages(table.below(index)[:50]):
+                    advice = unread_tabs.chat_advice(table, index, bank.name)
+                    bank.warnings.append(f"{table.place}: the questions are sent as JSON text. {advice}")
         self._collector.collect([entry for table in bank.tables for entry in self._entries(table)])
         for table in bank.tables:
             bank.warnings += [*picture_warnings(table), *struck_warnings(table)]

@@ -43,8 +43,8 @@ def no_question(table: CaseTable, name: str, meanings: HeaderMap, *, keyed: bool
     grid, place = table.grid, table.place
     columns = _columns(table)
     start = f"{place} has no question column, so no case was read from it"
-    if any(map(shapes.are_messages, columns.values())):
-        return f"{start}. It holds chat messages. Bring them in with: casebook import {name} --into bank.xlsx"
+    if chats := [index for index, cells in columns.items() if shapes.are_messages(cells)]:
+        return f"{start}. {chat_advice(table, chats[0], name)}"
     if table.header_row == NO_HEADERS:
         return (
             f"{start}. It seems to have no header row. Add one, or name its columns by letter, "
@@ -65,6 +65,14 @@ def no_question(table: CaseTable, name: str, meanings: HeaderMap, *, keyed: bool
         f"{start} ({counted(len(grid.rows) - table.header_row - 1, 'row')}). Its headers, in row "
         f'{table.header_row + 1}, are {quoted(cells)}. {guess}Head the questions "question", or add {flags}.'
     )
+
+
+def chat_advice(table: CaseTable, index: int, name: str) -> str:
+    header = table.text(table.header_row, index).strip()
+    start = f'"{excerpt(header, 40)}" holds chat messages.'
+    if table.of_records and header in ("input", "messages", "prompt"):
+        return f"{start} Bring them in with: casebook import {name} --into bank.xlsx"
+    return f'{start} Put the last one under "question", and those before it under "conversation".'
 
 
 def _asking(columns: dict[int, list[str]]) -> int | None:

@@ -194,3 +194,18 @@ def test_naming_a_part_of_the_key_is_an_error(tmp_path, header):
 def test_a_column_marked_as_metadata_fills_nothing(tmp_path, header, mapping):
     bank = read_csv(tmp_path, ["question", "expected", header], ["{{Tier}}?", "Hi", "gold"], mapping=mapping)
     assert bank.cases[0].user_input == "{{Tier}}?"
+
+
+def test_a_sheet_with_no_rows_yet_has_the_columns_that_its_headers_name(tmp_path):
+    [table] = read_csv(tmp_path, ["客户提问", "答案"]).tables
+    assert table.columns == {"user_input": [0], "expected": [1]}
+
+
+def test_chat_messages_in_place_of_a_question_draw_a_warning(write):
+    bank = read_file(write("bank.jsonl", [{"input": [{"role": "user", "content": "Hi"}], "ideal": "Hello"}]))
+    assert "casebook import" in bank.warnings[0]
+
+
+def test_a_picture_whose_header_speaks_of_the_answer_is_not_sent(tmp_path):
+    bank = read_csv(tmp_path, ["question", "expected", "答案图片"], ["Why?", "So", "key.png"])
+    assert bank.cases[0].attachments == () and "may show the answer" in bank.warnings[0]
