@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from casebook.commands.compare_confirm import Confirmations
+from casebook.commands.triage import warn_of_unread_marks
 from casebook.context import Context, Location
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
@@ -22,7 +23,9 @@ class Dashboard(CommandResult):
 
 def report(context: Context, run: int | str | None) -> Report:
     reporter = Reporter(context.history)
-    return Report([reporter.report(reporter.find(run))])
+    summary = reporter.find(run)
+    warn_of_unread_marks(context)
+    return Report([reporter.report(summary)])
 
 
 def dashboard(
@@ -45,6 +48,7 @@ def dashboard(
     if not reporter.summaries:
         context.require_bank()
     opening = reporter.find(run)
+    warn_of_unread_marks(context)
     language = lang or opening.header.language
     # A Google bank is named by its id, which is the link to its questions.
     name = "" if is_url(context.location) else context.name

@@ -16,6 +16,8 @@ from casebook.reports.score_tab import score_tab
 from casebook.sheets.locations import is_url
 from casebook.sheets.protocol import Tab, TabInfo
 
+_MANY_TABS, _HEAVY_BYTES = 40, 10 * 2**20
+
 
 def add_score_tabs(context: Context, reporter: Reporter, reports: Sequence[RunReport]) -> None:
     """Add each tab that is missing, and note in `reports` where it went. They share one workbook."""
@@ -70,13 +72,25 @@ def _add_tabs(
             continue
         digests = {digest for _, digest in own} | {entry.head for entry in noted if entry.run_id == report.id}
         completed = summary.complete and bool(digests - {report.digest})
-        missing.append((report, score_tab(report, reporter.load(summary), context.root, completed=completed)))
+        missing.append(
+            (
+                report,
+                score_tab(
+                    report,
+                    reporter.load(summary),
+                    context.root,
+                    completed=completed,
+                    categories=context.settings.categories,
+                ),
+            )
+        )
     if missing:
         new = [tab for _, tab in missing]
         overview = [] if stand_in else [overview_tab(reporter, workbook, tabs, new)]
         compared = _compare_tabs(reporter, [report for report, _ in missing], tabs)
         names = workbook.publish([*overview, *new, *compared])[len(overview) :][: len(new)]
         shown |= {report.run: (name, report.digest) for (report, _), name in zip(missing, names, strict=True)}
+        _suggest_archiving(context, location, len(present) + len(new))
     place = context.relative(location)
     for report in reports:
         name, head = shown[report.run]
@@ -109,6 +123,17 @@ def _compare_tabs(reporter: Reporter, reports: Sequence[RunReport], present: Seq
         if len(runs) > 1 and (not earlier or is_outdated):
             tabs.append(compare_tab(runs, list(map(reporter.load, runs)), completed=bool(earlier)))
     return tabs
+
+
+def _suggest_archiving(context: Context, location: str, tabs: int) -> None:
+    size = 0 if is_url(location) else Path(location).stat().st_size
+    if context.settings.keep_tabs is None and (tabs >= _MANY_TABS or (size >= _HEAVY_BYTES and tabs > 3)):
+        keep = min(_MANY_TABS, tabs) // 2
+        context.notify(
+            f"{context.spreadsheet(location).name} has {tabs} score tabs, and is growing heavy. "
+            f"Move the old ones out with `casebook archive --keep {keep}`, or write "
+            f"keep_tabs = {keep} in casebook.toml."
+        )
 
 
 def _beside(context: Context, location: str) -> str:

@@ -112,7 +112,7 @@ def _why(row: ScoreRow) -> str:
     for review in result.reviews:
         said = ", ".join(filter(None, [review.verdict and say.word(review.verdict), review.note]))
         who = review.reviewer or say("A colleague", "同事")
-        lines.append(f"{who}: {said or say.word(review.category or '')}")
+        lines.append(f"{who}: {said or review.own_category or say.word(review.category or '')}")
     if result.status != result.graded_status:
         graded = say.word(result.graded_status)
         lines.append(say(f"The graders said: {graded}", f"自动评分：{graded}"))
@@ -122,7 +122,8 @@ def _why(row: ScoreRow) -> str:
 
 
 def _category(row: ScoreRow) -> str | None:
-    return row.result.category and row.say.word(row.result.category)
+    category = row.result.category and row.say.word(row.result.category)
+    return "\n".join(filter(None, [category, row.result.own_category]))
 
 
 def _rules(row: ScoreRow) -> str:

@@ -1,5 +1,6 @@
 """A run's score tab: a few plain lines, then a table for colleagues to read and mark."""
 
+from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
 
@@ -27,8 +28,10 @@ _NARROWEST_TEXT = 16
 _EMPTY = Cell(None)
 
 
-def score_tab(report: RunReport, run: Run, root: Path, *, completed: bool = False) -> Tab:
-    """`completed` is for a run whose earlier tab showed it unfinished."""
+def score_tab(
+    report: RunReport, run: Run, root: Path, *, completed: bool = False, categories: Iterable[str] = ()
+) -> Tab:
+    """`completed` is for a run whose earlier tab showed it unfinished. `categories` are the team's own."""
     say, mark = Sentences(run.header.language), str(TabSignature(report.run, report.id, report.digest))
     rows = _rows(report, run, say)
     possible = [*COLUMNS, *label_columns((row.case for row in rows), say)]
@@ -48,7 +51,7 @@ def score_tab(report: RunReport, run: Run, root: Path, *, completed: bool = Fals
     ]
     first, last = len(top) + 1, len(top) + len(body)
     verdicts = tuple(say(*pair) for pair in CHINESE_VERDICTS.items())
-    choices = {"Your verdict": verdicts, "Your category": tuple(map(say.word, CATEGORIES))}
+    choices = {"Your verdict": verdicts, "Your category": (*map(say.word, CATEGORIES), *categories)}
     tab = Tab(
         name=f"Run {report.run} completed" if completed else _name(run.header),
         signature=mark,
@@ -120,7 +123,13 @@ def _summary(
     when = report.started_at[:16].replace("T", " ") + " UTC"
     guide = say("Is the result right? Say so in the blue columns.", "结果对不对？请填写蓝色的列。")
     paragraphs = (
-        [say.clusters(report), *say.retrieval(report), *say.overruled(report), *say.synthetic(report)],
+        [
+            say.clusters(report),
+            *say.own_categories(report),
+            *say.retrieval(report),
+            *say.overruled(report),
+            *say.synthetic(report),
+        ],
         [say.flips(comparison), *([say.noise(comparison)] if comparison else [])],
         peer_lines(report, say) + tries_lines(report.figures, say),
         code_lines(report.figures, say),

@@ -4,7 +4,8 @@ import pytest
 
 from casebook.errors import CasebookError, Unwritable
 from casebook.sheets.cells import CUT
-from casebook.sheets.protocol import Cell, Chart, Dropdown, Span, Style, Tab
+from casebook.sheets.locations import open_spreadsheet
+from casebook.sheets.protocol import Cell, Chart, Dropdown, Link, Span, Style, Tab
 
 BANK = [["id", "question"], ["007", "Which stock can't lose?"], ["", "What is 2 + 2?"]]
 AWKWARD = [
@@ -152,6 +153,49 @@ class SpreadsheetConformance:
         tab.rows = [*tab.rows, [Cell("loud", loud), Cell(None, loud), Cell("end")]]
         sheet.publish([tab])
         assert rows_of(sheet, "Run 1")[1:] == [["Case", "Result"], ["007", "Pass"], ["loud", "", "end"]]
+
+    def test_a_tab_may_link_to_one_that_comes_with_it_or_is_gone(self, make):
+        sheet = make({"Cases": BANK})
+        links = {(1, 0): Link("run a1"), (1, 1): Link("run gone")}
+        sheet.publish([make_tab("Overview", "overview", links=links, rewrite=True), make_tab()])
+        assert rows_of(sheet, "Overview")[1] == ["Case", "Result"]
+
+    def test_archived_tabs_are_copied_whole_before_they_are_removed(self, make, tmp_path):
+        sheet, archive = make({"Cases": BANK}), tmp_path / "old.archive-1.xlsx"
+        sheet.publish([make_tab(f"Run {n}", f"run a{n}", [AWKWARD[:9]], header_row=1) for n in (1, 2, 3)])
+        told = []
+
+        def copied(places):
+            told.append(
+                (places, [tab.name for tab in sheet.tabs()], open_spreadsheet(str(archive)).tabs()[-1].name)
+            )
+
+        for name in ("Run 1", "Run 2"):
+            before = [tab.name for tab in sheet.tabs()]
+            assert sheet.archive(sheet.read([name]), tmp_path / "old", copied) == {}
+            assert told.pop() == ({name: archive}, before, name)
+            assert rows_of(open_spreadsheet(str(archive)), name)[1] == AWKWARD[:9]
+        assert [tab.name for tab in sheet.tabs()] == ["Cases", "Run 3"] and rows_of(sheet, "Cases") == BANK
+
+    def test_a_tab_that_changed_since_it_was_read_is_not_archived(self, make, tmp_path):
+        sheet = make({"Cases": BANK})
+        sheet.publish([make_tab()])
+        [grid] = sheet.read(["Run 1"])
+        sheet.fill(grid, {(2, 2): "a late mark"}, 1)
+        assert "edited" in sheet.archive([grid], tmp_path / "old", pytest.fail)["Run 1"]
+        assert rows_of(sheet, "Run 1")[2][2] == "a late mark"
+
+    def test_nothing_is_removed_if_the_archive_cannot_be_written(self, make, tmp_path):
+        sheet = make({"Cases": BANK})
+        sheet.publish([make_tab()])
+        (tmp_path / "file").touch()
+        with pytest.raises(Unwritable):
+            sheet.archive(sheet.read(["Run 1"]), tmp_path / "file" / "old", pytest.fail)
+        assert [tab.name for tab in sheet.tabs()] == ["Cases", "Run 1"]
+
+    def test_the_last_tab_is_never_archived(self, make, tmp_path):
+        sheet = make({"Run 1": [["[casebook run a1]"]]})
+        assert "last" in sheet.archive(sheet.read(["Run 1"]), tmp_path / "old", pytest.fail)["Run 1"]
 
     def test_fill_writes_blank_cells_new_rows_and_a_new_column(self, make):
         sheet = make({"Cases": BANK, "Notes": [["mine"]]})

@@ -106,14 +106,19 @@ class Book:
 
     def as_workbook(self):
         from openpyxl import Workbook
+        from openpyxl.comments import Comment
 
         workbook, data = Workbook(), io.BytesIO()
         workbook.remove(workbook.active)
         for sheet in self.sheets:
             tab = workbook.create_sheet(re.sub(r"[][:*?/\\]", "", sheet["properties"]["title"])[:31])
             for (row, column), cell in sheet["cells"].items():
-                if text := _shown(cell):
+                if formula := cell.get("userEnteredValue", {}).get("formulaValue"):
+                    tab.cell(row + 1, column + 1, formula)
+                elif text := _shown(cell):
                     tab.cell(row + 1, column + 1, text).data_type = "s"
+                if "note" in cell:
+                    tab.cell(row + 1, column + 1).comment = Comment(cell["note"], "")
         workbook.save(data)
         return f"{TITLE}.xlsx", data.getvalue()
 
