@@ -22,6 +22,7 @@ from casebook.reports.overview_runs import (
 from casebook.reports.reporter import Reporter
 from casebook.reports.score_columns import badge
 from casebook.reports.sentences import Sentences
+from casebook.reports.table_layout import row_height
 from casebook.sheets.protocol import Cell, Chart, Link, Position, Span, Spreadsheet, Tab, TabInfo
 from casebook.text import digest, excerpt
 
@@ -29,12 +30,14 @@ LATEST_RUNS = 20
 MOST_CASES = 2000
 _MOST_LINES = 16
 _CHART_TOP, _RUNS_TOP = 5, 22  # the second is the row of the table's header
+_FIRST_WIDTHS = (56, 13)
 _NUMBER_COLUMN = len(RUN_HEADERS) + 1
 _EMPTY, _ABSENT = Cell(None), Cell(None, styles.TEXT)
 _CENTRED_HEADER = replace(styles.HEADER, align="center")
 _LABEL = replace(styles.TEXT, wrap=False)
 _LINKED_LABEL = replace(styles.LINK, border=True)
-_LINKED_HEADER = replace(_CENTRED_HEADER, underline=True)
+# On a light fill, since LibreOffice draws every link in dark blue.
+_LINKED_HEADER = replace(_LINKED_LABEL, bold=True, fill="DCE6F5", align="center")
 _ID = replace(_LABEL, color="6B7280", size=8)
 _CHART_HEADER = replace(_CENTRED_HEADER, fill="6B7280", size=9)
 _CHART_NUMBER = replace(styles.NUMBER, color="6B7280")
@@ -107,8 +110,9 @@ def overview_tab(
             [Cell(say("Each case in the latest runs", "各用例在最近运行中的结果"), styles.TITLE)],
             *grid[: MOST_CASES + 1],
         ],
-        widths=[56, 13, *[12] * max(LATEST_RUNS, _NUMBER_COLUMN + len(lines))],
-        heights={0: 22, _RUNS_TOP - 1: 22, grid_top - 1: 22},
+        widths=[*_FIRST_WIDTHS, *[12] * max(LATEST_RUNS, _NUMBER_COLUMN + len(lines))],
+        heights={0: 22, _RUNS_TOP - 1: 22, grid_top - 1: 22}
+        | {at: row_height(row, _FIRST_WIDTHS) for at, row in enumerate(grid[: MOST_CASES + 1], grid_top)},
         chart=Chart(
             title=say("Pass rate by run", "各次运行的通过率"),
             labels=Span(_RUNS_TOP, _NUMBER_COLUMN, last, _NUMBER_COLUMN),

@@ -88,7 +88,7 @@ def test_what_colleagues_added_goes_with_the_tab(path):
         assert next(iter(tab.conditional_formatting)).rules[0].dxf.font.color.rgb == f"00{colour}"
         assert (len(tab._charts), len(tab._images), list(tab.tables)) == (1, 1, [f"Checked{colour}"])
     assert len({table.id for tab in book for table in tab.tables.values()}) == 2
-    assert loose_ends(path) == loose_ends(archive_of(path)) == []
+    assert loose_ends(path) == loose_ends(archive_of(path)) == set()
     assert not [name for name in parts(path) if any(kind in name for kind in ("comment", "media", "chart"))]
 
 
@@ -166,7 +166,7 @@ def test_later_tabs_keep_their_names_and_settings_and_their_bytes(path, active, 
     assert archived(path, "Run 1", "Run 2") == {}
     book, after = openpyxl.load_workbook(path), parts(path)
     assert (book.active.title, list(book["Notes"].defined_names)) == (then, ["Mine"])
-    assert book["Notes"].print_area == "'Notes'!$A$1:$B$2" and loose_ends(path) == []
+    assert book["Notes"].print_area == "'Notes'!$A$1:$B$2" and not loose_ends(path)
     assert all(after[name] == before[name] for name in after if "worksheets/" in name)
     assert not any("calcChain" in name for name in after) and b"Run 1" not in after["xl/workbook.xml"]
 
