@@ -60,7 +60,7 @@ class Inference:
         return [index for index in self._free if index not in self._table.withheld]
 
     def _hinted(self, *hints: Hint) -> list[int]:
-        """The filled columns with these hints, in the hints' order. In a tab with no rows yet, words decide."""
+        """The filled columns with these hints, in the hints' order. With no rows yet, words decide."""
         blank = len(self._table.grid.rows) == self._table.header_row + 1
         found = ((hint, at) for hint in hints for at in self._open() if self._hints.get(at) == hint)
         return [at for hint, at in found if self._sample(at) or (blank and hint in _CORE)]
