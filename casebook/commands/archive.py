@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from casebook.commands.sync import bank_if_valid, write_cases
-from casebook.commands.triage import read_workbook, refresh_overviews
+from casebook.commands.triage import OVERVIEW_OWED, read_workbook, refresh_overviews
 from casebook.commands.triage_archives import Archives
 from casebook.context import Context
 from casebook.errors import CasebookError, Unwritable
@@ -84,8 +84,8 @@ def apply_keep_tabs(context: Context, reporter: Reporter, location: str) -> None
 
 
 def _refresh(context: Context, reporter: Reporter, result: ArchiveResult) -> None:
-    if result.archived or result.marks:
-        refresh_overviews(context, Reporter(context.history) if result.marks else reporter, changed=True)
+    current = Reporter(context.history) if result.marks else reporter
+    refresh_overviews(context, current, changed=bool(result.archived or result.marks))
 
 
 def _archive_workbook(
@@ -111,6 +111,7 @@ def _archive_workbook(
 
     def copied(copies: Mapping[str, Path]) -> None:
         places.update(copies)
+        context.history.scratch(OVERVIEW_OWED).touch()  # or a kill would leave its links dead
         for name in filter(old.__contains__, copies):
             _note(context, old[name], copies[name])
 

@@ -20,6 +20,8 @@ from casebook.sheets.locations import is_url
 from casebook.text import counted
 from casebook.triage.collector import Collected, collect_marks
 
+OVERVIEW_OWED = "overview.owed"
+
 
 class MarkRead(Struct):
     id: str
@@ -152,7 +154,7 @@ def _from_copy(context: Context, location: str) -> Collected:
 
 def refresh_overviews(context: Context, reporter: Reporter, *, changed: bool) -> None:
     """People triage with the workbook still open, so an Overview that was missed is owed until next time."""
-    owed, signature = context.history.scratch("overview.owed"), overview_signature(context.history.name)
+    owed, signature = context.history.scratch(OVERVIEW_OWED), overview_signature(context.history.name)
     if not changed and not owed.exists():
         return
     missed, archives = False, Archives(context)
