@@ -118,7 +118,7 @@ class RowReader:
         question = self._text("user_input")
         conversation = self._parse("conversation", parse_turns) or ()
         passage, options = self._joined("passage"), self._options()
-        asked = whole_question(question, passage, options)
+        asked = whole_question(question, passage, options) if passage or options else question
         case_id = self._parse("id", parse_id) or derived_id(asked or self._text("problem"), conversation)
         coding = self._coding(case_id)
         must_not_include = self._rules("must_not_include", "N")
@@ -269,7 +269,7 @@ class RowReader:
                     rules += numbered_rules(
                         split_list(text, keywords="keywords" in hint), letter, len(rules) + 1
                     )
-            for index, clause in self.clauses():  # noqa: B007 - the error names the cell
+            for index, clause in self.clauses() if "rules" in self._cells else ():  # noqa: B007
                 if clause.forbids == (letter == "N"):
                     rules += numbered_rules([clause.text], letter, len(rules) + 1)
             check_rules(rules)

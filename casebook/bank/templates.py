@@ -22,6 +22,7 @@ class Templates:
         self._table, self._bank = table, bank
         self._indexes = table.columns.get(VARIABLE, [])
         self._templates = [index for column in TEMPLATES for index in table.columns.get(column, ())]
+        self._templates = [at for at in self._templates if any("{{" in cell for cell in table.below(at))]
         self._found: dict[str, int | None] = {}
         self._of_prompts = {
             name: index
@@ -33,7 +34,7 @@ class Templates:
 
     def filled(self, case: Case, row: int, *, has_id: bool) -> Case:
         table = self._table
-        own = dict(self._names(row))
+        own = dict(self._names(row)) if self._templates else {}
         if not own and not self._of_prompts:
             return case
         values = {
