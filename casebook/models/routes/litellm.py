@@ -124,7 +124,7 @@ class _Transport(httpx.AsyncBaseTransport):
             raise
 
 
-class _NoLog(Logging):
+class _NoLog(Logging):  # type: ignore[misc]
     """litellm prices and logs each call, which is most of its work. casebook keeps its own accounts."""
 
     def _nothing(self, *arguments: Any, **options: Any) -> None:
