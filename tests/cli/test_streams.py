@@ -26,7 +26,7 @@ def test_a_closed_pipe_leaves_a_run_its_own_exit_code(casebook, server, bank, fl
     assert done.returncode == code and "Error" not in done.stderr
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_fails_only_a_command_that_does_nothing_but_print(casebook, server, bank):
     with open("/dev/full", "wb") as full:
         run, report = ended(casebook, full, "run", *server.flags()), ended(casebook, full, "report", "--json")
