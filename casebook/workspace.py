@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -11,6 +12,7 @@ from casebook.commands.archive import ArchiveResult, archive
 from casebook.commands.calibrate import Calibration, calibrate
 from casebook.commands.capture import capture
 from casebook.commands.check import CheckResult, check
+from casebook.commands.choices import BankInfo, RunChoices, TargetChoice, add_model, choices, describe
 from casebook.commands.columns import ColumnList, list_columns, remember
 from casebook.commands.compare import Uncompared, compare
 from casebook.commands.connect import ConnectResult, connect
@@ -27,6 +29,7 @@ from casebook.commands.merge import merge
 from casebook.commands.regrade import regrade
 from casebook.commands.report import Dashboard, dashboard, report
 from casebook.commands.resume import resume
+from casebook.commands.review import AnswerDetail, ReviewQueue, answer_detail, review_queue
 from casebook.commands.royale import royale
 from casebook.commands.run import DryRun, dry_run, run
 from casebook.commands.sync import IdsToWrite, SyncResult, ids_to_write, sync
@@ -35,6 +38,7 @@ from casebook.commands.verify import VerifyResult, verify
 from casebook.context import Context, Location, absolute
 from casebook.merging.result import MergeResult
 from casebook.method_help import spelled_out
+from casebook.models.given_keys import KeyFinder, keys_from
 from casebook.options import (
     CalibrateOptions,
     CheckOptions,
@@ -92,6 +96,35 @@ class Workspace:
             coding: Add example programming problems and repository tasks.
         """
         return init(folder, lang, coding)
+
+    @staticmethod
+    def using_keys(find: KeyFinder) -> AbstractContextManager[None]:
+        """In this `with` block and this thread, take API keys from `find` before the environment.
+
+        Such a key is put in no environment, so no command, function or agent inherits it.
+
+        Args:
+            find: Gets a variable's name and the address that its key would go to. Returns the key, or None.
+        """
+        return keys_from(find)
+
+    def describe(self) -> BankInfo:
+        """Where the bank and its workspace are, and the categories of a mark. The bank is not read."""
+        return describe(self._context())
+
+    def choices(self) -> RunChoices:
+        """The models, apps, judges, prompt versions and suites for a run, and the keys that each needs."""
+        return choices(self._context())
+
+    def add_model(self, model: str, api_base: str | None = None, *, needs_key: bool = True) -> TargetChoice:
+        """Name a model in casebook.toml, so that `choices` lists it.
+
+        Args:
+            model: As PROVIDER/MODEL.
+            api_base: Its own endpoint. It is then called MODEL@HOST, and never gets the provider's key.
+            needs_key: Whether that endpoint takes a key.
+        """
+        return add_model(self._context(), model, api_base, needs_key)
 
     def connect(
         self,
@@ -467,6 +500,24 @@ class Workspace:
             keep: How many of the latest score tabs stay.
         """
         return archive(self._context(), keep)
+
+    def review_queue(self, run: RunName = None) -> ReviewQueue:
+        """A run's answers, with those that most deserve a person's look first.
+
+        Args:
+            run: Default: the latest.
+        """
+        return review_queue(self._context(), run)
+
+    def answer_detail(self, case: str, run: RunName = None, sample: int | None = None) -> AnswerDetail:
+        """One answer, with its question, its pictures, its rules and the baseline's answer.
+
+        Args:
+            case: The case's id.
+            run: Default: the latest.
+            sample: Which answer, where the run has repeats.
+        """
+        return answer_detail(self._context(), run, case, sample)
 
     def mark(
         self,

@@ -36,7 +36,7 @@ def mark(
     if not history.numbers():
         context.require_bank()
     summary = Reporter(history).find(run)
-    outcome = _find_outcome(summary, _text(case), sample)
+    outcome = find_outcome(summary, _text(case), sample)
     written, problems = parse_mark(
         summary,
         outcome,
@@ -61,7 +61,7 @@ def mark(
         refresh_overviews(context, after, changed=changed)
         if changed and (bank := bank_if_valid(context, after.find(None).header.controls)):
             write_cases(context, bank)
-        status = _find_outcome(after.find(summary.number), outcome.id, outcome.sample).status
+        status = find_outcome(after.find(summary.number), outcome.id, outcome.sample).status
     if status == "excluded" and written.verdict in ("pass", "fail"):
         context.notify(
             f"{place} stays excluded, as another of its answers is marked Bad case. "
@@ -74,7 +74,7 @@ def _text(value: str | None) -> str:
     return "" if value is None else storable(str(value).strip())
 
 
-def _find_outcome(summary: RunSummary, case: str, sample: int | None) -> Outcome:
+def find_outcome(summary: RunSummary, case: str, sample: int | None) -> Outcome:
     samples = by_case(summary.outcomes).get(case)
     if not samples:
         raise CasebookError(

@@ -12,6 +12,7 @@ from msgspec.structs import astuple, replace
 
 from casebook.errors import CasebookError
 from casebook.models import listings
+from casebook.models.given_keys import given_key
 from casebook.models.model import ModelSpec, Price
 from casebook.models.providers import PROVIDERS, provider_row
 
@@ -62,11 +63,16 @@ def address_of(spec: ModelSpec) -> str:
     return spec.api_base or (os.environ[variable].strip() if variable else known.address)
 
 
+def key_address(spec: ModelSpec) -> str:
+    """Who gets the key of a prepared model: an address, or the provider where litellm knows that."""
+    return address_of(spec) or spec.model.partition("/")[0]
+
+
 def key_of(spec: ModelSpec) -> str | None:
     """The key of a prepared model. It comes from the variable that the spec names, and from no other."""
     if spec.api_key_env is None:
         return None
-    key = os.environ.get(spec.api_key_env, "").strip()
+    key = (given_key(spec.api_key_env, key_address(spec)) or os.environ.get(spec.api_key_env, "")).strip()
     if not key:
         raise CasebookError(
             f"{spec.name} needs a key, and the environment variable {spec.api_key_env} is not set. "

@@ -11,10 +11,13 @@ from msgspec.structs import replace
 from casebook.errors import CasebookError
 from casebook.models.caller import Caller
 from casebook.models.failures import Failure, Kind
+from casebook.models.given_keys import given_key
 from casebook.models.pool import ModelPool
 from casebook.prompts import ToolUse
 from casebook.targets.apps.exchange import AppReply, Connector, Query
 from casebook.targets.apps.table import AppTable
+from casebook.targets.apps.template import ENV, placeholders_in
+from casebook.text import digest
 
 
 class App:
@@ -76,8 +79,21 @@ class App:
         return None
 
 
+def key_addresses(table: AppTable) -> dict[str, str]:
+    """Who gets each variable that may be a given key. One that says where to go or what to run may not."""
+    address = table.url or table.python or " ".join(table.command or ())
+    steering = placeholders_in(address.partition("?")[0] if table.url else address)
+    steering_names = {each.removeprefix(ENV) for each in steering}
+    # An address that a variable completes is another address once the variable changes.
+    values = [os.environ.get(each, "") for each in sorted(steering_names)]
+    address += f" ({digest(values)[:8]})" if values else ""
+    return {each: address for each in table.variables if each not in steering_names}
+
+
 def variables_for(name: str, table: AppTable, given: Mapping[str, str] = {}) -> dict[str, str]:
     """The values of the variables that the table names, and of no other."""
+    keys = {each: given_key(each, address) for each, address in key_addresses(table).items()}
+    given = {each: key for each, key in keys.items() if key} | dict(given)
     values = {each: given.get(each, os.environ.get(each, "")).strip() for each in table.variables}
     if unset := [each for each, value in values.items() if not value]:
         raise CasebookError(

@@ -1,0 +1,1 @@
+"""The requests that the page makes, in a module for each screen."""
