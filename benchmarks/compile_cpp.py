@@ -1,9 +1,10 @@
-"""How long a C++ answer takes to build in the sandbox, against plain g++ on the same machine.
+"""The CPU time that a C++ answer takes to build in the sandbox, against plain g++ on the same machine.
 
 Run: python benchmarks/compile_cpp.py [--sandbox docker] [--repeats 5]
 """
 
 import argparse
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -15,9 +16,12 @@ from pathlib import Path
 from casebook.problems.languages import load_languages
 from casebook.programs.builder import Builder, Program
 from casebook.sandbox.backends import open_sandbox
+from casebook.sandbox.protocol import Command, Execution
+from casebook.sandbox.supervised import SupervisedBox
 
 EVERYTHING = "#include <bits/stdc++.h>\n"
 ONE_BY_ONE = "#include <iostream>\n#include <vector>\n#include <algorithm>\n"
+FIVE_MORE = "".join(f"#include <{name}>\n" for name in ("queue", "map", "set", "string", "climits"))
 SORTING = """using namespace std;
 int main() {
     int n; cin >> n;
@@ -49,13 +53,29 @@ ANSWERS = {
     "sorting, bits/stdc++.h": EVERYTHING + SORTING,
     "shortest paths, bits/stdc++.h": EVERYTHING + SHORTEST_PATHS,
     "sorting, three headers": ONE_BY_ONE + SORTING,
+    "shortest paths, eight headers": ONE_BY_ONE + FIVE_MORE + SHORTEST_PATHS,
 }
 
 
+in_boxes_ms = 0
+plain_run = SupervisedBox.run
+
+
+def counted_run(box: SupervisedBox, command: Command) -> Execution:
+    global in_boxes_ms
+    ran = plain_run(box, command)
+    in_boxes_ms += ran.cpu_ms
+    return ran
+
+
 def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    def used() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime + in_boxes_ms / 1000
+
+    start = used()
     action()
-    return time.perf_counter() - start
+    return used() - start
 
 
 def build(builder: Builder, program: Program) -> None:
@@ -68,13 +88,14 @@ def main() -> None:
     parser.add_argument("--sandbox", default="auto", choices=["auto", "bubblewrap", "docker"])
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
+    SupervisedBox.run = counted_run  # type: ignore[method-assign, assignment]
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         language = load_languages(root)["cpp"]
         sandbox = open_sandbox(options.sandbox, root=root)
         builder = Builder(sandbox)
-        print(f"{sandbox.description}; medians of {options.repeats}; casebook's time includes making the box")
-        print(f"{'answer':32}{'plain g++':>12}{'casebook':>12}{'ratio':>8}{'first build':>14}")
+        print(f"{sandbox.description}; medians of {options.repeats}; CPU time, with casebook's own")
+        print(f"{'answer':32}{'plain g++':>12}{'casebook':>12}{'ratio':>8}{'first two':>14}")
         try:
             for name, code in ANSWERS.items():
                 (root / "plain.cpp").write_text(code)
@@ -84,7 +105,7 @@ def main() -> None:
                 ours = partial(
                     build, builder, Program(language, {language.source: code.encode()}, language.source)
                 )
-                first = seconds(ours)
+                first = seconds(ours) + seconds(ours)
                 pairs = [(seconds(plain), seconds(ours)) for _ in range(options.repeats)]
                 theirs, own = map(statistics.median, zip(*pairs, strict=True))
                 print(f"{name:32}{theirs:11.2f}s{own:11.2f}s{own / theirs:8.2f}{first:13.2f}s")

@@ -30,16 +30,11 @@ def flaws_in_problems(root: Path, cases: Sequence[Case]) -> Iterator[tuple[Case,
 
 
 def _of_points(problem: "Problem", case: Case) -> Iterator[Note]:
-    from casebook.problems.kattis_scoring import uncomputable
     from casebook.problems.scoring import Points
-    from casebook.problems.yaml_config import read_config
 
-    contents, scoring = problem.contents, problem.scoring
-    assert contents is not None
-    if scoring.pass_fail and "problem.yaml" in contents:
-        if why := uncomputable(contents, read_config(contents, "problem.yaml")):
-            yield Note("warning", f"its problem's points are ignored, as {why}. Every test must pass.")
-        return
+    scoring = problem.scoring
+    if scoring.unread:
+        yield Note("warning", f"its problem's points are ignored, and every test must pass. {scoring.unread}")
     if scoring.unbounded and problem.checkers:
         yield Note(
             "warning",

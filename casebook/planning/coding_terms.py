@@ -51,13 +51,7 @@ def with_limits(context: Context, cases: Sequence[Case], options: RunOptions, fi
         return cases
     from casebook.runner.limit_timing import measured
 
-    cases = measured(context, cases, _grading(context, options, files), {})
-    if waiting := [c.id for c in cases if c.coding and c.coding.terms and c.coding.terms.unmeasured]:
-        raise CasebookError(
-            f"The time limit of {excerpt(', '.join(waiting))} has to be measured first, and could not be. "
-            "Mend the cause above, or fill in time_limit_ms."
-        )
-    return cases
+    return measured(context, cases, _grading(context, options, files), {})
 
 
 def template_for(context: Context, cases: Sequence[Case], options: RunOptions, files: str = "") -> str:

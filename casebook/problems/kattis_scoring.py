@@ -6,6 +6,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from casebook.errors import CasebookError
 from casebook.problems.problem_files import Contents
 from casebook.problems.scoring import Aggregation, Scoring, Subtask
 from casebook.problems.yaml_config import ProblemConfig, read_config
@@ -50,9 +51,18 @@ class _Groups:
 def read_scoring(contents: Contents, settings: ProblemConfig, tests: list[str], legacy: bool) -> Scoring:
     if "scoring" not in settings.words("type"):
         return Scoring(pass_fail=True)
-    groups = _Groups(contents, tests)
-    if uncomputable(contents, settings):
-        return Scoring(pass_fail=True)
+    try:
+        return _scoring(_Groups(contents, tests), settings, legacy)
+    except CasebookError as error:
+        return Scoring(pass_fail=True, unread=str(error))
+
+
+def _scoring(groups: _Groups, settings: ProblemConfig, legacy: bool) -> Scoring:
+    tests = groups.tests
+    if any(settings.section(key).text("objective") == "min" for key in ("scoring", "grading")):
+        raise CasebookError("Fewer points are better in it, so they make no score from 0 to 100.")
+    if any(config.text("grading") == "custom" for config in groups.configs.values()):
+        raise CasebookError("It has a grader of its own, which casebook does not run.")
     if groups.mention(*_CURRENT_KEYS):
         secret = groups.config("secret")
         if secret.text("max_score") != "unbounded":
@@ -66,15 +76,6 @@ def read_scoring(contents: Contents, settings: ProblemConfig, tests: list[str], 
         return Scoring(Subtask(secret_tests), unbounded=True)
     worth = _USUAL_MAXIMUM / max(1, len(secret_tests))
     return Scoring(Subtask(secret_tests, "sum", worth), or_as_they_are=True)
-
-
-def uncomputable(contents: Contents, settings: ProblemConfig) -> str | None:
-    """Why a scoring package's points cannot become a score from 0 to 100."""
-    if any(settings.section(key).text("objective") == "min" for key in ("scoring", "grading")):
-        return "fewer points are better in it"
-    if any(config.text("grading") == "custom" for config in _Groups(contents, []).configs.values()):
-        return "it has a grader of its own"
-    return None
 
 
 def _legacy(groups: _Groups, group: str, inherited: dict[str, object]) -> Subtask:

@@ -74,6 +74,7 @@ class Scoring(Struct, frozen=True):
     worth: float = 1  # of each test, where there is no root
     unbounded: bool = False  # more than the maximum is full marks, and not the checker's mistake
     pass_fail: bool = False  # points are ignored
+    unread: str = ""  # why, in a package that has some
 
     def score(self, tests: list[str], accepted: Accepted) -> Score | None:
         given = [points for points in accepted.values() if points]

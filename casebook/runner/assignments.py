@@ -8,6 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casebook.cases.case import Case
+from casebook.problems.languages import load_languages, require_language
+from casebook.programs.builder import box_for
 from casebook.programs.code_extraction import fenced
 from casebook.programs.instructions import render_task
 from casebook.programs.repository import trees
@@ -53,7 +55,8 @@ def assignment_for(case: Case, template: str, files: Path, sandbox: Sandbox | No
         f"{problem}\n\nWrite the whole solution in the file {solution}, in the current folder.{examples} "
         "Only that file is graded, by hidden tests."
     )
-    return Assignment(WorkTree(task, start), solution, case.coding.answer_language)
+    language = require_language(load_languages(files), case.coding.answer_language)
+    return Assignment(WorkTree(task, start, box=box_for(language)), solution, language.name)
 
 
 def _repository_job(case: Case, files: Path, sandbox: Sandbox | None) -> WorkTree:

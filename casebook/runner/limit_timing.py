@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from msgspec.structs import replace
 
@@ -37,6 +37,7 @@ def measured(
     context: Context, cases: Sequence[Case], grading: GradingConfig, limits: LimitOptions
 ) -> list[Case]:
     """The cases, each with its derived limit, unless that cannot be measured now."""
+    cases = [_with_terms(context, case, grading) for case in cases]
     waiting = {case.coding.problem_hash or "": case.coding for case in cases if case.coding and _waits(case)}
     found = {key: limit for key in waiting if (limit := stored_limit_ms(context.root, key))}
     if unknown := {key: coding for key, coding in waiting.items() if key not in found}:
@@ -55,18 +56,18 @@ def measure_for_resume(context: Context, run: Run, limits: LimitOptions) -> None
     cases = [run.cases[case_id].case for case_id in dict.fromkeys(key[0] for key in run.unfinished())]
     cases = [case for case in cases if case.coding and case.coding.problem and not case.coding.repository]
     used = {key[0]: result.time_limit_ms for key, result in run.programs.items() if result.time_limit_ms}
-    for position, case in enumerate(cases):
-        if case.coding and not case.coding.terms:
-            try:
-                languages, wanted = (
-                    load_languages(context.root / grading.files),
-                    Terms(derived_ms=used.get(case.id)),
-                )
-                cases[position] = settled(case, wanted, languages, context.root, grading.files)
-            except CasebookError:
-                continue  # testing it will say what is wrong, and leave it ungraded
+    cases = [_with_terms(context, case, grading, used.get(case.id)) for case in cases]
     for case in measured(context, cases, grading, limits):
         run.cases[case.id] = replace(run.cases[case.id], case=case)
+
+
+def _with_terms(context: Context, case: Case, grading: GradingConfig, derived_ms: int | None = None) -> Case:
+    """A case from an older journal has none."""
+    if case.coding and case.coding.problem and not case.coding.terms:
+        with suppress(CasebookError):  # testing it will say what is wrong, and leave it ungraded
+            languages = load_languages(context.root / grading.files)
+            return settled(case, Terms(derived_ms=derived_ms), languages, context.root, grading.files)
+    return case
 
 
 def _waits(case: Case) -> bool:

@@ -178,3 +178,9 @@ def test_a_deep_check_holds_each_submission_against_its_folder(tmp_path):
     assert all(
         part in warned for part in ("add.hs", "apt install golang-go", "broken.py", "wrong.py gets WA")
     )
+
+
+def test_points_that_cannot_be_read_are_named_and_every_test_must_pass(tmp_path):
+    write_files(tmp_path / "p", LEGACY_GROUPS | {"data/secret/testdata.yaml": "range: wide"})
+    checked = Workspace(make_bank(tmp_path, [["a", "p"]], ["id", "problem"])).check()
+    assert (checked.errors, "points are ignored" in checked.warnings[0]) == ([], True)

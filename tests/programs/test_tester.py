@@ -201,3 +201,14 @@ def test_a_precompiled_header_is_cached_and_a_damaged_one_fails_nobody(judge, tm
     cached.write_bytes(cached.read_bytes()[:4096])
     assert judge(case, code).accepted
     assert judge(case, code.replace("#include <cstdio>", "// #include <cstdio>")).verdict == "CE"
+
+
+def test_headers_that_answers_keep_opening_with_are_precompiled_too(judge, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    case, code = (
+        cell_case(("", "1"), language="cpp"),
+        '#include <cstdio>\n#include <climits>\nint main() { puts("1"); }',
+    )
+    for cached in (0, 1):
+        assert judge(case, code).accepted
+        assert len(list(tmp_path.glob("cache/casebook/headers/*/all.h.gch"))) == cached
