@@ -128,10 +128,30 @@ def _apps(context: Context) -> Iterator[Check]:
             )
 
 
+def _languages() -> Check:
+    """Where bubblewrap looks, which is not the user's own PATH."""
+    from casebook.package_data import shipped
+    from casebook.problems.languages import load_languages
+
+    missing = [
+        language
+        for language in load_languages(shipped("")).values()
+        if not shutil.which((language.compile or language.run)[0], path="/usr/local/bin:/usr/bin:/bin")
+    ]
+    if not missing:
+        return Check("Languages", True, "bubblewrap has every shipped language.")
+    packages = (name for each in missing for name in each.packages)
+    install = f"Docker adds them by itself. Or run: sudo apt install {' '.join(packages)}"
+    return Check(
+        "Languages", False, f"bubblewrap lacks {', '.join(each.name for each in missing)}. {install}"
+    )
+
+
 def _tools() -> Iterator[Check]:
     for program, use in (("g++", "C++ cases in bubblewrap"), ("git", "repository tasks")):
         path = shutil.which(program)
         yield Check(program, bool(path), path or f"Install {program} for {use}.")
+    yield _languages()
     for extra, (modules, use) in _EXTRAS.items():
         installed = all(map(find_spec, modules))
         fix = f"For {use}, run in casebook's folder: pip install '.[{extra}]'"
