@@ -39,7 +39,12 @@ _OLD_LIMIT = (("max_completion_tokens", "max_tokens"),)
 _OLLAMA = Provider("http://localhost:11434", (), ("OLLAMA_API_BASE",), "ollama")
 _DASHSCOPE = _named("DASHSCOPE", "https://dashscope.aliyuncs.com/compatible-mode/v1")
 _MOONSHOT = replace(_named("MOONSHOT", "https://api.moonshot.ai/v1"), renames=_OLD_LIMIT)
-_ZAI = replace(_named("ZAI", "https://api.z.ai/api/paas/v4"), pins_endpoint=False, renames=_OLD_LIMIT)
+_ZAI = replace(
+    _named("ZAI", "https://api.z.ai/api/paas/v4"),
+    pins_endpoint=False,
+    renames=_OLD_LIMIT,
+    litellm_parameters=("response_format",),
+)
 _VOLCENGINE = Provider(
     "https://ark.cn-beijing.volces.com/api/v3",
     ("VOLCENGINE_API_KEY", "ARK_API_KEY"),
@@ -83,12 +88,13 @@ PROVIDERS = {
     ),
     "deepseek": replace(_named("DEEPSEEK", "https://api.deepseek.com"), renames=_OLD_LIMIT),
     "groq": replace(
-        _named("GROQ", "https://api.groq.com/openai/v1"), litellm_parameters=("web_search_options",)
+        _named("GROQ", "https://api.groq.com/openai/v1"),
+        litellm_parameters=("response_format", "web_search_options"),
     ),
     "mistral": replace(
         _named("MISTRAL", "https://api.mistral.ai/v1"),
         renames=(*_OLD_LIMIT, ("seed", "random_seed")),
-        litellm_parameters=("thinking",),
+        litellm_parameters=("thinking", "user"),
     ),
     "moonshot": _MOONSHOT,
     "moonshot_cn": _elsewhere(_MOONSHOT, "https://api.moonshot.cn/v1"),

@@ -47,7 +47,7 @@ def starter_answers(folder):
 
 def visit(folder):
     short, long = question("What is the capital of France?"), question("word " * 300 + "Who are you?")
-    nearly_full = question("word " * 232 + "Who are you?")
+    story = question("Write a long story about a dragon.")
     picture = Prompt((Message("user", "What is this?", media=(Media("a.png", "image/png", b"PNG", "1"),)),))
     return {
         "whole": asked(short),
@@ -55,7 +55,7 @@ def visit(folder):
         "picture": asked(picture),
         "unknown model": asked(short, model="ollama/absent"),
         "long prompt in a fixed context": asked(long, num_ctx=256),
-        "long reply in a fixed context": asked(nearly_full, limit=200, num_ctx=256),
+        "long reply in a fixed context": asked(story, limit=200, num_ctx=32),
         "starter": starter_answers(folder / "starter"),
         "long prompt": asked(long),
     }

@@ -42,7 +42,7 @@ _MORE_CONTEXT = (
 
 class _FullContext(Failure):
     def __init__(self, prompt_tokens: int, context: int) -> None:
-        what = f"its context of {context:,} tokens was full before the reply ended"
+        what = f"its context was full at {context:,} tokens, before the reply ended"
         super().__init__(Kind.REQUEST, what, fix=_MORE_CONTEXT)
         self.prompt_tokens = prompt_tokens
 
