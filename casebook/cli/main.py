@@ -16,7 +16,7 @@ from casebook.text import storable
 from casebook.version import __version__
 
 SECTIONS = {
-    "Set up": ["init", "connect", "doctor"],
+    "Set up": ["app", "init", "connect", "doctor"],
     "Keep the bank": ["check", "sync", "capture", "import", "generate", "freeze"],
     "Run": ["run", "resume", "regrade", "royale"],
     "Read the results": ["report", "compare", "history", "leaderboard", "export", "verify"],

@@ -1,0 +1,99 @@
+// A run as it goes, and how it ended.
+
+import { get, isRunning, post, refreshState, state } from "../api.js";
+import { el, fill } from "../dom.js";
+import { draft } from "../drafts.js";
+import { _, ngettext } from "../i18n.js";
+import { badge, button, card, heading, linkButton, notice, waiting } from "../parts.js";
+import { dollars, joined, runName } from "../words.js";
+
+const SHORTEST_PAUSE_MS = 800;
+
+const wordings = () => ({
+  running: [_("Running"), _("You can close this page. The run goes on, and each answer is saved as it comes.")],
+  stopping: [_("Stopping…"), _("Everything that is graded so far is kept.")],
+  stopped: [_("Stopped"), _("Resume whenever you like. Nothing is paid for twice.")],
+  incomplete: [_("The run is not finished"), _("What is ungraded counts as neither a pass nor a failure.")],
+  failed: [_("The run could not go ahead"), _("Mend what is named below, and try again.")],
+  finished: [_("The run is finished"), _("Its results are saved. Next, look over what failed.")],
+});
+
+export async function showProgress(root, signal) {
+  const [top, figures, notes, runs] = [el("div"), el("div"), el("div.stack"), el("div.stack")];
+  let [phase, arrived, due, isFetching, noted] = [null, [], 0, false, ""];
+
+  async function fetchArrivals() {
+    const [began, wasRunning] = [performance.now(), isRunning()];
+    isFetching = true;
+    // The counts above come with the state, so a list that fails is only late.
+    arrived = await get("arrivals").then((reply) => reply.runs, () => arrived);
+    isFetching = false;
+    // A large run is slow to read, and must not be slowed by being watched.
+    due = wasRunning ? performance.now() + Math.max(SHORTEST_PAUSE_MS, 5 * (performance.now() - began)) : Infinity;
+    fill(runs, arrived.map(runCard));
+    if (wasRunning && !isRunning()) await fetchArrivals();
+  }
+
+  function draw() {
+    const { job } = state;
+    if (!job) return;
+    if (job.phase !== phase) {
+      [phase, due] = [job.phase, 0];
+      fill(top, heading(...wordings()[phase], actions(job)));
+    }
+    fill(figures, phase !== "failed" && counts(job.progress));
+    if (noted !== (noted = JSON.stringify([job.errors, job.warnings])))
+      fill(notes, notice("fail", job.errors), notice("open", job.warnings));
+    if (!isFetching && performance.now() >= due) fetchArrivals();
+  }
+
+  top.ariaLive = "polite";
+  fill(root, top, figures, notes, runs);
+  addEventListener("casebook-state", draw, { signal });
+  draw();
+}
+
+function actions({ phase, progress: { runs } }) {
+  const action = (kind, label, path, body) =>
+    button(kind, label, () => post(path, body).then(refreshState), { "data-key": kind || path });
+  const again = action("", _("Set up another run"), "dismiss");
+  if (phase === "running") return action("", _("Stop"), "stop");
+  if (phase === "stopping") return button("", _("Stop"), () => {}, { disabled: true });
+  if (phase === "failed") return action(".primary", _("Back to the set-up"), "dismiss");
+  if (phase === "finished") return [again, linkButton(".primary", _("Review the answers"), `#review?run=${runs[0]}`)];
+  const resumption = { run: runs.length === 1 ? runs[0] : null, max_cost: draft("plan")?.max_cost };
+  return [action("", _("Back to the set-up"), "dismiss"), action(".primary", _("Resume"), "resume", resumption)];
+}
+
+function bar(parts, total) {
+  const pieces = Object.entries(parts).map(([tone, count]) => el(`span.${tone}`, { "--share": count / total }));
+  return el("div.bar", { "aria-hidden": true }, pieces);
+}
+
+function counts({ total, answered, passed, failed, unsettled, cost_usd }) {
+  if (!total) return isRunning() && el("div.card", waiting(_("Getting ready…")));
+  const tile = (name, value, tone = "") => el(`div.${tone}`, el("dt", name), el("dd.figure", value));
+  const done = passed + failed + unsettled;
+  return el(
+    "div.card.stack",
+    el(
+      "dl.tiles",
+      tile(_("Answered"), _("{done} of {total}", { done: answered, total })),
+      tile(_("Passed"), passed, "pass"),
+      tile(_("Failed"), failed, "fail"),
+      cost_usd > 0 ? tile(_("Spent"), dollars(cost_usd)) : tile(_("No verdict yet"), total - passed - failed),
+    ),
+    bar({ pass: passed, fail: failed, ungraded: unsettled, asked: Math.max(0, answered - done) }, total),
+  );
+}
+
+function runCard(run) {
+  const summary = joined(
+    _("{done} of {total} passed", { done: run.passed, total: run.total }),
+    run.ungraded && ngettext("{n} answer not graded yet", "{n} answers not graded yet", run.ungraded),
+    !isRunning() && run.to_review && ngettext("{n} deserves a look", "{n} deserve a look", run.to_review),
+  );
+  const item = (entry) => el("li", badge(entry.status), el("span.clip", entry.question), el("span.hint", entry.id));
+  const nothing = isRunning() && waiting(_("Waiting for the first verdict…"));
+  return card(runName(run), summary, run.latest.length ? el("ul.arrivals", run.latest.map(item)) : nothing);
+}
