@@ -27,7 +27,10 @@ def first_limits(summaries: Sequence[RunSummary]) -> dict[CaseVersion, int]:
     }
 
 
-def coding_settings(summary: RunSummary, usual: dict[CaseVersion, int]) -> dict[str, Setting]:
+def coding_settings(
+    summary: RunSummary, usual: dict[CaseVersion, int], scenarios: bool
+) -> dict[str, Setting]:
+    """With `scenarios`, some board is of another one than writing a program."""
     coded = [(outcome, outcome.terms) for outcome in summary.outcomes if outcome.terms]
     if not coded:
         return {}
@@ -42,5 +45,5 @@ def coding_settings(summary: RunSummary, usual: dict[CaseVersion, int]) -> dict[
         "language": Setting(digest(languages), f"in {', '.join(named)}"),
         "time_limit": Setting(digest(sorted(limits.items())), ""),
     }
-    scenario = coded[0][1].scenario
+    scenario = coded[0][1].scenario or ("code-generation" if scenarios else "")
     return {"scenario": Setting(scenario, scenario)} | settings if scenario else settings

@@ -39,13 +39,19 @@ def outcome(
     )
 
 
-def ending(execution: Execution, limits: Limits, language: Language) -> tuple[Verdict, str] | None:
-    """The verdict and message of a program that did not end well, whatever it printed."""
+def ending(
+    execution: Execution, limits: Limits, language: Language, runtime_kb: int = 0
+) -> tuple[Verdict, str] | None:
+    """The verdict and message of a program that did not end well. `runtime_kb` is not counted against it."""
     errors = tail(execution.stderr)
     # A runtime may follow its complaint with a long trace.
     complaint = execution.exit_code != 0 and language.out_of_memory and tail(execution.stderr, 16_000)
     refused = complaint and re.search(language.out_of_memory, complaint)
-    if execution.exceeded == "memory" or refused or execution.memory_kb > limits.memory_mb * 1024:
+    if (
+        execution.exceeded == "memory"
+        or refused
+        or execution.memory_kb - runtime_kb > limits.memory_mb * 1024
+    ):
         return "MLE", f"It needed more than {limits.memory_mb} MB of memory."
     if execution.exceeded == "output":
         if len(execution.stdout) + len(execution.stderr) < limits.output_bytes:

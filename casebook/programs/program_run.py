@@ -84,7 +84,7 @@ class ProgramRun(msgspec.Struct, frozen=True):
             cpu_ms = limits.cpu_ms + _MOST_CARRYING_MS
             ran, report = self._answer_asserts(plan, replace(limits, cpu_ms=cpu_ms, wall_ms=3 * cpu_ms))
         ran = replace(ran, cpu_ms=max(0, ran.cpu_ms - _CARRYING_RATIO * report.asking_ms))
-        failure, results = ending(ran, limits, self.program.language), report.results
+        failure, results = ending(ran, limits, self.program.language, self._runtime_kb), report.results
         if failure and all(kind == "passed" for kind, _ in results):
             results[-1] = ("gone", "")
         outcomes = []
@@ -116,7 +116,7 @@ class ProgramRun(msgspec.Struct, frozen=True):
         # Read first, so that a test that is not JSON is a fault and not the program's crash.
         expected = expected_return(self.problem, test) if self.problem.function else None
         ran = self._less_startup(self.box.run(self._command(test, given)))
-        failure, points = ending(ran, self._limits(test), self.program.language), None
+        failure, points = ending(ran, self._limits(test), self.program.language, self._runtime_kb), None
         if not failure and self.checkers:
             ruling = self._ruling(test, ran.stdout)
             printed = output_comparison.labelled("Printed", ran.stdout)
@@ -163,7 +163,7 @@ class ProgramRun(msgspec.Struct, frozen=True):
         asking = interactor.interaction(self.problem, test, command.limits)
         dialogue = self.sandbox.converse((self.box, command), (interactor.box, asking))
         ran = self._less_startup(dialogue.first)
-        failure = ending(ran, self._limits(test), self.program.language)
+        failure = ending(ran, self._limits(test), self.program.language, self._runtime_kb)
         # Once the interactor has ended without accepting, what becomes of the program is only a consequence.
         # So is its wait for an interactor that ran past its own limits.
         kept_waiting = dialogue.first.exceeded == "wall" and dialogue.second.exceeded
@@ -194,8 +194,7 @@ class ProgramRun(msgspec.Struct, frozen=True):
         )
 
     def _less_startup(self, ran: Execution) -> Execution:
-        cpu_ms, memory_kb = ran.cpu_ms - self.startup.cpu_ms, ran.memory_kb - self._runtime_kb
-        return replace(ran, cpu_ms=max(0, cpu_ms), memory_kb=max(0, memory_kb))
+        return replace(ran, cpu_ms=max(0, ran.cpu_ms - self.startup.cpu_ms))
 
     @property
     def _runtime_kb(self) -> int:

@@ -166,6 +166,7 @@ class _Ranker:
         summaries = [replace(each, outcomes=list(headline(each.outcomes))) for each in summaries]
         summaries = [part for each in summaries for part in by_scenario(each)]
         limits = first_limits(summaries)
+        scenarios = any(one.terms and one.terms.scenario for each in summaries for one in each.outcomes)
         judged = {version for version, case in self._cases.items() if case.needs_judge}
         coding = {version for version, case in self._cases.items() if case.coding}
         return [
@@ -176,7 +177,7 @@ class _Ranker:
                     judged=each.header.grading.peers or _has_any(each, judged),
                     coding=_has_any(each, coding),
                 )
-                | coding_settings(each, limits),
+                | coding_settings(each, limits, scenarios),
             )
             for each in summaries
             if each.outcomes

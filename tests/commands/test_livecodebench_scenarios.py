@@ -89,7 +89,7 @@ def test_each_scenario_has_its_board_and_shows_only_what_its_protocol_does(works
     assert not any(hidden in r.raw for r in server.asked for hidden in ("777", "961", "true, true"))
     boards = workspace.leaderboard().boards
     assert {board.settings.get("scenario"): board.rows[0].pass_rate for board in boards} == {
-        None: 0,
+        "code-generation": 0,
         "self-repair": 1,
         "test-output": 1,
         "code-execution": 1,

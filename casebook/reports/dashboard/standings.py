@@ -16,6 +16,7 @@ _CHINESE_SETTINGS = {
     "system_prompts": "系统提示词",
     "judging": "评委或评分说明",
     "template": "编程题的说明模板",
+    "scenario": "评测场景",
     "attempts": "尝试次数",
     "budget": "预算",
 }
