@@ -3,7 +3,7 @@
 import os
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -11,6 +11,7 @@ from casebook.bank.coverage import CoverageGoals
 from casebook.cases.categories import main_category
 from casebook.errors import CasebookError
 from casebook.files import read_toml
+from casebook.i18n import LANGUAGES
 from casebook.models.model import Price
 from casebook.options import Count, FilterOptions, Names, RunOptions, check_options, options_of
 from casebook.sheets.google.access import GoogleAccess
@@ -73,6 +74,10 @@ class ClusterSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     format: Annotated[int, Meta(description="The version of this file's format.")] = FORMAT
     bank: Annotated[str | None, Meta(description="The bank's file or link.")] = None
+    language: Annotated[
+        Literal["en", "zh"] | None,
+        Meta(description="The language of messages, unless CASEBOOK_LANG is set. Default: the locale's."),
+    ] = None
     keep_tabs: Annotated[
         int | None, Meta(description="After each run, archive all but so many of the latest score tabs.")
     ] = None
@@ -152,6 +157,13 @@ def _check_team_keys(data: dict[str, Any], path: Path) -> None:
     # A line that is added at the end of the file usually falls under [run].
     if isinstance(data.get("run"), dict) and "keep_tabs" in data["run"]:
         data["keep_tabs"] = data["run"].pop("keep_tabs")
+    if isinstance(data.get("run"), dict) and data["run"].get("language") in LANGUAGES:
+        data["language"] = data["run"].pop("language")
+    if "language" in data and data["language"] not in LANGUAGES:
+        raise CasebookError(
+            f'{path}: language is {data["language"]!r}. Write "en" or "zh". '
+            "A programming language belongs under a line that says [run]."
+        )
     if type(keep := data.get("keep_tabs", 1)) is not int or keep < 1:
         raise CasebookError(f"{path}: keep_tabs is {keep!r}. Write a whole number from 1 up, such as 20.")
     categories = data.get("categories")

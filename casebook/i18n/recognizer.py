@@ -1,0 +1,157 @@
+"""Translating a finished English message, by finding the catalogue's template that made it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+
+from casebook.i18n.catalog import Entry, entries
+from casebook.i18n.template import NUMBER, Template
+
+# The extractor's notes. Any other placeholder holds a name or a path, and is kept as it is.
+MESSAGES, QUOTED = "Messages: ", "People's and models' text: "
+
+_WORD = re.compile(r"[A-Za-z]+")
+_SENTENCE_END = re.compile(r"(?<=[.?!]) +(?=\S)")
+_BREAK = re.compile(r"[.?!:;] |\n")
+_CLOSING = {'"': '"', "“": "”"}
+_SEPARATORS = {"; ": "；", ", ": "，"}
+# These bound the work on any text, which is then linear in its length.
+_MOST_STEPS = 400
+_MOST_SENTENCES = 12
+_DEEPEST = 8
+# A template of fewer letters, such as "{a} and {b}", fits many texts that it did not make.
+_TELLING_LETTERS = 12
+_WORDS_IN_A_NAME = 5
+
+
+class _Pattern(Template):
+    def __init__(self, english: str, entry: Entry) -> None:
+        super().__init__(english)
+        self.translation = entry.translation
+        self.messages, self.quoted = (_noted(entry, label) for label in (MESSAGES, QUOTED))
+        self.words = _WORD.findall(" ".join(self.literals))
+        self.letters = sum(map(len, self.words))
+
+
+def _noted(entry: Entry, label: str) -> set[str]:
+    return {name for note in entry.notes if note.startswith(label) for name in note[len(label) :].split(", ")}
+
+
+class Recognizer:
+    def __init__(self, catalogue: Sequence[Entry]) -> None:
+        self.whole: dict[str, str] = {}
+        self.by_word: dict[str, list[_Pattern]] = {}
+        self.translate = lru_cache(1024)(self._translate)
+        for entry in catalogue:
+            if any(file.endswith(".py") for file in entry.files):
+                for english in entry.english:
+                    self._add(_Pattern(english, entry))
+
+    def _add(self, pattern: _Pattern) -> None:
+        if not pattern.names:
+            self.whole[pattern.literals[0]] = Template(pattern.translation).literals[0]
+        elif pattern.words:
+            # A word that touches a placeholder may be part of a longer one in the text.
+            apart = [word for word in _WORD.findall("Q".join(pattern.literals)) if word in pattern.words]
+            self.by_word.setdefault(max(apart or pattern.words, key=len), []).append(pattern)
+
+    def _translate(self, text: str) -> str:
+        return _Search(self).known(text, 0) or text
+
+
+class _Search:
+    """The reading of one text. Each method gives None for what it does not know."""
+
+    def __init__(self, index: Recognizer) -> None:
+        self._index = index
+        self._found: dict[str, str | None] = {}
+
+    def known(self, text: str, depth: int) -> str | None:
+        core = text.strip()
+        if core not in self._found:
+            if depth > _DEEPEST or len(self._found) > _MOST_STEPS or not _WORD.search(core):
+                return None
+            self._found[core] = None
+            self._found[core] = next(filter(None, self._ways(core, depth + 1)), None)
+        found = self._found[core]
+        return found and text.replace(core, found, 1)
+
+    def _ways(self, text: str, depth: int) -> Iterator[str | None]:
+        """From the surest to the loosest."""
+        yield self._index.whole.get(text)
+        patterns = [each for word in set(_WORD.findall(text)) for each in self._index.by_word.get(word, ())]
+        fitting = [(each, values) for each in patterns for values in each.readings(text)]
+        fitting.sort(key=lambda fit: (-fit[0].letters, -len("".join(fit[0].literals)), fit[0].literals))
+        yield from (self._filled(*fit, depth, strict=True) for fit in fitting)
+        yield self._sentences(text, depth)
+        yield self._placed(text, depth)
+        yield self._listed(text, depth)
+        yield from (self._filled(*fit, depth, strict=False) for fit in fitting)
+        yield self._reshaped(text, depth)
+        if "\n" in text:
+            lines = "\n".join(self.known(line, depth) or line for line in text.split("\n"))
+            yield lines if lines != text else None
+
+    def _filled(self, pattern: _Pattern, values: Sequence[str], depth: int, *, strict: bool) -> str | None:
+        """Strictly, no value may run on into another sentence, unless it is a message or is quoted."""
+        shown, telling = {}, pattern.letters >= _TELLING_LETTERS
+        for name, value, before in zip(pattern.names, values, pattern.literals, strict=False):
+            if name in pattern.numbers:
+                if not NUMBER.fullmatch(value.strip()):
+                    return None
+            elif name in pattern.quoted:
+                if strict and _CLOSING.get(before[-1:], "\0") in value:
+                    return None
+            elif name in pattern.messages and (known := self.known(value, depth)):
+                value = known.lstrip(" ")
+            elif (strict and _BREAK.search(value)) or not (telling or _is_name(value, pattern)):
+                return None
+            shown[name] = value
+        return Template(pattern.translation).filled(shown)
+
+    def _sentences(self, text: str, depth: int) -> str | None:
+        """Messages one after another, all known."""
+        for end in list(_SENTENCE_END.finditer(text))[:_MOST_SENTENCES]:
+            if (first := self.known(text[: end.start()], depth)) and (
+                rest := self.known(text[end.end() :], depth - 1)
+            ):
+                return first + " " * first[-1].isascii() + rest
+        return None
+
+    def _placed(self, text: str, depth: int) -> str | None:
+        """A place, a colon and a message."""
+        place, _, message = text.partition(": ")
+        if place.count('"') % 2 or "\n" in place or _SENTENCE_END.search(place):
+            return None
+        known = self.known(message, depth)
+        return known and f"{self.known(place, depth) or place}：{known}"
+
+    def _listed(self, text: str, depth: int) -> str | None:
+        for separator, translated in _SEPARATORS.items():
+            first, found, rest = text.partition(separator)
+            if found and (one := self.known(first, depth)) and (others := self.known(rest, depth - 1)):
+                return one + translated + others
+        return None
+
+    def _reshaped(self, text: str, depth: int) -> str | None:
+        """A phrase that was made into a sentence, or a sentence that was made into a phrase."""
+        if text.endswith("."):
+            phrase = self.known(text[:-1], depth)
+            return phrase and phrase.rstrip("。") + "。"
+        cases: list[Callable[[str], str]] = [str.lower, str.upper]
+        for each in cases:
+            other = each(text[0]) + text[1:]
+            if found := self._index.whole.get(other) or self._index.whole.get(other + "."):
+                return found.rstrip("。")
+        return None
+
+
+def _is_name(value: str, pattern: _Pattern) -> bool:
+    """Short, and not the end of a sentence that the template is only a part of."""
+    ends_a_sentence = value.endswith(".") and not pattern.literals[-1]
+    return len(value.split()) <= _WORDS_IN_A_NAME and not ends_a_sentence and not _BREAK.search(value)
+
+
+@cache
+def recognizer(language: str) -> Recognizer:
+    return Recognizer(entries(language))

@@ -1,0 +1,72 @@
+"""Putting text into a language. English needs no catalogue, so none is read for it."""
+
+from typing import Literal
+
+from casebook.i18n.choice import LANGUAGES
+from casebook.text import counted
+
+PAGES = {"dashboard": "casebook/reports/dashboard/", "app": "casebook/web/"}
+
+
+class Translator:
+    """For text that is made to be shown. Name it `say` or `_`, which is how the extractor finds its calls."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    def __call__(self, english: str, /, **values: object) -> str:
+        """A whole English sentence, with named values as `str.format` takes them."""
+        if not _is_translated(self.language):
+            return english.format(**values)
+        from casebook.i18n.catalog import translations
+
+        return translations(self.language).get(english, english).format(**values)
+
+    def plural(self, one: str, many: str, n: int, /, **values: object) -> str:
+        return self(one if n == 1 else many, n=n, **values)
+
+    def counted(self, number: int, noun: str, plural: str | None = None) -> str:
+        return self.message(counted(number, noun, plural))
+
+    def message(self, text: str) -> str:
+        """An error, a warning, a fault or a reason, which was made in English. Never a user's text."""
+        return translate(text, self.language)
+
+    def listed(self, parts: list[str]) -> str:
+        return ("，" if self.language == "zh" else ", ").join(parts)
+
+    def sentences(self, *sentences: str) -> str:
+        return ("" if self.language == "zh" else " ").join(filter(None, sentences))
+
+
+def translatable(english: str) -> str:
+    """Marks a text for the catalogue where it is defined, to be translated where it is used."""
+    return english
+
+
+def translate(text: str, language: str) -> str:
+    """A message that was made in English. One that the catalogue does not know is given back as it is."""
+    if not _is_translated(language):
+        return text
+    from casebook.i18n.recognizer import recognizer
+
+    return recognizer(language).translate(text)
+
+
+def page_catalog(language: str, page: Literal["dashboard", "app"] | None = None) -> dict[str, str]:
+    """The messages of one page's scripts, or of both. The singular and the plural are each a key."""
+    if not _is_translated(language):
+        return {}
+    from casebook.i18n.catalog import entries
+
+    folders = PAGES[page] if page else tuple(PAGES.values())
+    return {
+        english: entry.translation
+        for entry in entries(language)
+        if any(file.startswith(folders) and file.endswith(".js") for file in entry.files)
+        for english in entry.english
+    }
+
+
+def _is_translated(language: str) -> bool:
+    return language != "en" and language in LANGUAGES
