@@ -61,17 +61,16 @@ def _jury_trials(root: Path, case: Case, coding: Coding) -> Iterator[KnownAnswer
     assert problem.contents is not None
     # A problem's own solutions are bare programs. They answer to its tests, and not to rules about a reply.
     bare = replace(_without_rules(case), bad_answer="")
-    proves_passable = bool(case.expected.strip())
+    has_right_answer = case.expected.strip() or any(one.must_pass for one in problem.submissions)
     for one in problem.submissions:
         language = language_for(one, problem.contents, languages)
         if isinstance(language, str):
             yield KnownAnswer(bare, one.name, Attempt(one.name), one.must_pass, one, unrunnable=language)
             continue
-        proves_passable |= one.must_pass
         tried = settled(bare, Terms(language.name, submission=one.name), languages, root)
         tried = tried if one.must_pass else replace(tried, pass_score=100)
         yield KnownAnswer(tried, one.name, Attempt(one.name), one.must_pass, one)
-    if problem.checkers and not problem.interactive and not proves_passable:
+    if problem.checkers and not problem.interactive and not has_right_answer:
         # No program runs, so any limit serves.
         tried = with_terms(bare, Terms(derived_ms=1000, submission=ANSWER_FILES))
         yield KnownAnswer(tried, ANSWER_FILES, Attempt(ANSWER_FILES), True, answer_files=True)
