@@ -73,7 +73,7 @@ async def add_model(request: web.Request) -> web.Response:
     session, new = request.app[SESSION], await NewModel.of(request)
 
     def add(bench: Workspace) -> dict[str, object]:
-        if new.provider not in (*bench.choices().providers, "local") or "://" in new.model:
+        if new.provider not in bench.choices().providers or "://" in new.model:
             raise CasebookError("Choose a provider from the menu, and give the model's name alone.")
         name = new.model if new.address else new.model.removeprefix(f"{new.provider}/")
         added = bench.add_model(f"{new.provider}/{name}", new.address or None, needs_key=new.needs_key)

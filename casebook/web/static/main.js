@@ -127,6 +127,8 @@ async function poll() {
 history.replaceState(null, "", `/${location.hash}`);
 addEventListener("casebook-state", follow);
 addEventListener("hashchange", () => {
+  document.querySelector(".toast.pass")?.remove();
+  for (const open of document.querySelectorAll("dialog")) open.close();
   drawScreen();
   main.focus();
   scrollTo(0, 0);

@@ -1,5 +1,6 @@
 // The parts that screens are made of: buttons, fields, notices, dialogs, and waiting, empty and failed states.
 
+import { withAdvice } from "./advice.js";
 import { post, Refusal, state } from "./api.js";
 import { el, fill, icon } from "./dom.js";
 import { _ } from "./i18n.js";
@@ -7,6 +8,7 @@ import { statusName } from "./words.js";
 
 const GLYPHS = { pass: "✓", fail: "✕", undecided: "?", ungraded: "–", excluded: "⊘" };
 const TOAST_MS = 5000;
+const MENU_PAUSE_MS = 500;
 
 export function problemsOf(error) {
   if (error instanceof Refusal) return error.problems;
@@ -17,9 +19,9 @@ export function problemsOf(error) {
 // Bad news stays until it is closed.
 export function toast(words, tone = "pass") {
   const toasts = document.getElementById("toasts");
-  const node = el(`div.toast.${tone}`, icon(tone === "pass" ? "check" : "alert"), el("p", words));
+  const node = el(`div.toast.${tone}`, icon(tone === "pass" ? "check" : "alert"), el("p", withAdvice(words)));
   for (const old of toasts.querySelectorAll(".toast")) {
-    if (old.matches(".pass") || old.textContent === words) old.remove();
+    if (old.matches(".pass") || old.textContent === node.textContent) old.remove();
   }
   if (tone === "pass") setTimeout(() => node.remove(), TOAST_MS);
   else node.append(iconButton("close", _("Dismiss"), () => node.remove()));
@@ -62,6 +64,15 @@ export const optionsOf = (options) => options.map(([value, name]) => el("option"
 export const menu = (options, value, onchange, attributes = {}) =>
   el("select", { value, onchange: (event) => onchange(event.target.value), ...attributes }, optionsOf(options));
 
+// An arrow key changes a closed menu at each step, and only the choice that it rests on is meant.
+export function onceChosen(take) {
+  let timer = 0;
+  return ({ target }) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => take(target.value), MENU_PAUSE_MS);
+  };
+}
+
 // `submit` may throw, and the form then shows why.
 export function form(children, label, submit, ...otherButtons) {
   const failure = el("div", { role: "alert" });
@@ -78,7 +89,7 @@ export const badge = (status, words = statusName(status)) =>
   el(`span.badge.${status}`, el("span", { "aria-hidden": true }, GLYPHS[status]), words);
 
 export function notice(tone, lines, action) {
-  const words = [lines].flat().map((line) => el("p", line));
+  const words = [lines].flat().map((line) => el("p", withAdvice(line)));
   const sign = icon(tone === "pass" ? "check" : "alert");
   return words.length > 0 && el(`div.notice.${tone}`, sign, el("div", words), action);
 }
@@ -96,7 +107,7 @@ export const empty = (name, title, words, ...actions) =>
 
 export function failed(title, error, retry, ...actions) {
   const again = button(".primary", _("Try again"), retry);
-  const node = empty("alert", title, problemsOf(error).join("\n"), again, actions);
+  const node = empty("alert", title, problemsOf(error).map(withAdvice).join("\n"), again, actions);
   node.classList.add("fail");
   return node;
 }

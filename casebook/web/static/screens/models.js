@@ -92,7 +92,7 @@ export function askForKey(target, list) {
     }
     const trial = canTest ? await post("test", nameOf(target, list)) : { ok: true };
     await list.reload();
-    if (!trial.ok) return fill(outcome, notice("fail", trial.detail));
+    if (!trial.ok) return fill(outcome, notice("fail", trial.detail.replace(/ in \w+_KEY\w*/, "")));
     box.close();
     toast(canTest ? _("{name} works.", target) : _("The key is saved."));
     if (list.keysLast && !lasts) toast(_("The key store refused the key, so it lasts until you quit."), "open");

@@ -31,7 +31,12 @@ export async function showProgress(root, signal) {
     // A large run is slow to read, and must not be slowed by being watched.
     due = wasRunning ? performance.now() + Math.max(SHORTEST_PAUSE_MS, 5 * (performance.now() - began)) : Infinity;
     fill(runs, arrived.map(runCard));
+    drawFigures();
     if (wasRunning && !isRunning()) await fetchArrivals();
+  }
+
+  function drawFigures() {
+    if (state.job) fill(figures, phase !== "failed" && counts(wholeProgress(state.job.progress, arrived)));
   }
 
   function draw() {
@@ -41,9 +46,10 @@ export async function showProgress(root, signal) {
       [phase, due] = [job.phase, 0];
       fill(top, heading(...wordings()[phase], actions(job)));
     }
-    fill(figures, phase !== "failed" && counts(job.progress));
-    if (noted !== (noted = JSON.stringify([job.errors, job.warnings])))
-      fill(notes, notice("fail", job.errors), notice("open", job.warnings));
+    drawFigures();
+    const news = JSON.stringify([job.errors, job.warnings]);
+    if (news !== noted) fill(notes, notice("fail", job.errors), notice("open", job.warnings));
+    noted = news;
     if (!isFetching && performance.now() >= due) fetchArrivals();
   }
 
@@ -63,6 +69,15 @@ function actions({ phase, progress: { runs } }) {
   if (phase === "finished") return [again, linkButton(".primary", _("Review the answers"), `#review?run=${runs[0]}`)];
   const resumption = { run: runs.length === 1 ? runs[0] : null, max_cost: draft("plan")?.max_cost };
   return [action("", _("Back to the set-up"), "dismiss"), action(".primary", _("Resume"), "resume", resumption)];
+}
+
+// A resume counts only its own work, and the figures are to be of the whole runs.
+function wholeProgress(progress, runs) {
+  const sum = (key) => runs.reduce((total, run) => total + run[key], 0);
+  const earlier = sum("total") - progress.total;
+  if (earlier <= 0) return progress;
+  const whole = { total: sum("total"), passed: sum("passed"), failed: sum("failed"), cost_usd: 0 };
+  return { ...progress, ...whole, answered: progress.answered + earlier };
 }
 
 function bar(parts, total) {

@@ -45,7 +45,7 @@ export async function showReview(root, signal, query) {
 
   function queueItem(entry, index) {
     const label = [
-      el("span.row", badge(entry.status), el("span.hint", joined(entry.id, entry.marked && _("Marked")))),
+      el("span.row", badge(entry.status), el("span.hint.clip", joined(entry.marked && _("Marked"), entry.id))),
       el("span.clip", entry.question),
     ];
     const attributes = { "aria-current": index === at ? "true" : null, tabindex: index === Math.max(at, 0) ? 0 : -1 };
@@ -59,6 +59,7 @@ export async function showReview(root, signal, query) {
     drawQueue();
     fill(pane, entry ? el("div.card.tall", waiting(_("Loading…"))) : done());
     if (hadFocus) pane.focus({ preventScroll: true });
+    if (pane.getBoundingClientRect().top < 0) pane.scrollIntoView();
     if (!entry) return;
     const drawn = await get("answer", { run, case: entry.id, sample: entry.sample }).then(
       (detail) => answerCard(entry, detail),

@@ -1,11 +1,12 @@
 // The open bank: its problems by cell, and each column's role. It is read again whenever it is saved.
 
+import { withAdvice } from "../advice.js";
 import { get, post, refreshState, state } from "../api.js";
 import { columnName, roles } from "../column_names.js";
 import { el, fill } from "../dom.js";
 import { _, ngettext } from "../i18n.js";
 import { button, card, failed, heading, linkButton, notice, optionsOf, toast, toastFailure } from "../parts.js";
-import { waiting, workbookButton } from "../parts.js";
+import { onceChosen, waiting, workbookButton } from "../parts.js";
 import { bankName, joined } from "../words.js";
 
 const FIRST_PROBLEMS = 6;
@@ -74,7 +75,7 @@ function problems({ errors, warnings }) {
     return el(
       "li",
       el(`span.badge.${tone}`, name),
-      el("p", spot && el("strong.spot", joined(problem.tab, spot)), problem.text),
+      el("p", spot && el("strong.spot", joined(problem.tab, spot)), withAdvice(problem.text)),
     );
   };
   const items = [...errors.map(item("fail", _("Error"))), ...warnings.map(item("open", _("Warning")))];
@@ -120,7 +121,7 @@ function columnRow(column, change) {
         value: use,
         "aria-label": _("Use “{header}” as", { header: column.header }),
         "data-key": `${column.tab} ${column.name}`,
-        onchange: (event) => change(column, event.target.value),
+        onchange: onceChosen((chosen) => change(column, chosen)),
       },
       groups,
     ),

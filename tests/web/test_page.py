@@ -1,0 +1,208 @@
+"""The page in Chromium. Set CASEBOOK_AXE to the path of axe-core's axe.min.js to check accessibility too."""
+
+import os
+import re
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+from casebook import Workspace
+from casebook.web.api import frame
+from tests.support.banks import HEADERS, ROWS, answers, make_bank
+from tests.support.pictures import picture
+
+pytestmark = pytest.mark.browser
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+
+MARKUP = '<img src=x onerror="window.broken = 1"><b>bold</b>'
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "color_scheme": "dark"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if found is None:
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        running = driver.chromium.launch(executable_path=found)
+        yield running
+        running.close()
+
+
+@pytest.fixture
+def visit(browser, launch):
+    """Opens a page. The test fails on a script error, a breach of the policy, or a request to elsewhere."""
+    contexts, trouble = [], []
+
+    def open_page(web, screen="", **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda problem: trouble.append(problem.stack))
+        page.on("console", lambda said: "Failed to load" in said.text or trouble.append(said.text))
+        page.on("request", lambda sent: web.origin in sent.url or trouble.append(sent.url))
+        page.goto(f"{web.address}#{screen}")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not trouble
+
+
+def shows(page, text):
+    """The text appears, on a screen that fits its window and that axe-core finds no fault in."""
+    expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth && !window.broken")
+    if axe := os.environ.get("CASEBOOK_AXE"):
+        page.evaluate(Path(axe).read_text())
+        assert page.evaluate("axe.run({iframes: false}).then((found) => found.violations)") == []
+
+
+def named(page, name):
+    return page.get_by_role("button", name=name, exact=True).last
+
+
+def press(page, control, key="Enter"):
+    """Reach a control with Tab alone."""
+    expect(control).to_be_enabled()
+    for _ in range(40):
+        if control.evaluate("(node) => node === document.activeElement"):
+            return page.keyboard.press(key)
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab never reached {control}")
+
+
+def test_the_weekly_job_is_done_with_the_keyboard_alone(launch, visit, bank, server):
+    server.answers = answers("IT", "PE")
+    page = visit(launch())
+    shows(page, "Take the starter")
+    assert "token" not in page.url
+    press(page, named(page, "Choose a workbook"))
+    shows(page, "Up one folder")
+    press(page, page.get_by_label("A folder, or"), "ControlOrMeta+a")
+    page.keyboard.type(f"{bank}\n")
+    shows(page, "3 cases are ready to run")
+    press(page, page.get_by_role("link", name="Choose models"))
+    press(page, named(page, "Add a model"))
+    press(page, page.get_by_role("combobox", name="Provider"), "End")
+    for typed in ("model", server.url):
+        page.keyboard.press("Tab")
+        page.keyboard.type(typed)
+    page.keyboard.press("Enter")
+    shows(page, f"It is sent only to {server.url}")
+    page.keyboard.type("sk-typed-123456\n")
+    shows(page, "works.")
+    press(page, page.locator('[data-key^="judges model"]'), "Space")
+    shows(page, "3 calls to judge")
+    press(page, named(page, "Start the run"))
+    press(page, page.get_by_role("link", name="Review the answers"))
+    shows(page, "Names Rome")
+    page.keyboard.press("j")
+    shows(page, "Names Lima")
+    page.keyboard.type("nA fair pass")
+    page.keyboard.press("Escape")
+    page.keyboard.press("p")
+    shows(page, "Names Rome")
+    page.keyboard.press("a")
+    shows(page, "3 of 3")
+    page.keyboard.press("b")
+    shows(page, "All reviewed")
+    results = Workspace(bank).report().runs[0].results
+    assert [each.status for each in results] == ["excluded", "fail", "pass"]
+    assert results[2].reviews[0].note == "A fair pass"
+
+
+def test_on_a_phone_an_answer_stays_text_and_is_marked_by_touch(web, plan, visit, server, bank):
+    web.run(**plan)
+    server.answers["Capital of Peru?"] = f"Atlantis {MARKUP} {'x' * 300}"
+    web.run(**plan)
+    page = visit(web, "review", **PHONE)
+    shows(page, MARKUP)
+    shows(page, "It is Lima.")
+    expect(page.locator(".answer mark")).to_have_text("Atlantis")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") not in ("", "rgba(0, 0, 0, 0)")
+    named(page, "Pass").tap()
+    shows(page, "PE counts as: Pass")
+    assert Workspace(bank).report().runs[0].passed == 3
+
+
+def test_a_dropped_workbook_is_read_again_when_it_is_saved(launch, visit, bank):
+    web = launch()
+    page = visit(web)
+    shows(page, "Open your workbook")
+    page.evaluate(
+        """(bytes) => {
+          const dataTransfer = new DataTransfer();
+          dataTransfer.items.add(new File([new Uint8Array(bytes)], "bank.xlsx"));
+          document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }""",
+        list(bank.read_bytes()),
+    )
+    shows(page, "3 cases are ready to run")
+    folder = Path(web.get("state")["bank"]["info"]["folder"])
+    make_bank(folder, [[*ROWS[0], MARKUP], [*ROWS[1], "80"]], [*HEADERS, "pass_score"])
+    shows(page, "Cases · E2")
+    page.get_by_label("Use “pass_score” as").select_option("metadata")
+    shows(page, "2 cases are ready to run")
+
+
+def test_closing_the_page_loses_neither_a_run_nor_a_half_typed_case(web, plan, visit, server):
+    released, right = threading.Event(), server.answer
+    server.answer = lambda request: ("Italy" not in request.question or released.wait(60)) and right(request)
+    web.post("run", **plan)
+    page = visit(web, "add")
+    with page.expect_response(lambda reply: reply.url.endswith("/api/drafts")):
+        page.get_by_label("The conversation").fill("User: Capital of Chad?\nAssistant: Lagos.")
+    page.close()
+    page = visit(web, "run")
+    shows(page, "Capital of Peru?")
+    named(page, "Stop").click()
+    shows(page, "Nothing is paid for twice")
+    released.set()
+    named(page, "Resume").click()
+    shows(page, "3 of 3 passed")
+    expect(page.locator(".tiles")).to_contain_text("3 of 3")
+    page.get_by_role("link", name="Add a case").click()
+    page.get_by_label("What did you want").fill("Names N'Djamena")
+    named(page, "Add to the bank").click()
+    shows(page, "to tab Cases, row 5")
+    page.locator("[type=file]").set_input_files(
+        {"name": "a.png", "mimeType": "image/png", "buffer": picture()}
+    )
+    page.get_by_label("What did you want").fill("Says red")
+    named(page, "Add to the bank").click()
+    shows(page, "to tab Cases, row 6")
+
+
+def test_results_are_the_dashboard_whose_marks_are_recorded(web, plan, visit, bank):
+    page = visit(web, "results")
+    shows(page, "No runs yet")
+    web.run(**plan)
+    page.reload()
+    expect(page.frame_locator("iframe").locator("h1").first).to_be_visible()
+    mark = {"type": "casebook-mark", "run": 1, "case": "IT", "sample": 1, "verdict": "Fail", "note": None}
+    page.evaluate("(mark) => postMessage(mark, location.origin)", mark | {"case": "FR"})
+    page.frames[1].evaluate("(mark) => parent.postMessage(mark, location.origin)", mark)
+    shows(page, "IT counts as: Fail")
+    assert [each.status for each in Workspace(bank).report().runs[0].results] == ["pass", "fail", "pass"]
+    named(page, "Save the page to send").click()
+    with page.expect_download() as saved:
+        named(page, "Save").click()
+    assert saved.value.suggested_filename == "bank-results.html"
+    assert Path(saved.value.path()).read_text().lower().startswith("<!doctype html>")
+
+
+def test_the_language_switch_takes_its_texts_from_the_server_and_quit_ends_it(web, visit, monkeypatch):
+    texts = {"zh": {"{n} cases are ready to run": "{n} 个用例可以运行"}, "en": {}}
+    monkeypatch.setattr(frame, "page_catalog", texts.get)
+    page = visit(web)
+    page.get_by_label("Language", exact=True).select_option("zh")
+    shows(page, "3 个用例可以运行")
+    expect(page.locator("html")).to_have_attribute("lang", re.compile("zh"))
+    named(page, "Quit").click()
+    named(page, "Quit").click()
+    shows(page, "casebook has stopped")
