@@ -8,20 +8,22 @@ from typing import NoReturn, cast
 
 import click
 
-from casebook.cli.render.terminal import for_this_bank, print_json, say
+from casebook.cli.help import TranslatedHelp, show_usage_error, summary_of
+from casebook.cli.render.terminal import _, choose_language, for_this_bank, print_json, say
 from casebook.cli.streams import guard_streams, lost_output
 from casebook.errors import CasebookError, Fault, Unwritable
 from casebook.exit_codes import BAD_INPUT, DONE, INTERRUPTED
+from casebook.i18n import translatable
 from casebook.text import storable
 from casebook.version import __version__
 
 SECTIONS = {
-    "Set up": ["app", "init", "connect", "doctor"],
-    "Keep the bank": ["check", "sync", "capture", "import", "generate", "freeze"],
-    "Run": ["run", "resume", "regrade", "royale"],
-    "Read the results": ["report", "compare", "history", "leaderboard", "export", "verify"],
-    "Review": ["triage", "mark", "calibrate", "archive"],
-    "Work as a team": ["merge"],
+    translatable("Set up"): ["app", "init", "connect", "doctor"],
+    translatable("Keep the bank"): ["check", "sync", "capture", "import", "generate", "freeze"],
+    translatable("Run"): ["run", "resume", "regrade", "royale"],
+    translatable("Read the results"): ["report", "compare", "history", "leaderboard", "export", "verify"],
+    translatable("Review"): ["triage", "mark", "calibrate", "archive"],
+    translatable("Work as a team"): ["merge"],
 }
 _ONLY_PRINT = ("doctor", "check", "report", "compare", "history", "leaderboard", "verify", "calibrate")
 
@@ -42,9 +44,7 @@ class _Commands(click.Group):
         for title, section in SECTIONS.items():
             commands = [(name, self.get_command(ctx, name)) for name in section]
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{name:<11}", each.get_short_help_str(90)) for name, each in commands if each]
-                )
+                formatter.write_dl([(f"{name:<11}", summary_of(each)) for name, each in commands if each])
 
 
 @click.group(
@@ -66,17 +66,24 @@ def main() -> NoReturn:
     gc.set_threshold(50_000, 50, 100)
     guard_streams()
     try:
+        choose_language()
+        if _.language != "en":
+            click.Context.formatter_class = TranslatedHelp
         code = casebook.main(prog_name="casebook", standalone_mode=False)
     except click.ClickException as error:
-        error.show()
+        show_usage_error(error)
         _stop([error.format_message()], error.exit_code)
     except (click.Abort, KeyboardInterrupt):
-        say("Interrupted. What was recorded is safe, and `casebook resume` finishes a run.", err=True)
+        say(_("Interrupted. What was recorded is safe, and `casebook resume` finishes a run."), err=True)
         sys.exit(INTERRUPTED)
     except Exception as error:
         _refuse(error)
     if lost := lost_output():
-        say(f"The output could not be written: {lost.strerror}.", err=True, fg="yellow")
+        say(
+            _("The output could not be written: {strerror}.", strerror=_.message(lost.strerror or "")),
+            err=True,
+            fg="yellow",
+        )
         code = code or (BAD_INPUT if sys.argv[1] in _ONLY_PRINT else DONE)
     gc.freeze()  # or Python would walk every object once more as it exits
     sys.exit(code or DONE)
@@ -99,7 +106,7 @@ def _refuse(error: Exception) -> NoReturn:
     else:
         problems = [f"casebook itself failed: {error!r}. Set CASEBOOK_DEBUG=1 to see where, and report it."]
     for problem in problems:
-        say(f"Error: {for_this_bank(problem)}", err=True, fg="red")
+        say(_("Error: {problem}", problem=for_this_bank(problem)), err=True, fg="red")
     _stop(problems, BAD_INPUT)
 
 

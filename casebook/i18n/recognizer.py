@@ -13,6 +13,7 @@ MESSAGES, QUOTED = "Messages: ", "People's and models' text: "
 _WORD = re.compile(r"[A-Za-z]+")
 _SENTENCE_END = re.compile(r"(?<=[.?!]) +(?=\S)")
 _BREAK = re.compile(r"[.?!:;] |\n")
+_PLAIN_WORDS = re.compile(r"(?:^| )[a-z]+ [a-z]+(?: |$)")
 _CLOSING = {'"': '"', "“": "”"}
 _SEPARATORS = {"; ": "；", ", ": "，"}
 # These bound the work on any text, which is then linear in its length.
@@ -94,7 +95,7 @@ class _Search:
 
     def _filled(self, pattern: _Pattern, values: Sequence[str], depth: int, *, strict: bool) -> str | None:
         """Strictly, no value may run on into another sentence, unless it is a message or is quoted."""
-        shown, telling = {}, pattern.letters >= _TELLING_LETTERS
+        shown, telling = {}, pattern.letters >= _TELLING_LETTERS or pattern.literals[0].endswith(": ")
         for name, value, before in zip(pattern.names, values, pattern.literals, strict=False):
             if name in pattern.numbers:
                 if not NUMBER.fullmatch(value.strip()):
@@ -149,7 +150,8 @@ class _Search:
 def _is_name(value: str, pattern: _Pattern) -> bool:
     """Short, and not the end of a sentence that the template is only a part of."""
     ends_a_sentence = value.endswith(".") and not pattern.literals[-1]
-    return len(value.split()) <= _WORDS_IN_A_NAME and not ends_a_sentence and not _BREAK.search(value)
+    is_prose = ends_a_sentence or _BREAK.search(value) or _PLAIN_WORDS.search(value)
+    return len(value.split()) <= _WORDS_IN_A_NAME and not is_prose
 
 
 @cache

@@ -1,19 +1,38 @@
 """Lines, tables and JSON on the terminal."""
 
+import os
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 import msgspec
 
 from casebook.exit_codes import CommandResult
+from casebook.i18n import Translator, language_in
 from casebook.progress import Notice
 from casebook.text import printable
 
 Result = TypeVar("Result", bound=CommandResult)
 _typed: dict[str, str | None] = {}
+_ = Translator("en")  # in the reader's language, once that is chosen
+
+
+def choose_language(bank: str | None = None) -> None:
+    """By the workspace of the bank, or else of the current folder."""
+    _.language = language_in(Path(os.path.abspath(bank if bank and "://" not in bank else ".")))
+
+
+def columns_in(text: str) -> int:
+    """How wide a text is on a terminal, where a Chinese character takes two columns."""
+    return len(text) + (0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text))
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - columns_in(text))
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
@@ -28,21 +47,23 @@ def styled(text: str, **style: Any) -> str:
 def name_bank(bank: str | None) -> None:
     """The bank as the user typed it, which the commands in hints then need too."""
     _typed["bank"] = bank
+    choose_language(bank)
 
 
 def for_this_bank(message: str) -> str:
+    """An English message as it is shown."""
     from casebook.reports.hints import with_bank
 
-    return with_bank(message, _typed.get("bank"))
+    return with_bank(_.message(message), _typed.get("bank"))
 
 
 @cache
 def warn(message: str) -> None:
     """Once, though a command may call several methods."""
     if isinstance(message, Notice):
-        say(message, err=True)
+        say(_.message(message), err=True)
         return
-    say(f"Warning: {for_this_bank(message)}", err=True, fg="yellow")
+    say(_("Warning: {message}", message=for_this_bank(message)), err=True, fg="yellow")
 
 
 def print_json(result: object) -> None:
