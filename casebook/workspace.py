@@ -7,34 +7,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
+from casebook import commands
 from casebook.bank.writer.destination import Added
-from casebook.commands.archive import ArchiveResult, archive
-from casebook.commands.calibrate import Calibration, calibrate
-from casebook.commands.capture import capture
-from casebook.commands.check import CheckResult, check
-from casebook.commands.choices import BankInfo, RunChoices, TargetChoice, add_model, choices, describe
-from casebook.commands.columns import ColumnList, list_columns, remember
-from casebook.commands.compare import Uncompared, compare
-from casebook.commands.connect import ConnectResult, connect
-from casebook.commands.doctor import Diagnosis, doctor
-from casebook.commands.export import ExportResult, export
-from casebook.commands.freeze import FreezeResult, Versions, freeze, frozen_versions
-from casebook.commands.generate import generate
-from casebook.commands.history import Timeline, history
-from casebook.commands.import_cases import import_cases
-from casebook.commands.init import InitResult, init
-from casebook.commands.leaderboard import leaderboard
-from casebook.commands.mark import MarkResult, mark
-from casebook.commands.merge import merge
-from casebook.commands.regrade import regrade
-from casebook.commands.report import Dashboard, dashboard, report
-from casebook.commands.resume import resume
-from casebook.commands.review import AnswerDetail, ReviewQueue, answer_detail, review_queue
-from casebook.commands.royale import royale
-from casebook.commands.run import DryRun, dry_run, run
-from casebook.commands.sync import IdsToWrite, SyncResult, ids_to_write, sync
-from casebook.commands.triage import TriageResult, triage
-from casebook.commands.verify import VerifyResult, verify
 from casebook.context import Context, Location, absolute
 from casebook.merging.result import MergeResult
 from casebook.method_help import spelled_out
@@ -87,7 +61,9 @@ class Workspace:
         self._on_warning = on_warning
 
     @staticmethod
-    def init(folder: Location = ".", lang: Literal["en", "zh"] = "en", *, coding: bool = False) -> InitResult:
+    def init(
+        folder: Location = ".", lang: Literal["en", "zh"] = "en", *, coding: bool = False
+    ) -> "commands.init.InitResult":
         """Make a starter workspace. A file that is there already is never overwritten.
 
         Args:
@@ -95,7 +71,7 @@ class Workspace:
             lang: The starter bank's language.
             coding: Add example programming problems and repository tasks.
         """
-        return init(folder, lang, coding)
+        return commands.init.init(folder, lang, coding)
 
     @staticmethod
     def using_keys(find: KeyFinder) -> AbstractContextManager[None]:
@@ -108,15 +84,17 @@ class Workspace:
         """
         return keys_from(find)
 
-    def describe(self) -> BankInfo:
+    def describe(self) -> "commands.choices.BankInfo":
         """Where the bank and its workspace are, and the categories of a mark. The bank is not read."""
-        return describe(self._context())
+        return commands.choices.describe(self._context())
 
-    def choices(self) -> RunChoices:
+    def choices(self) -> "commands.choices.RunChoices":
         """The models, apps, judges, prompt versions and suites for a run, and the keys that each needs."""
-        return choices(self._context())
+        return commands.choices.choices(self._context())
 
-    def add_model(self, model: str, api_base: str | None = None, *, needs_key: bool = True) -> TargetChoice:
+    def add_model(
+        self, model: str, api_base: str | None = None, *, needs_key: bool = True
+    ) -> "commands.choices.TargetChoice":
         """Name a model in casebook.toml, so that `choices` lists it.
 
         Args:
@@ -124,7 +102,7 @@ class Workspace:
             api_base: Its own endpoint. It is then called MODEL@HOST, and never gets the provider's key.
             needs_key: Whether that endpoint takes a key.
         """
-        return add_model(self._context(), model, api_base, needs_key)
+        return commands.choices.add_model(self._context(), model, api_base, needs_key)
 
     def connect(
         self,
@@ -142,7 +120,7 @@ class Workspace:
         send: bool = False,
         replace: bool = False,
         dry_run: bool = False,
-    ) -> ConnectResult:
+    ) -> "commands.connect.ConnectResult":
         """Describe your own app in casebook.toml. Its secrets are left out, and named as variables.
 
         Args:
@@ -162,12 +140,14 @@ class Workspace:
         """
         keys = {"kind": kind, "url": url, "api_key_env": api_key_env, "bot_id": bot_id, "chat_id": chat_id}
         keys |= {"input": input, "output": output}
-        return connect(
+        return commands.connect.connect(
             self._context(), name, curl, keys, question=question, send=send, replace=replace, dry_run=dry_run
         )
 
     @spelled_out
-    def doctor(self, *, model: Names | None = None, **options: Unpack[EndpointOptions]) -> Diagnosis:
+    def doctor(
+        self, *, model: Names | None = None, **options: Unpack[EndpointOptions]
+    ) -> "commands.doctor.Diagnosis":
         """Check the workspace, API keys, sandboxes, extras and Google access.
 
         Args:
@@ -176,12 +156,12 @@ class Workspace:
         context = self._context()
         flags = _flags(context, options, EndpointOptions)
         models = names(check_options({"model": model}).get("model"))
-        return doctor(context, models, flags.get("api_base"), flags.get("api_key_env"))
+        return commands.doctor.doctor(context, models, flags.get("api_base"), flags.get("api_key_env"))
 
     @spelled_out
     def check(
         self, *, deep: bool = False, on_progress: OnProgress = None, **options: Unpack[CheckOptions]
-    ) -> CheckResult:
+    ) -> "commands.check.CheckResult":
         """List the bank's errors and warnings, its coverage, and what history says of its cases.
 
         Args:
@@ -189,28 +169,28 @@ class Workspace:
                 needs this.
         """
         context = self._context(on_progress)
-        return check(context, _flags(context, options, CheckOptions), deep=deep)
+        return commands.check.check(context, _flags(context, options, CheckOptions), deep=deep)
 
     @spelled_out
-    def columns(self, **options: Unpack[LayoutOptions]) -> ColumnList:
+    def columns(self, **options: Unpack[LayoutOptions]) -> "commands.columns.ColumnList":
         """Each filled column with its role and a few of its cells, and the choices for one in doubt."""
         context = self._context()
-        return list_columns(context, _flags(context, options, LayoutOptions))
+        return commands.columns.list_columns(context, _flags(context, options, LayoutOptions))
 
-    def set_columns(self, meanings: Mapping[str, str]) -> ColumnList:
+    def set_columns(self, meanings: Mapping[str, str]) -> "commands.columns.ColumnList":
         """Save in casebook.toml what columns mean in this bank, and list them as they are then.
 
         Args:
             meanings: As `map` takes them: each header, to a column's name, `variable` or `metadata`.
         """
         context = self._context()
-        remember(context, check_options({"map": meanings}))
-        return list_columns(context, {})
+        commands.columns.remember(context, check_options({"map": meanings}))
+        return commands.columns.list_columns(context, {})
 
     @spelled_out
     def sync(
         self, out: Location | None = None, *, write_ids: bool = False, **options: Unpack[LayoutOptions]
-    ) -> SyncResult:
+    ) -> "commands.sync.SyncResult":
         """Write the bank as JSON, with each case's history.
 
         Args:
@@ -218,27 +198,27 @@ class Workspace:
             write_ids: First write ids into the rows of the sheet that have none.
         """
         context = self._context()
-        return sync(context, out, _flags(context, options, LayoutOptions), write_ids=write_ids)
+        return commands.sync.sync(context, out, _flags(context, options, LayoutOptions), write_ids=write_ids)
 
     @spelled_out
-    def ids_to_write(self, **options: Unpack[LayoutOptions]) -> IdsToWrite:
+    def ids_to_write(self, **options: Unpack[LayoutOptions]) -> "commands.sync.IdsToWrite":
         """The ids that `sync(write_ids=True)` would write. Nothing is changed."""
         context = self._context()
-        return ids_to_write(context, _flags(context, options, LayoutOptions))
+        return commands.sync.ids_to_write(context, _flags(context, options, LayoutOptions))
 
     @spelled_out
-    def freeze(self, name: str, **options: Unpack[LayoutOptions]) -> FreezeResult:
+    def freeze(self, name: str, **options: Unpack[LayoutOptions]) -> "commands.freeze.FreezeResult":
         """Pin the cases, their tests, the rule sets and the instructions as a version.
 
         Args:
             name: The version's name, such as 2026-q1. It is never overwritten.
         """
         context = self._context()
-        return freeze(context, name, _flags(context, options, LayoutOptions))
+        return commands.freeze.freeze(context, name, _flags(context, options, LayoutOptions))
 
-    def frozen_versions(self) -> Versions:
+    def frozen_versions(self) -> "commands.freeze.Versions":
         """The bank's frozen versions, oldest first."""
-        return frozen_versions(self._context())
+        return commands.freeze.frozen_versions(self._context())
 
     @spelled_out
     def capture(
@@ -272,7 +252,7 @@ class Workspace:
         """
         context = self._context()
         flags = _flags(context, options, DraftOptions)
-        return capture(
+        return commands.capture.capture(
             context,
             source,
             flags,
@@ -315,7 +295,7 @@ class Workspace:
             dry_run: Give the rows, and write nothing.
             scenario: For LiveCodeBench: code-generation, self-repair, test-output or code-execution.
         """
-        return import_cases(
+        return commands.import_cases.import_cases(
             self._context(),
             source,
             format=format,
@@ -351,7 +331,9 @@ class Workspace:
         """
         context = self._context()
         flags = _flags(context, options, GenerateOptions)
-        return generate(context, flags, model=model, count=count, tab=tab, map=map, dry_run=dry_run)
+        return commands.generate.generate(
+            context, flags, model=model, count=count, tab=tab, map=map, dry_run=dry_run
+        )
 
     @spelled_out
     def run(
@@ -363,13 +345,13 @@ class Workspace:
     ) -> Report:
         """Ask each model blind, grade its answers, record them and add a score tab."""
         context = self._context(on_progress, cancel)
-        return run(context, _flags(context, options, RunOptions))
+        return commands.run.run(context, _flags(context, options, RunOptions))
 
     @spelled_out
-    def dry_run(self, **options: Unpack[RunOptions]) -> DryRun:
+    def dry_run(self, **options: Unpack[RunOptions]) -> "commands.run.DryRun":
         """The calls that `run` would make and their likely cost. Nothing is asked or written."""
         context = self._context()
-        return dry_run(context, _flags(context, options, RunOptions))
+        return commands.run.dry_run(context, _flags(context, options, RunOptions))
 
     @spelled_out
     def resume(
@@ -386,7 +368,7 @@ class Workspace:
             run: Default: all the runs of the latest command.
         """
         context = self._context(on_progress, cancel)
-        return resume(context, run, _flags(context, options, LimitOptions))
+        return commands.resume.resume(context, run, _flags(context, options, LimitOptions))
 
     @spelled_out
     def regrade(
@@ -403,7 +385,7 @@ class Workspace:
             run: Default: the latest.
         """
         context = self._context(on_progress, cancel)
-        return regrade(context, run, _flags(context, options, RegradeOptions))
+        return commands.regrade.regrade(context, run, _flags(context, options, RegradeOptions))
 
     @spelled_out
     def royale(
@@ -421,7 +403,7 @@ class Workspace:
             restart: Start again from round 1. Earlier rounds stay in history.
         """
         context = self._context(on_progress)
-        return royale(context, name, _flags(context, options, RoyaleOptions), restart=restart)
+        return commands.royale.royale(context, name, _flags(context, options, RoyaleOptions), restart=restart)
 
     def report(self, run: RunName = None) -> Report:
         """One run, with colleagues' marks applied.
@@ -429,11 +411,11 @@ class Workspace:
         Args:
             run: Default: the latest.
         """
-        return report(self._context(), run)
+        return commands.report.report(self._context(), run)
 
     def dashboard(
         self, out: Location, *, redact: bool = False, lang: str | None = None, run: RunName = None
-    ) -> Dashboard:
+    ) -> "commands.report.Dashboard":
         """Write the dashboard of all runs, as one web page.
 
         Args:
@@ -442,7 +424,7 @@ class Workspace:
             lang: en or zh. Default: the bank's language.
             run: The run that it opens on. Default: the latest.
         """
-        return dashboard(self._context(), out, redact=redact, lang=lang, run=run)
+        return commands.report.dashboard(self._context(), out, redact=redact, lang=lang, run=run)
 
     @spelled_out
     def compare(
@@ -455,7 +437,7 @@ class Workspace:
         junit: Location | None = None,
         on_progress: OnProgress = None,
         **options: Unpack[CompareOptions],
-    ) -> Comparison | Uncompared:
+    ) -> "Comparison | commands.compare.Uncompared":
         """What flipped between two runs.
 
         Args:
@@ -467,15 +449,17 @@ class Workspace:
         """
         context = self._context(on_progress)
         flags = _flags(context, options, CompareOptions)
-        return compare(context, baseline, run, flags, confirm=confirm, markdown=markdown, junit=junit)
+        return commands.compare.compare(
+            context, baseline, run, flags, confirm=confirm, markdown=markdown, junit=junit
+        )
 
-    def history(self, case: str | None = None) -> Timeline:
+    def history(self, case: str | None = None) -> "commands.history.Timeline":
         """All runs, oldest first.
 
         Args:
             case: Follow the case of this id through the runs that had it.
         """
-        return history(self._context(), case)
+        return commands.history.history(self._context(), case)
 
     def leaderboard(self, suite: str | None = None) -> Leaderboard:
         """Each model's latest run, ranked among those on the same cases and settings.
@@ -483,33 +467,35 @@ class Workspace:
         Args:
             suite: Rank on a freshness view, such as fresh-90d, or a suite of casebook.toml.
         """
-        return leaderboard(self._context(), suite)
+        return commands.leaderboard.leaderboard(self._context(), suite)
 
-    def triage(self, source: Location | None = None) -> TriageResult:
+    def triage(self, source: Location | None = None) -> "commands.triage.TriageResult":
         """Read colleagues' marks from the score tabs into history.
 
         Args:
             source: A copy of the workbook that a colleague sent back.
         """
-        return triage(self._context(), source)
+        return commands.triage.triage(self._context(), source)
 
-    def archive(self, keep: int) -> ArchiveResult:
+    def archive(self, keep: int) -> "commands.archive.ArchiveResult":
         """Read the marks, then move old score tabs to workbooks beside the bank.
 
         Args:
             keep: How many of the latest score tabs stay.
         """
-        return archive(self._context(), keep)
+        return commands.archive.archive(self._context(), keep)
 
-    def review_queue(self, run: RunName = None) -> ReviewQueue:
+    def review_queue(self, run: RunName = None) -> "commands.review.ReviewQueue":
         """A run's answers, with those that most deserve a person's look first.
 
         Args:
             run: Default: the latest.
         """
-        return review_queue(self._context(), run)
+        return commands.review.review_queue(self._context(), run)
 
-    def answer_detail(self, case: str, run: RunName = None, sample: int | None = None) -> AnswerDetail:
+    def answer_detail(
+        self, case: str, run: RunName = None, sample: int | None = None
+    ) -> "commands.review.AnswerDetail":
         """One answer, with its question, its pictures, its rules and the baseline's answer.
 
         Args:
@@ -517,7 +503,7 @@ class Workspace:
             run: Default: the latest.
             sample: Which answer, where the run has repeats.
         """
-        return answer_detail(self._context(), run, case, sample)
+        return commands.review.answer_detail(self._context(), run, case, sample)
 
     def mark(
         self,
@@ -529,7 +515,7 @@ class Workspace:
         category: str | None = None,
         note: str | None = None,
         reviewer: str | None = None,
-    ) -> MarkResult:
+    ) -> "commands.mark.MarkResult":
         """Record one mark, as a row of the score tab would.
 
         Args:
@@ -541,7 +527,7 @@ class Workspace:
             note: Why, in your own words.
             reviewer: Who says so.
         """
-        return mark(
+        return commands.mark.mark(
             self._context(),
             run=run,
             case=case,
@@ -561,7 +547,7 @@ class Workspace:
         limit: int | None = None,
         on_progress: OnProgress = None,
         **options: Unpack[CalibrateOptions],
-    ) -> Calibration:
+    ) -> "commands.calibrate.Calibration":
         """Measure how well each judge agrees with people.
 
         Args:
@@ -571,12 +557,12 @@ class Workspace:
         """
         context = self._context(on_progress)
         flags = _flags(context, options, CalibrateOptions) | check_options({"judge": judge, "limit": limit})
-        return calibrate(context, labels, flags)
+        return commands.calibrate.calibrate(context, labels, flags)
 
     @spelled_out
     def export(
         self, format: str, out: Location, run: RunName = None, **options: Unpack[ExportOptions]
-    ) -> ExportResult:
+    ) -> "commands.export.ExportResult":
         """Write cases, or one run's results, in another format.
 
         Args:
@@ -586,7 +572,7 @@ class Workspace:
             run: Whose results. Default: the latest run's.
         """
         context = self._context()
-        return export(context, format, out, run, _flags(context, options, ExportOptions))
+        return commands.export.export(context, format, out, run, _flags(context, options, ExportOptions))
 
     def merge(self, source: Location | None = None) -> MergeResult:
         """Take in the runs and marks of another copy of the workspace. Merging twice changes nothing.
@@ -595,11 +581,11 @@ class Workspace:
             source: The other copy's folder, or a zip of it. Default: a git merge that stopped, or else the
                 conflicted copies that a sync service left.
         """
-        return merge(self._context(), source)
+        return commands.merge.merge(self._context(), source)
 
-    def verify(self) -> VerifyResult:
+    def verify(self) -> "commands.verify.VerifyResult":
         """Check every log against its own digests, the ledger and the score tabs."""
-        return verify(self._context())
+        return commands.verify.verify(self._context())
 
     def _context(self, on_progress: OnProgress = None, cancel: threading.Event | None = None) -> Context:
         return Context(

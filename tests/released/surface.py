@@ -36,7 +36,8 @@ def _python():
     yield from (f"python Progress.{name}" for name in vars(casebook.Progress) if not name.startswith("_"))
     yield from (f"python option {name}" for name in RunOptions.__optional_keys__)
     for name in (name for name in vars(casebook.Workspace) if not name.startswith("_")):
-        signature = inspect.signature(getattr(casebook.Workspace, name))
+        method = getattr(casebook.Workspace, name)
+        signature = inspect.signature(method)
         yield f"python Workspace.{name}"
         parameters = [each for each in signature.parameters.values() if each.name != "self"]
         for position, each in enumerate(parameters):
@@ -44,7 +45,7 @@ def _python():
             assert each.kind is not each.VAR_KEYWORD, f"{name} must name each argument that it takes"
             required = " (required)" if each.default is each.empty else ""
             yield f"python Workspace.{name} takes {each.name}{place}{required}"
-        for result in _structs_in(signature.return_annotation):
+        for result in _structs_in(typing.get_type_hints(method)["return"]):
             yield f"python Workspace.{name} returns {result.__name__}"
             yield from (
                 f"python {result.__name__}.{member}"
