@@ -8,9 +8,9 @@ import msgspec
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict
 
+from casebook.i18n import translate
 from casebook.web.failures import problems_of
 from casebook.web.guard import Handler
-from casebook.web.language import translate
 from casebook.web.session import SESSION
 
 MOST_MIB = 50
@@ -31,7 +31,8 @@ class Body(BaseModel):
 
 
 def said(request: web.Request, messages: Iterable[str]) -> list[str]:
-    return [translate(message, request.app[SESSION].language) for message in dict.fromkeys(messages)]
+    language = request.app[SESSION].language
+    return [translate(message, language) for message in dict.fromkeys(messages)]
 
 
 def plain(result: object) -> Any:

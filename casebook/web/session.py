@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from aiohttp import web
 
 from casebook import CasebookError, Report, Workspace
+from casebook.i18n import language_in
 from casebook.web.job import Job
 from casebook.web.key_store import KeyStore
-from casebook.web.language import default_language
 from casebook.web.preferences import Preferences
 
 Value = TypeVar("Value")
@@ -52,7 +52,9 @@ class Session:
 
     @property
     def language(self) -> str:
-        return self.preferences.language or default_language()
+        return self.preferences.language or language_in(
+            self.opened.info.folder if self.opened else Path.home()
+        )
 
     @property
     def bank(self) -> OpenBank:

@@ -106,10 +106,10 @@ def test_the_weekly_job_is_done_with_the_keyboard_alone(launch, visit, bank, ser
     page.keyboard.type("nA fair pass")
     page.keyboard.press("Escape")
     page.keyboard.press("p")
+    shows(page, "Names Paris")
+    page.keyboard.press("b")
     shows(page, "Names Rome")
     page.keyboard.press("a")
-    shows(page, "3 of 3")
-    page.keyboard.press("b")
     shows(page, "All reviewed")
     results = Workspace(bank).report().runs[0].results
     assert [each.status for each in results] == ["excluded", "fail", "pass"]

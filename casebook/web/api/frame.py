@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from aiohttp import web
 from pydantic import Field
 
+from casebook.i18n import page_catalog
 from casebook.web.exchange import Body, reply, said
-from casebook.web.language import page_catalog
 from casebook.web.places import banks_folder
 from casebook.web.session import SESSION
 

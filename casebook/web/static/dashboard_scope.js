@@ -3,6 +3,7 @@
 import { language } from "./i18n.js";
 
 export { el } from "./dom.js";
+export { _, ngettext } from "./i18n.js";
 export { joined } from "./words.js";
 
 export const say = (english, chinese) => (language === "zh" ? chinese : english);
