@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -92,7 +93,16 @@ class CaseCollector:
             )
         elif coding.asserts:
             self._check_asserts(coding, place("tests"))
-        return replace(case, coding=replace(coding, language=language or coding.language))
+        hashed_as = "python" if language == "pypy" and not self._has_own_pypy else None
+        coding = replace(coding, language=language or coding.language, hashed_as=hashed_as)
+        return replace(case, coding=coding)
+
+    @cached_property
+    def _has_own_pypy(self) -> bool:
+        """Stored history knows `pypy` as a name of `python`, unless the workspace defines it."""
+        from casebook.problems.languages import is_defined_in
+
+        return is_defined_in(self.root, "pypy")
 
     def _check_asserts(self, coding: Coding, place: str) -> None:
         from casebook.problems.asserts import plan_asserts
@@ -132,6 +142,7 @@ class CaseCollector:
             coding,
             problem=relative.replace("\\", "/"),
             problem_hash=found.hash,
+            points_hash=found.points_hash,
             repository=found.repository,
             language=coding.language or found.language or "",
             any_language=coding.any_language and found.any_language,

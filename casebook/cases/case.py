@@ -104,6 +104,8 @@ class Coding(Struct, frozen=True, omit_defaults=True):
     tolerance: float | None = None
     any_language: bool = False  # nothing names a language, so a run may choose one
     terms: Terms | None = None
+    points_hash: str | None = None  # only for a problem that declares points
+    hashed_as: str | None = None  # stands for `language` in the question's hash
 
     @property
     def answer_language(self) -> str:
@@ -211,7 +213,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
             "attachments": [each.identity for each in self.attachments],
         }
         used = [(name, part) for name, part in more.items() if part]
-        return digest(turns, self.user_input, self.coding.language if self.coding else None, *used)
+        language = self.coding and (self.coding.hashed_as or self.coding.language)
+        return digest(turns, self.user_input, language, *used)
 
     @property
     def key_hash(self) -> str:
@@ -229,5 +232,6 @@ class Case(Struct, frozen=True, omit_defaults=True):
         tests = code and (
             [(test.input, test.output, test.visible) for test in code.tests],
             (code.asserts, code.problem_hash, code.time_limit_ms, code.memory_limit_mb, code.tolerance),
+            *([code.points_hash] if code.points_hash else []),
         )
         return digest(self.expected if self.rules else "", rules, float(self.pass_score), tests, *background)

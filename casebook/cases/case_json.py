@@ -72,7 +72,8 @@ def _attachment_json(attachment: Attachment) -> Any:
 
 def _coding_json(coding: Coding) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.to_builtins(coding)
-    fields.pop("terms", None)
+    for worked_out in ("terms", "points_hash", "hashed_as"):
+        fields.pop(worked_out, None)
     return fields | {"tests": list(fields["tests"])} if coding.tests else fields
 
 

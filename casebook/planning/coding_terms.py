@@ -35,7 +35,7 @@ def under_terms(
         language = chosen if case.coding and case.coding.any_language else None
         if answered is not None:
             before = answered[case.id].coding
-            language = before.terms.language if before and before.terms else None
+            language = before.answer_language if before else None
         return Terms(language, stop_early=options.get("stop_at_first_failure", False))
 
     cases = [settled(case, wanted(case), languages, context.root, files) for case in cases]

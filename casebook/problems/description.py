@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from casebook.cases.case import Case
-from casebook.problems.languages import Language, find_language, load_languages
+from casebook.problems.languages import BASIC, Language, find_language, load_languages
 from casebook.problems.loader import load_problem, problem_of
 from casebook.problems.problem import Problem
 from casebook.problems.repository.task import is_task, load_task
@@ -27,6 +27,7 @@ class Description(Struct, frozen=True):
     id: str | None = None
     source: str | None = None
     any_language: bool = False
+    points_hash: str | None = None
 
 
 def describe(path: Path) -> Description:
@@ -45,6 +46,7 @@ def describe(path: Path) -> Description:
         id=problem.id,
         source=problem.source,
         any_language=problem.takes_any_language,
+        points_hash=problem.points_hash(),
     )
 
 
@@ -59,5 +61,7 @@ def has_hidden_tests(root: Path, case: Case) -> bool:
 
 
 def _first_language(problem: Problem, languages: Mapping[str, Language]) -> str | None:
-    known = (language.name for name in problem.languages if (language := find_language(languages, name)))
-    return next(known, problem.languages[0] if problem.languages else None)
+    """The choice is in the question's hash, so it must not move when more languages are shipped."""
+    known = [language.name for name in problem.languages if (language := find_language(languages, name))]
+    preferred = [name for name in known if name in (*BASIC, "pypy")]
+    return next(iter(preferred or known or problem.languages), None)

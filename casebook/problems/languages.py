@@ -15,7 +15,7 @@ from casebook.package_data import shipped
 TABLE = "sandbox/languages.toml"
 # A workspace's table for one of these always changes single keys. For any other name it may be a whole
 # language of the workspace's own, which the shipped table of that name must leave as it is.
-_BASIC = ("python", "cpp", "c")
+BASIC = ("python", "cpp", "c")
 
 Factor = Annotated[float, msgspec.Meta(ge=0.1, le=100)]
 
@@ -65,6 +65,12 @@ def load_languages(root: Path) -> Mapping[str, Language]:
     return _parse(tuple((path, read_text(path)) for path in paths if path.is_file()))
 
 
+def is_defined_in(root: Path, name: str) -> bool:
+    """Whether the workspace's own table has a whole language of this name."""
+    path = root / TABLE
+    return path.is_file() and _is_whole(name, parse_toml(read_text(path), str(path)).get(name, {}))
+
+
 def find_language(languages: Mapping[str, Language], text: str) -> Language | None:
     """The language with this name or alias, in any case and spacing."""
     named = languages.get(text) or languages.get(_plain(text))
@@ -82,6 +88,10 @@ def require_language(languages: Mapping[str, Language], text: str) -> Language:
 
 def language_of(languages: Mapping[str, Language], file_name: str) -> Language | None:
     return next((language for language in languages.values() if language.owns(file_name)), None)
+
+
+def _is_whole(name: str, table: Mapping[str, object]) -> bool:
+    return name not in BASIC and {"source", "run"} <= table.keys()
 
 
 def _plain(text: str) -> str:
@@ -102,12 +112,12 @@ def _parse(files: tuple[tuple[Path, str], ...]) -> Mapping[str, Language]:
                 raise CasebookError(
                     f"{path}: {name} belongs to no language. Put it under one, such as [cpp]."
                 )
-            whole = position > 0 and name not in _BASIC and {"source", "run"} <= table.keys()
+            whole = position > 0 and _is_whole(name, table)
             tables[name] = {**({} if whole else tables.get(name, {})), **table, "name": name}
             languages[name] = _language(tables[name], f"{path}, [{name}]")
             own += [languages[name]] * whole
     # The first language with a name or a file ending gets it.
-    ordered = {one.name: one for one in (*(languages[name] for name in _BASIC), *own)}
+    ordered = {one.name: one for one in (*(languages[name] for name in BASIC), *own)}
     others = {name: one for name, one in languages.items() if not any(mine.is_called(name) for mine in own)}
     return ordered | others
 

@@ -47,7 +47,7 @@ def problem_of(root: Path, coding: Coding, *, unchanged: bool = False) -> Proble
     With `unchanged`, the problem's files must be as they were when the bank was read.
     """
     problem = load_problem(problem_path(root, coding.problem)) if coding.problem else Problem()
-    if unchanged and coding.problem and coding.problem_hash not in (None, problem.hash()):
+    if unchanged and coding.problem and _has_changed(problem, coding):
         raise CasebookError(
             f"The problem {coding.problem} has changed since this run began. "
             "Put it back as it was, or grade by the new tests with `casebook regrade`."
@@ -71,6 +71,11 @@ def problem_of(root: Path, coding: Coding, *, unchanged: bool = False) -> Proble
         memory_mb=coding.memory_limit_mb or problem.memory_mb,
     )
     return _under_terms(problem, coding.terms) if coding.terms else problem
+
+
+def _has_changed(problem: Problem, coding: Coding) -> bool:
+    other_points = coding.points_hash is not None and coding.points_hash != problem.points_hash()
+    return other_points or coding.problem_hash not in (None, problem.hash())
 
 
 def scaled(limit: int | None, factor: float) -> int | None:

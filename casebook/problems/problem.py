@@ -123,6 +123,19 @@ class Problem(Struct, frozen=True):
         scenario = [self.scenario] if self.scenario else []
         return digest(self.tests, calling, limits, checking, self.contents.hash(names), *scenario)
 
+    def points_hash(self) -> str | None:
+        """Apart from `hash`, so that a derived time limit outlives an edit of the points."""
+        scoring = self.scoring
+        scales_points = (self.checkers and scoring.full_marks != 1) or (
+            scoring.worth != 1 and self._checker_gives_points()
+        )
+        return digest(scoring) if scoring.root or scales_points else None
+
+    def _checker_gives_points(self) -> bool:
+        """Many a problem states a `score` that its checker never uses."""
+        sources = (path for one in self.checkers for name, path in one.files.items() if name != "testlib.h")
+        return any(re.search(rb"""\b(quitp|_points)|["']points""", self.data(path)) for path in sources)
+
     @property
     def takes_any_language(self) -> bool:
         """Whether it is tested through standard input and output, and names no language."""

@@ -30,7 +30,7 @@ class Points(Struct, frozen=True):
 Accepted = Mapping[str, Points | None]  # the tests that were not rejected, by name
 
 
-class Subtask(Struct, frozen=True):
+class Subtask(Struct, frozen=True, omit_defaults=True):
     """Its parts are subtasks, and tests by name. `worth` is what one of its own tests earns."""
 
     parts: "tuple[Subtask | str, ...]"
@@ -65,7 +65,7 @@ class Score(Struct, frozen=True):
     short: tuple[str, ...]  # accepted tests that got less than their worth
 
 
-class Scoring(Struct, frozen=True):
+class Scoring(Struct, frozen=True, omit_defaults=True):
     """With no `root`, all tests are averaged, and only if a checker gives points."""
 
     root: Subtask | None = None
