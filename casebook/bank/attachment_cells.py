@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from casebook.attachments import contents, paths
 from casebook.bank.bank import Bank, CaseTable
+from casebook.bank.repeats import REMEMBER
+from casebook.bank.roles import map_flags
 from casebook.cases.attachment import TEXT, Attachment, Crop
 from casebook.cases.case import Case
 from casebook.cases.ids import id_with_attachments
@@ -166,8 +168,9 @@ def _why_unsent(table: CaseTable, index: int) -> str:
     header = excerpt(table.text(table.header_row, index).strip(), 40)
     fix = 'move it into the question\'s cell, or into a column headed "attachments"'
     if header and table.column_at(index) is None:
-        fix = f'add --map "{header}=attachments"'
-    return f"a picture there is seen by no model and no judge. If it is part of the question, {fix}."
+        fix = f"add {map_flags(table, (index,), 'attachments')}"
+    why = f"a picture there is seen by no model and no judge. If it is part of the question, {fix}."
+    return f"{why} {REMEMBER}" if any(index in doubt.indexes for doubt in table.doubts) else why
 
 
 def _listed(table: CaseTable, cells: list[Position]) -> str:

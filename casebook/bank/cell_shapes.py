@@ -61,8 +61,8 @@ def are_rules(cells: Cells) -> bool:
     return mostly(cells, lambda cell: _RULE.match(cell[:80]))
 
 
-def are_questions(cells: Cells) -> bool:
-    return mostly(cells, lambda cell: "?" in cell[-200:] or "？" in cell[-200:])
+def are_questions(cells: Cells, share: float = 0.5) -> bool:
+    return mostly(cells, lambda cell: "?" in cell[-200:] or "？" in cell[-200:], share)
 
 
 def are_prose(cells: Cells) -> bool:

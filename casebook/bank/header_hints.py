@@ -24,14 +24,19 @@ KEYLIKE: tuple[Hint, ...] = (
 _RIGHT = (
     r"(?:expected|expect|exp|reference|ref|gold|golden|ground ?truth|gt|ideal|correct|true|right|target"
     r"|standard|std|canonical|desired|best|sample|example|approved|acceptable|accepted|preferred|official"
-    r"|suggested|verified|final)"
+    r"|suggested|verified|final|expert|sme|annotated|benchmark)"
 )
-_ZH_RIGHT = "(?:标准|標準|参考|參考|期望|预期|預期|正确|正確|理想|期待|标注|人工|建议|推荐|示例|真实|黄金)"
+_ZH_RIGHT = (
+    "(?:标准|標準|参考|參考|期望|预期|預期|正确|正確|理想|期待|标注|人工|建议|推荐|示例|真实|黄金|金标|专家"
+    "|基准)"
+)
+_ANSWERER = r"(?:model|bot|chatbot|llm|gpt|ai|system|rag|agent|assistant)"
+_ZH_ANSWERER = "(?:模型|机器人|系统|客服| ?ai ?)"
 _ANSWER = r"(?:answer|ans|response|output|reply|result|solution|completion|option|choice|letter|sql)s?"
 _ZH_ANSWER = "(?:答案|回答|回复|回覆|答复|输出|结果|话术|选项|解答)"
 _QUESTION = r"(?:questions?|query|queries|prompts?|inputs?|utterances?|inquiry|enquiry|stem)"
 _POINTS = r"(?:points?|facts?|elements?|concepts?|claims?|content|info|information|ideas?|topics|items)"
-_WORDS = r"(?:key ?words?|phrases?|terms?|words?|substrings?|strings?|contains|entities)"
+_WORDS = r"(?:key ?words?|(?:key ?)?phrases?|terms?|words?|substrings?|strings?|contains|entities)"
 _SUPPORT = r"(?:contexts?|evidences?|passages?|quotes?|excerpts?|snippets?|chunks?|text)"
 _LANGUAGE = r"(?: (?:text|content|body|string|en|zh|cn|english|chinese))?"
 
@@ -57,6 +62,13 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|categor[ií]a|catégorie|kategorie|カテゴリー?|카테고리|категория|tema",
     ),
     ("kind", r"(?:(?:question|query|test|task|case|q) )?type|section|(?:问题|题目|用例|测试)?类型|题型"),
+    # These hold a word that a later pattern would take for the opposite.
+    ("rules", r"pass (?:or )?fail (?:criteria|criterion|conditions?|rules?)"),
+    (
+        "expected",
+        rf"(?:expected|ideal|desired|correct|reference|gold|golden) (?:{_ANSWERER} )+{_ANSWER}"
+        rf"|(?:期望|预期|預期|理想|期待)的?{_ZH_ANSWERER}的?{_ZH_ANSWER}",
+    ),
     (
         "verdict",
         r"(?:.* )?(?:scores?|ratings?|grade|verdict|pass|passed|pass fail|correct|correctness|accuracy"
@@ -67,13 +79,13 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         "note",
         r".* (?:ids?|types?|count|num|number|length|len|tokens|urls?|links?|pages?|date|time|index|name"
         r"|version"
-        r"|category|language|lang|source|sources)|(?:是否|has |is |num ).*|.*(?:类型|数量|链接|来源|页码"
-        r"|时间|日期)",
+        r"|category|language|lang|source|sources)|(?:has |is |num ).*|.*(?:是否|能否|能不能).*"
+        r"|.*(?:类型|数量|链接|来源|页码|时间|日期)|(?:judge|judging|grader|grading) (?:prompt|input)"
+        r"|.*(?:裁判|存在|发现).{0,2}(?:问题|输入)",
     ),
     (
         "output",
-        r"(?:.* )?(?:actual|model|bot|chatbot|generated|predicted|llm|gpt|ai|system|rag|agent|assistant"
-        r"|baseline)"
+        rf"(?:.* )?(?:actual|observed|generated|predicted|baseline|{_ANSWERER})"
         rf" {_ANSWER}(?: .*)?|predictions?|.*(?:实际|模型|机器人|系统|生成|ai ?){_ZH_ANSWER}.*",
     ),
     (
@@ -87,23 +99,24 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|(?:must|should|do|does) not|(?:shouldn|mustn|don) ts?|donts|avoid|never say|not (?:expected"
         r"|allowed)"
         r"|(?:auto|automatic|hard) fail|fail(?:ure)? (?:if|conditions?|criteria))(?: .*)?"
+        rf"|(?:negative|excluded|unexpected) {_WORDS}"
         r"|.*(?:红线|紅線|禁止|禁用|禁忌|违禁|不得|不能|不应|不可|不允许|扣分[项点]|否决|错误判据"
         r"|失败条件).*",
     ),
     (
         "keywords",
-        rf"(?:{_RIGHT}|required|must|must have|answer)(?: answer)? {_WORDS}"
+        rf"(?:{_RIGHT}|required|must|must have|answer)(?: answer)? {_WORDS}|{_WORDS} (?:expected|required)"
         rf"|(?:{_ZH_RIGHT}|答案|必含|必备|命中).{{0,2}}(?:关键词|关键字)|期望词",
     ),
     ("bare keywords", r"key ?words?|key (?:phrases|terms)|关键词|关键字"),
     (
         "points",
         rf"(?:(?:{_RIGHT}|required|must have|scoring|essential|main) )+(?:answer )?(?:key )?{_POINTS}"
-        rf"|key ?{_POINTS}"
+        rf"|key ?{_POINTS}(?: expected| required)?"
         r"|(?:answer |response )?(?:must|should) (?:include|mention|contain|cover|say|have)s?(?: .*)?"
         r"|must haves"
         r"|answer points|check ?(?:list|points)|.*(?:要点|要點|得分点|评分点|采分点|踩分点|必答点|关键点"
-        r"|关键信息|关键事实)"
+        r"|关键信息|关键事实|检查点)"
         r"|(?:必须|应该?|需要?)(?:包含|提到|提及|覆盖).*",
     ),
     (
@@ -111,7 +124,9 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"(?:(?:evaluation|eval|grading|scoring|pass|passing|acceptance|judge|judging|success|marking"
         r"|assessment"
         r"|answer|test) )?(?:rules?|criteria|criterion|rubrics?)|(?:grading|scoring|marking) (?:notes|guide"
-        r"|guidelines?|scheme)|(?:评测|评分|评估|评价|评判|判定|判分|判断|打分|验收|通过|合格|考核|評分)"
+        r"|guidelines?|scheme|instructions?)|(?:pass|success) conditions?|what good looks like"
+        r"|what to (?:check|look for)|judge guidelines?"
+        r"|(?:评测|评分|评估|评价|评判|判定|判分|判断|打分|验收|通过|合格|考核|評分)"
         r"(?:规则|标准|细则|准则|条件|標準)|criterios?|critères|kriterien|評価基準",
     ),
     (
@@ -121,9 +136,13 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ),
     (
         "expected",
-        rf"(?:{_RIGHT} )+{_ANSWER}(?: (?:text|key|summary))?{_LANGUAGE}|ground ?truths?|truth|gold|golden"
-        r"|gt|ideal"
-        rf"|answer key|references|{_ZH_RIGHT}的?{_ZH_ANSWER}(?:内容)?|respuesta (?:esperada|correcta)"
+        rf"(?:{_RIGHT} )+{_ANSWER}(?: (?:text|key|summary|short|(?:or )?behaviou?r))?{_LANGUAGE}"
+        r"|ground ?truths?(?: value)?|truth|gold|golden|gt|ideal"
+        r"|answer (?:gt|gold|expected|ref|reference|ground truth|correct|true)"
+        rf"|answer key|references|{_ZH_RIGHT}+的?{_ZH_ANSWER}+(?:内容)?|标答|金标准?"
+        r"|gabarito|musterlösung|réponse de référence|respuesta de referencia|ожидаемый результат|эталон"
+        r"|(?:기대|예상) ?답변|期待される回答|想定回答|jawaban benar|(?:doğru|beklenen) cevap|đáp án đúng"
+        r"|respuesta (?:esperada|correcta)"
         r"|resposta (?:esperada|correta)|réponse (?:attendue|correcte)|bonne réponse|risposta (?:attesa"
         r"|corretta)"
         r"|(?:erwartete|richtige) antwort|musterantwort|(?:правильный|эталонный|ожидаемый) ответ|正解"
@@ -132,13 +151,14 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ),
     (
         "behaviour",
-        rf"{_RIGHT} (?:behaviou?rs?|outcome|action)|expectations?|{_ZH_RIGHT}(?:行为|表现|处理|效果)",
+        rf"{_RIGHT} (?:behaviou?rs?|outcome|action|data|summary)|expectations?"
+        rf"|{_ZH_RIGHT}(?:行为|表现|处理|效果)",
     ),
     (
         "answer",
         rf"(?:answers?|ans){_LANGUAGE}|答案|答|respuesta|resposta|réponse|antwort|risposta|cevap|jawaban"
         r"|đáp án|ответ|解答|答え"
-        r"|답변|답",
+        r"|답변|답|short answer|expected value|答案内容|odpowiedź|antwoord",
     ),
     ("reply", r"outputs?|responses?|reply|targets?|solution|completion|human answer|回答|回复|输出|答复|a"),
     ("label", r"label|key|cop|correct index|answer idx"),
@@ -173,12 +193,14 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     (
         "question",
         r"(?:(?:user|customer|client|test|eval|input|original|sample|student|patient|employee|human|attack"
-        rf"|adversarial|the|main) )*{_QUESTION}{_LANGUAGE}|q|(?:user|customer) (?:message|request|says|text)"
-        r"|(?!.*(?:相似|改写|扩展|后续|追问|系统)).{0,4}(?:问题|問題|提问|提問|问句|问法|题干|题目|題目"
-        r"|输入|咨询|试题)"
+        rf"|adversarial|the|main|evaluation|benchmark|example|faq|nl|natural language|case) )*{_QUESTION}"
+        rf"(?: asked|(?: or)? {_QUESTION})?{_LANGUAGE}|q|ques"
+        r"|(?:user|customer) (?:message|request|says|text|ask)"
+        r"|(?!.*(?:相似|改写|扩展|后续|追问|系统))(?:用户|客户|测试)?.{0,4}"
+        r"(?:问题|問題|提问|提問|问句|问法|题干|题目|題目|输入|咨询|试题)"
         r"(?:内容|描述|文本)?|问|(?:用户|客户|测试) ?(?:query|prompt|消息|原话)|preguntas?|perguntas?"
-        r"|frage|domanda"
-        r"|вопрос|質問|질문|문제|câu hỏi|pertanyaan|soru|pytanie|vraag",
+        r"|(?:标准|用户)问|(?:用户|客户)话术|测试(?:语料|指令)|fragen?|domanda|questão|consulta|вопросы?"
+        r"|запрос|питання|質問文?|問題文|(?:사용자 )?질[문의]|السؤال|문제|câu hỏi|pertanyaan|soru|pytanie|vraag",
     ),
     (
         "message",

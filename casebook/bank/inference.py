@@ -21,6 +21,8 @@ from casebook.errors import CasebookError
 _SAMPLE = 200
 _BY_NAME: dict[str, Hint] = {"options": "options", "passage": "passage", "rules": "rules"}
 _CORE: tuple[Hint, ...] = ("question", "expected", "answer", "points", "forbidden", "rules")
+_FEWEST_ROWS = 5  # fewer cells show too little to go by
+_PLAIN_TEXT = ("content", "text", "内容", "文本")
 _HELD = "was only a note in this bank's earlier runs"
 
 
@@ -121,6 +123,27 @@ class Inference:
                 self._take("user_input", *found)
             if found:
                 return
+        if len(found := self._unheaded_questions()) == 1:
+            self._take("user_input", *found)
+
+    def _unheaded_questions(self) -> list[int]:
+        """Beside answers, under a header that says nothing: questions, or else the tab's only prose."""
+        if not self._has("expected") and not self._hinted("expected", "answer"):
+            return []
+        table = self._table
+        vague = [
+            index
+            for index in self._open()
+            if len(self._sample(index)) >= _FEWEST_ROWS
+            and (self._hints[index] is None or squeezed(table.headers[index]) in _PLAIN_TEXT)
+            and not self._named[index]
+            and not headers.closest_column(table.headers[index])
+            and not hints_at_key(table.headers[index])
+        ]
+        asking = [index for index in vague if shapes.are_questions(self._sample(index), share=0.8)]
+        prose = [index for index in vague if shapes.size(self._sample(index)) > 20]
+        plain = len(prose) == 1 and squeezed(table.headers[prose[0]]) in _PLAIN_TEXT
+        return asking or (prose if plain else [])
 
     def _spelled(self, has_tools_tab: bool) -> None:
         for index in self._open():
@@ -281,7 +304,10 @@ class Inference:
                 )
             else:
                 self._take("must_include", index)
-        for index in self._hinted("background", "behaviour"):
+        # More right answers, beside the one that grades, help the judge to accept another wording.
+        more = self._hinted("expected") if self._has("expected") and not self._has("options") else []
+        more = [index for index in more if words_of(self._table.headers[index]).endswith(" answers")]
+        for index in self._hinted("background", "behaviour") + more:
             cells = self._sample(index)
             if not shapes.are_flags(cells) and not shapes.are_sources(cells):
                 self._take("background", index)
@@ -345,7 +371,7 @@ class Inference:
         header, hint, cells = self._table.headers[index], self._hints.get(index), self._sample(index)
         if hint == "screenshot":
             return "may be a part of the question, or a picture of a bad answer", "attachments"
-        if column_of(header):
+        if column_of(header) or (not cells and option_mark(squeezed(header))):
             return None
         close = headers.closest_column(header) if hint in (None, "expectation", "about a question") else None
         if close and (not self._has(close) or close in headers.REPEATABLE_COLUMNS):

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from casebook.bank.bank import Bank
+from casebook.bank.headers import role_of
 from casebook.bank.key_leaks import comparable, leaked_part
 from casebook.bank.similarity import near_pairs
 from casebook.cases.case import APP_PREFIXES, MECHANICAL_PREFIXES, Case, Rule
@@ -62,13 +63,22 @@ def _capped(warnings: Iterator[str], kind: str, bank: Bank) -> list[str]:
 
 def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]:
     """One question under two system prompts, or in two programming languages, is there on purpose."""
+    # Rows that differ under a column in doubt are no duplicates once it is sent.
+    in_doubt = [
+        name
+        for table in bank.tables
+        for name, index in table.others.items()
+        if any(index in doubt.indexes and role_of(doubt.choices[0]) == "sent" for doubt in table.doubts)
+    ]
 
     def setting(case: Case) -> tuple[str, str, str | None]:
         # LiveCodeBench's other scenarios ask several things of one statement.
         if case.coding and not {"self-repair", "test-output", "code-execution"}.isdisjoint(case.tags):
             return case.system_prompt, "", case.coding.problem
         given = case.tools, case.variables, [each.identity for each in case.attachments]
-        return case.system_prompt, repr(given), case.coding.language if case.coding else None
+        undecided = [case.metadata.get(name) for name in in_doubt]
+        shown = repr((given, undecided)) if in_doubt or any(given) else ""
+        return case.system_prompt, shown, case.coding.language if case.coding else None
 
     firsts: dict[object, int] = {}
     for index, case in enumerate(cases):
@@ -79,13 +89,26 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
                 "which then counts twice. Put their rules in one row, and remove the other."
             )
     distinct = [index for index in firsts.values() if not cases[index].synthetic]
+    near = []
     for earlier, later in near_pairs([questions[index] for index in distinct]):
         one, other = cases[distinct[earlier]], cases[distinct[later]]
         if setting(one) == setting(other) and not (one.passage_length and one.passage == other.passage):
-            yield (
-                f"{bank.at(other)} is a near-duplicate of {bank.at(one)}: their questions differ in few "
-                "words. Keep both only if that difference is what you are testing."
-            )
+            near.append((one, other))
+    if near:
+        yield _near_duplicates(bank, near)
+
+
+def _near_duplicates(bank: Bank, pairs: list[tuple[Case, Case]]) -> str:
+    """One warning, as a bank that was written from a pattern has many."""
+    (one, other), *more = pairs
+    lines = [
+        f"{bank.at(other)} is a near-duplicate of {bank.at(one)}: their questions differ in few "
+        "words. Keep both only if that difference is what you are testing.",
+        *(f"{bank.at(b)} is a near-duplicate of {bank.at(a)}." for a, b in more[: _SHOWN_OF_A_KIND - 1]),
+    ]
+    if len(pairs) > _SHOWN_OF_A_KIND:
+        lines.append(f"There are {len(pairs):,} such pairs in all.")
+    return "\n".join(lines)
 
 
 def _leaks(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator[str]:

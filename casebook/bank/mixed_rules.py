@@ -67,6 +67,8 @@ _UNSURE = re.compile(
     r"|算失败|判错|扣\d*分|加分|可选|可以不|允许|也可|亦可|均可|不要求|不必|不扣分|不算",
     re.I,
 )
+# Chinese has no spaces within a phrase.
+_BETWEEN_KEYWORDS = r"[|｜／、，]|,(?!\d{3}\b)|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])"
 _EXCEPTION = re.compile(r"\b(?:unless|except|but|instead)\b|除非|但|而[应要是]", re.I)
 
 
@@ -96,7 +98,7 @@ def split_list(cell: str, *, keywords: bool) -> list[str]:
     pieces = _pieces(cell, semicolons_only=True)
     if len(pieces) != 1 or cell.startswith("[") or pieces[0].startswith(_BY_CODE):
         return pieces
-    marks = r"[|｜／、，]|,(?!\d{3}\b)" if keywords else r"[|｜／]"
+    marks = _BETWEEN_KEYWORDS if keywords else r"[|｜／]"
     return [part.strip() for part in re.split(marks, pieces[0]) if part.strip()]
 
 

@@ -1,6 +1,8 @@
-"""Problems that repeat down a column, said once."""
+"""Problems that repeat, down a column or from one column to the next, said once."""
 
 import re
+
+REMEMBER = "--remember saves your choice."
 
 _AT_A_ROW = re.compile(r"(.*?), (cell ([A-Z]+)\d+|(?:row|record|case) \d+)\b(.*)", re.DOTALL)
 _PARTICULAR = re.compile(r'"[^\n]*?"(?=[\s.,:;)]|$)|\d+')
@@ -25,3 +27,13 @@ def said_once(problems: list[str]) -> list[str]:
             for number, _, _ in others:
                 del said[number]
     return list(dict.fromkeys(said.values()))
+
+
+def doubts_together(warnings: list[str]) -> list[str]:
+    """One warning, with a line for each column in doubt, since one command settles them all."""
+    doubts = [warning for warning in warnings if warning.endswith(REMEMBER)]
+    if len(doubts) < 2:
+        return warnings
+    lines = [doubt.removesuffix(REMEMBER).rstrip() for doubt in doubts]
+    others = [warning for warning in warnings if not warning.endswith(REMEMBER)]
+    return ["\n".join([*lines, REMEMBER]), *others]

@@ -4,6 +4,7 @@ import re
 
 from casebook.bank.bank import Bank, CaseTable, Column, Doubt
 from casebook.bank.headers import METADATA, VARIABLE, role_of, squeezed
+from casebook.bank.repeats import REMEMBER
 from casebook.sheets.protocol import column_name
 from casebook.text import excerpt
 
@@ -57,7 +58,7 @@ def doubt_warning(table: CaseTable, doubt: Doubt) -> str:
         f"To {purpose_of(column)}, add {map_flags(table, doubt.indexes, column)}."
         for column in (*doubt.choices, METADATA)
     ]
-    return " ".join([doubt_text(table, doubt), *choices, "--remember saves your choice."])
+    return " ".join([doubt_text(table, doubt), *choices, REMEMBER])
 
 
 def columns_of(bank: Bank) -> list[Column]:

@@ -13,7 +13,7 @@ from casebook.bank.headers import KEY_COLUMNS, squeezed
 from casebook.bank.roles import doubt_warning, map_flags
 from casebook.bank.row_reader import RowReader, suspected_formula_errors
 from casebook.bank.row_warnings import broken_by_comma, warn_of_bars, warn_of_choices
-from casebook.bank.templates import Templates
+from casebook.bank.templates import Templates, unfilled_in_prompts
 from casebook.cases.case import Case, CodeTest
 from casebook.errors import CasebookError
 from casebook.files import inside
@@ -51,6 +51,7 @@ class SheetReader:
                     advice = unread_tabs.chat_advice(table, index, bank.name)
                     bank.warnings.append(f"{table.place}: the questions are sent as JSON text. {advice}")
         self._collector.collect([entry for table in bank.tables for entry in self._entries(table)])
+        bank.warnings += unfilled_in_prompts(bank)
         for table in bank.tables:
             bank.warnings += [*picture_warnings(table), *struck_warnings(table)]
         if bank.tables:
@@ -119,6 +120,8 @@ class SheetReader:
         spelled = any(
             header_rows.find_header_row(grid, meanings, ("user_input",)) is not None for grid in grids
         )
+        if not lettered and all(row is None for row in rows):  # then only cells can show the questions
+            rows = [unread_tabs.keyed_header_row(grid, meanings) for grid in grids]
         unread = []
         for grid, row in zip(grids, rows, strict=True):
             table = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from casebook.bank.bank import Bank, CaseTable
+from casebook.bank.bank import Bank, CaseTable, quoted
 from casebook.bank.headers import TEMPLATES, VARIABLE, role_of
 from casebook.bank.roles import map_flags
 from casebook.bank.row_reader import cell_text
@@ -13,6 +13,18 @@ from casebook.cases.case import Case
 from casebook.cases.ids import derived_id
 from casebook.cases.placeholders import filled, names_in
 from casebook.text import excerpt
+
+
+def unfilled_in_prompts(bank: Bank) -> Iterator[str]:
+    """A prompt version serves every tab, and the column that it names may be on only some."""
+    for name in dict.fromkeys(name for text in bank.prompts.values() for name in names_in(text)):
+        lacking = [table for table in bank.tables if index_named(table, name) is None]
+        if 0 < len(lacking) < len(bank.tables):
+            tabs = quoted([table.grid.name for table in lacking])
+            yield (
+                f"{bank.name}: a prompt version names {{{{{name}}}}}, which is sent as typed from the tabs "
+                f"that have no such column: {tabs}. Add the column there, or choose other tabs with --tab."
+            )
 
 
 class Templates:

@@ -1,6 +1,5 @@
 """`export`: cases or results in another format."""
 
-import base64
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -120,14 +119,9 @@ def _exported(message: Message) -> object:
     """With attachments, the content is OpenAI's list of parts."""
     if not message.media:
         return message
-    parts: list[object] = [{"type": "text", "text": message.content}] if message.content else []
-    for each in message.media:
-        url = f"data:{each.media_type};base64,{base64.b64encode(each.data).decode()}"
-        if each.media_type.startswith("image/"):
-            parts.append({"type": "image_url", "image_url": {"url": url}})
-        else:
-            parts.append({"type": "file", "file": {"filename": each.name, "file_data": url}})
-    return {"role": message.role, "content": parts}
+    from casebook.models.routes.chat_format import chat_message
+
+    return chat_message(message, "openai")
 
 
 def _export_results(
