@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from casebook.attachments import store
 from casebook.bank.bank import Bank
+from casebook.bank.repeats import doubts_together
 from casebook.cases.placeholders import columns_named_in
 from casebook.errors import CasebookError
 from casebook.history.former_notes import FormerNotes
@@ -200,7 +201,7 @@ class Context:
 
     def accept(self, bank: Bank, *, dry_run: bool = False) -> Bank:
         """Raise all of a bank's errors at once, pass on its warnings, and store its attachments."""
-        for warning in bank.warnings:
+        for warning in doubts_together(bank.warnings):
             self.notify(warning)
         if bank.errors:
             raise CasebookError(*bank.errors)

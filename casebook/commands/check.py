@@ -9,6 +9,7 @@ from casebook.audit.problem_flaws import flaws_in_problems
 from casebook.bank.bank import Bank, Column, RuleSplit
 from casebook.bank.coverage import Coverage, coverage_of
 from casebook.bank.lint import lint_bank
+from casebook.bank.repeats import doubts_together
 from casebook.bank.roles import columns_of
 from casebook.commands.columns import remember
 from casebook.context import Context
@@ -54,7 +55,7 @@ def check(context: Context, flags: RunOptions, *, deep: bool) -> CheckResult:
         disabled=len(bank.cases) - len(enabled),
         drafts=len(bank.drafts),
         errors=list(bank.errors),
-        warnings=bank.warnings + lint_bank(bank, context.root) + of_apps,
+        warnings=doubts_together(bank.warnings) + lint_bank(bank, context.root) + of_apps,
         spread=coverage_of(bank.cases, context.settings.targets),
         health=CaseHealth(),
         columns=columns_of(bank),

@@ -8,6 +8,7 @@ import msgspec
 
 from casebook.analysis.renames import present_ids
 from casebook.bank.bank import Bank
+from casebook.bank.repeats import doubts_together
 from casebook.commands.new_rows import destination_for
 from casebook.context import Context, Location
 from casebook.errors import CasebookError
@@ -36,7 +37,7 @@ def sync(context: Context, out: Location | None, layout: LayoutOptions, *, write
     pinned = len(destination_for(context, bank).pin_ids()) if write_ids else 0
     with context.history.lock():
         write_cases(context, bank, path)
-    return SyncResult(str(path), len(bank.cases), pinned, bank.warnings)
+    return SyncResult(str(path), len(bank.cases), pinned, doubts_together(bank.warnings))
 
 
 def ids_to_write(context: Context, layout: LayoutOptions) -> IdsToWrite:

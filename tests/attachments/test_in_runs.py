@@ -128,3 +128,11 @@ def test_the_dashboard_has_the_pictures_unless_it_is_redacted(pictured, server, 
     assert (tmp_path / "full.html").read_text().count("data:image/jpeg") == 2
     redacted = (tmp_path / "redacted.html").read_text()
     assert "data:image/jpeg" not in redacted and "the picture in" not in redacted
+
+
+def test_an_agent_leaves_a_picture_case_ungraded(pictured, server, tmp_path):
+    (tmp_path / "casebook.toml").write_text('[agents.mine]\ncommand = "echo Red"\n')
+    options = server.options()
+    del options["model"]
+    (run,) = Workspace(pictured).run(**options, agent="mine").runs
+    assert run.ungraded == 2 and "attachments" in run.results[0].fault

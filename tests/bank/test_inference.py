@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from casebook import Workspace
 from casebook.bank.roles import columns_of
 from tests.support.bank_loader import read_csv, read_file, read_rows, read_tabs, rows_of
 
@@ -209,3 +210,72 @@ def test_chat_messages_in_place_of_a_question_draw_a_warning(write):
 def test_a_picture_whose_header_speaks_of_the_answer_is_not_sent(tmp_path):
     bank = read_csv(tmp_path, ["question", "expected", "答案图片"], ["Why?", "So", "key.png"])
     assert bank.cases[0].attachments == () and "may show the answer" in bank.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "column"),
+    [
+        ("Expected Bot Response", "expected"),
+        ("期望AI回复", "expected"),
+        ("answer_gt", "expected"),
+        ("Pass/Fail Criteria", "rules"),
+        ("negative_keywords", "must_not_include"),
+    ],
+)
+def test_a_key_is_not_taken_for_what_one_of_its_words_means(tmp_path, header, column):
+    bank = read_csv(tmp_path, ["question", header], ["When does it leave?", "Says at nine"])
+    assert (uses(bank)[header], bank.warnings) == (column, [])
+
+
+def test_a_header_that_asks_whether_something_is_banned_bans_nothing(tmp_path):
+    bank = read_csv(
+        tmp_path, ["用户输入的问题", "期望的回复", "问题是否违禁"], ["几点开船？", "九点", "正常"]
+    )
+    assert list(uses(bank).values()) == ["user_input", "expected", "metadata"]
+
+
+def test_more_right_answers_go_to_the_judge(tmp_path):
+    rows = ["Question", "Best Answer", "Correct Answers"], ["When?", "At nine", "At nine; 09:00"]
+    [case] = read_csv(tmp_path, *rows).cases
+    assert (case.user_input, case.expected, case.background) == ("When?", "At nine", "At nine; 09:00")
+
+
+def test_chinese_keywords_split_at_spaces(tmp_path):
+    [case] = read_csv(tmp_path, ["question", "keywords"], ["流程？", "预约 到货，dock door"]).cases
+    assert [rule.text for rule in case.must_include] == ["预约", "到货", "dock door"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "read"),
+    [
+        ("Item", "When does ferry {} leave?", True),
+        ("content", "Name the captain of ferry {}.", True),
+        ("Item", "Name the captain of ferry {}.", False),
+        ("notes", "Is the key of ferry {} right?", False),
+        ("bot reply", "Do you mean ferry {}?", False),
+    ],
+)
+def test_cells_can_show_the_questions_under_a_header_that_says_nothing(tmp_path, header, cell, read):
+    bank = read_csv(tmp_path, [header, "answer"], *([cell.format(n), f"At {n}"] for n in range(5)))
+    assert [case.user_input for case in bank.cases] == [cell.format(n) for n in range(5)] * read
+    assert len(bank.errors) == (not read)
+
+
+def test_all_columns_in_doubt_share_one_warning_and_their_rows_are_no_duplicates(tmp_path):
+    bank = tmp_path / "bank.csv"
+    rows = [f"When does it leave?,At {hour},Soon,It leaves at {hour}." for hour in (9, 10)]
+    bank.write_text("\n".join(["question,ground_truth,answer,context", *rows]))
+    [warning] = Workspace(bank).check().warnings
+    assert {name for name, _ in advised(warning)} == {"answer", "context"}
+    assert Workspace(bank).check(map={"answer": "metadata", "context": "passage"}).warnings == []
+
+
+def test_a_prompt_that_names_a_column_of_only_some_tabs_draws_a_warning(tmp_path):
+    bank = read_tabs(
+        tmp_path,
+        Support=[["question", "expected", "Tier"], ["Refund?", "Yes", "gold"]],
+        Quiz=[["question", "expected"], ["2 + 2?", "4"]],
+        Prompts=[["version", "system_prompt"], ["v1", "You serve {{Tier}} customers."]],
+    )
+    [warning] = bank.warnings
+    assert "{{Tier}}" in warning and '"Quiz"' in warning and "Support" not in warning

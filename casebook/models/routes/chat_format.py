@@ -41,7 +41,7 @@ class _Said(Struct):
 
 def conversation_of(prompt: Prompt, provider: str) -> Json:
     """A request's messages and tools."""
-    request: Json = {"messages": [_message(message, provider) for message in prompt.messages]}
+    request: Json = {"messages": [chat_message(message, provider) for message in prompt.messages]}
     if prompt.tools:
         request["tools"] = function_tools(prompt)
     return request
@@ -51,7 +51,7 @@ def function_tools(prompt: Prompt) -> list[Json]:
     return [{"type": "function", "function": msgspec.to_builtins(tool)} for tool in prompt.tools]
 
 
-def _message(message: Message, provider: str) -> Json:
+def chat_message(message: Message, provider: str) -> Json:
     sent: Json = {"role": message.role, "content": message.content}
     if message.media:
         text = [{"type": "text", "text": message.content}] if message.content else []
