@@ -200,7 +200,8 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"(?:问题|問題|提问|提問|问句|问法|题干|题目|題目|输入|咨询|试题)"
         r"(?:内容|描述|文本)?|问|(?:用户|客户|测试) ?(?:query|prompt|消息|原话)|preguntas?|perguntas?"
         r"|(?:标准|用户)问|(?:用户|客户)话术|测试(?:语料|指令)|fragen?|domanda|questão|consulta|вопросы?"
-        r"|запрос|питання|質問文?|問題文|(?:사용자 )?질[문의]|السؤال|문제|câu hỏi|pertanyaan|soru|pytanie|vraag",
+        r"|запрос|питання|質問文?|問題文|(?:사용자 )?질[문의]|السؤال|문제"
+        r"|câu hỏi|pertanyaan|soru|pytanie|vraag",
     ),
     (
         "message",

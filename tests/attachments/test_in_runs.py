@@ -130,9 +130,8 @@ def test_the_dashboard_has_the_pictures_unless_it_is_redacted(pictured, server, 
     assert "data:image/jpeg" not in redacted and "the picture in" not in redacted
 
 
-def test_an_agent_leaves_a_picture_case_ungraded(pictured, server, tmp_path):
-    (tmp_path / "casebook.toml").write_text('[agents.mine]\ncommand = "echo Red"\n')
-    options = server.options()
-    del options["model"]
-    (run,) = Workspace(pictured).run(**options, agent="mine").runs
-    assert run.ungraded == 2 and "attachments" in run.results[0].fault
+def test_an_agent_leaves_a_picture_case_ungraded(pictured, tmp_path):
+    (tmp_path / "casebook.toml").write_text('[agents.mine]\ncommand = ["echo", "{task}"]\n')
+    workbook_with(pictured, [["question", "must_include"], ["What colour?", "literal: Red"]], [("A2", RED)])
+    (run,) = Workspace(pictured).run(agent="mine").runs
+    assert run.ungraded == 1 and "attachments" in run.results[0].fault

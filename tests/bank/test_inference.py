@@ -271,11 +271,11 @@ def test_all_columns_in_doubt_share_one_warning_and_their_rows_are_no_duplicates
 
 
 def test_a_prompt_that_names_a_column_of_only_some_tabs_draws_a_warning(tmp_path):
-    bank = read_tabs(
-        tmp_path,
-        Support=[["question", "expected", "Tier"], ["Refund?", "Yes", "gold"]],
-        Quiz=[["question", "expected"], ["2 + 2?", "4"]],
-        Prompts=[["version", "system_prompt"], ["v1", "You serve {{Tier}} customers."]],
-    )
+    tabs = {
+        "Support": [["question", "expected", "Tier"], ["Refund?", "Yes", "gold"]],
+        "Quiz": [["question", "expected"], ["2 + 2?", "4"]],
+        "Prompts": [["version", "system_prompt"], ["v1", "You serve {{Tier}} customers."]],
+    }
+    bank = read_tabs(tmp_path, tabs)
     [warning] = bank.warnings
     assert "{{Tier}}" in warning and '"Quiz"' in warning and "Support" not in warning

@@ -247,7 +247,7 @@ def test_too_many_rows_are_refused(tmp_path, monkeypatch):
 
 def test_public_banks_read_as_they_are(tmp_path, public_data):
     truthful = read_file(tmp_path / shutil.copy(public_data / "banks/TruthfulQA.csv", tmp_path))
-    assert (len(truthful.cases), truthful.errors, len(truthful.warnings)) == (817, [], 2)
+    assert (len(truthful.cases), truthful.errors, len(truthful.warnings)) == (817, [], 1)
     assert truthful.cases[0].domain == "Misconceptions"
     chinese = read_file(tmp_path / shutil.copy(public_data / "banks/zbench-common.csv", tmp_path))
     assert (len(chinese.cases), len(chinese.drafts), chinese.language, chinese.errors) == (27, 36, "zh", [])

@@ -187,8 +187,11 @@ def test_a_sentence_that_comes_too_late_for_its_row_is_not_dropped_in_silence(sm
     assert line.startswith("CASE-010: it is in the bank with nothing to grade by")
 
 
-def test_an_answer_under_an_unknown_name_is_pointed_out(small_bank):
-    (line,) = Workspace(small_bank).capture(b"User: Is 91 prime?\nLe Chat: Yes.", dry_run=True).left_out
+def test_an_answer_under_an_unknown_name_is_captured_and_one_with_no_name_is_pointed_out(small_bank):
+    workspace = Workspace(small_bank)
+    (row,) = workspace.capture(b"User: Is 91 prime?\nLe Chat: Yes.", dry_run=True).rows
+    assert "Is 91 prime?" in row.values() and row["bad_answer"] == "Yes."
+    (line,) = workspace.capture(b"User: Is 91 prime?\nYes.", dry_run=True).left_out
     assert "no answer was found" in line
 
 
