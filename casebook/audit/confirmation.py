@@ -19,6 +19,7 @@ from casebook.version import __version__
 MOST_SAMPLES = 100
 _SIGNIFICANT = 0.05
 _FAULTS_LISTED = 3
+_READING_KEYS = ("error", "end")  # of an app's table: they tell a fault, and change no answer
 _ADVICE_FOR_RUNS = re.compile(r"(?<=[.!?]) [^.!?]*casebook (?:resume|regrade)[^.!?]*[.!?]?")
 
 Verdict = Literal["confirmed", "noise", "unsettled"]
@@ -64,9 +65,21 @@ def same_requests(first: AnswerConfig, second: AnswerConfig) -> bool:
     def sent(answering: AnswerConfig) -> AnswerConfig:
         labels = ("name", "price", "cutoff", "api_key_env")
         target = {key: value for key, value in answering.stored_target.items() if key not in labels}
+        if answering.app:
+            target = {"app": {key: value for key, value in answering.app.items() if key not in _READING_KEYS}}
         return replace(answering, stored_target=target, prompt_version=None, environment=None)
 
     return sent(first) == sent(second)
+
+
+def is_beyond_asking(first: AnswerConfig, second: AnswerConfig, old: Samples, new: Samples) -> bool:
+    """For a fix between runs that send the same request: whether the new samples say nothing against it.
+
+    If what is behind the endpoint may have changed, both sides now pass, just as they would after a fluke.
+    """
+    labels = [(each.environment, each.prompt_version) for each in (first, second)]
+    may_have_changed = bool(second.app) or labels[0] != labels[1]
+    return may_have_changed and 4 * (old.passed + new.passed) > 3 * (old.graded + new.graded)
 
 
 def pair_name(first: RunHeader, second: RunHeader) -> str:

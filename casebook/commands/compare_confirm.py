@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from casebook.analysis.marked_verdicts import apply_marks
 from casebook.audit.confirmation import (
     faults_in,
+    is_beyond_asking,
     pair_name,
     repeat_plan,
     same_requests,
@@ -68,7 +69,8 @@ class Confirmations:
             return
         new_samples = [_samples_for(source, recorded) for source in self._sources]
         old, new = (by_case(source.outcomes) for source in self._sources)
-        alike = same_requests(*(source.header.answering for source in self._sources))
+        first, second = (source.header.answering for source in self._sources)
+        alike = same_requests(first, second)
         for flip in flips:
             if flip.id not in old or not any(flip.id in side for side in new_samples):
                 continue
@@ -81,10 +83,20 @@ class Confirmations:
                     "only the verdicts of the judge that was overruled. It stands, unconfirmed."
                 )
                 continue
+            has_one_endpoint = same_request and flip.cause not in ("judge", "rules")
+            is_fix_in_doubt = has_one_endpoint and flip.change == "fixed" and verdict == "noise"
+            if is_fix_in_doubt and is_beyond_asking(first, second, before, after):
+                self._context.notify(
+                    f"casebook cannot tell whether the fix of {excerpt(flip.id)} is real. It passed "
+                    f"{before.passed + after.passed} of {before.graded + after.graded} new samples, but both "
+                    "runs send the same request to the same place, so the earlier release could not be asked "
+                    "again. The fix stands, unconfirmed."
+                )
+                continue
             flip.confirmation = Confirmation(
                 verdict, before.passed, before.graded, after.passed, after.graded
             )
-            if same_request and flip.cause not in ("judge", "rules"):
+            if has_one_endpoint:
                 self._context.notify(
                     "Both runs send the same request for a flipped case. If something changed behind the "
                     "endpoint, the earlier state cannot be asked again: a case that broke and keeps failing "
