@@ -41,7 +41,8 @@ def why_not_portable(table: Mapping[str, Any]) -> str | None:
 def provider_for(name: str, table: Mapping[str, Any], left_out: list[str]) -> dict[str, Any]:
     if others := [key for key in table if key not in _CARRIED]:
         left_out.append(
-            f"The app {name}: its {' and '.join(others)} was left out, as promptfoo has no such key."
+            f"promptfoo has no place for these keys of the app {name}, so they were left out: "
+            f"{', '.join(others)}."
         )
     body, headers = table.get("body"), dict(table.get("headers", {}))
     if isinstance(body, str) and body.lstrip().startswith(('{"', "{ ", "{\n", "[")):

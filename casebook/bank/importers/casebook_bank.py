@@ -1,18 +1,22 @@
 """Another casebook bank: its JSON, or any spreadsheet with a question column."""
 
+import filecmp
+import os
 import shutil
 from pathlib import Path
 
 from msgspec.structs import astuple, replace
 
 from casebook.bank.bank import Bank
-from casebook.bank.headers import column_of, squeezed
+from casebook.bank.headers import VARIABLE, column_of, squeezed
 from casebook.bank.importers.records import read_records
 from casebook.bank.importers.source import PROBLEMS, Imported, ImportRequest, Preview
 from casebook.bank.loader import read_bank
+from casebook.bank.variables import with_variables
 from casebook.cases.attachment import NewAttachment
-from casebook.cases.case import Case
+from casebook.cases.case import Case, Rule
 from casebook.errors import CasebookError
+from casebook.files import inside
 from casebook.sheets.locations import (
     DELIMITED_SUFFIXES,
     READ_ONLY_SUFFIXES,
@@ -23,6 +27,7 @@ from casebook.text import excerpt
 
 _SPREADSHEETS = WORKBOOK_SUFFIXES + READ_ONLY_SUFFIXES
 _NOTHING_TO_RUN = "nothing to run"
+_OWN_FOLDERS = ("cases", "runs", "frozen", PROBLEMS)
 
 
 def recognises(preview: Preview) -> bool:
@@ -46,6 +51,9 @@ def read(request: ImportRequest) -> Imported:
     order = {case_id: position for position, case_id in enumerate(bank.places)}
     derived = {case_id for table in bank.tables for case_id in table.derived}
     cases = sorted(bank.cases + bank.drafts, key=lambda case: order[case.id])
+    # Such a cell is in its case only if the row names it, though an app may want it for every row.
+    variables = [table.headers[at].strip() for table in bank.tables for at in table.columns.get(VARIABLE, ())]
+    cases = with_variables(bank, cases, variables, bank.name)
     cases = [replace(case, id="") if case.id in derived else case for case in cases]
     imported = Imported([_moved(_with_bytes(case, bank), root, request) for case in cases])
     if bank.imported_history:
@@ -88,12 +96,12 @@ def _with_bytes(case: Case, bank: Bank) -> Case:
 
 
 def _moved(case: Case, root: Path, request: ImportRequest) -> Case:
-    """The case with its own rules alone, and with a copy of its problem if that is in another workspace."""
-    case = replace(
-        case,
-        must_include=tuple(rule for rule in case.must_include if rule.source is None),
-        must_not_include=tuple(rule for rule in case.must_not_include if rule.source is None),
-    )
+    """The case with its own rules alone, and with copies of what it needs from another workspace."""
+
+    def own(rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+        return tuple(_with_schema(rule, root, request) for rule in rules if rule.source is None)
+
+    case = replace(case, must_include=own(case.must_include), must_not_include=own(case.must_not_include))
     if not case.coding or not case.coding.problem or root == request.root.resolve():
         return case
     source = (root / case.coding.problem).resolve()
@@ -107,3 +115,20 @@ def _moved(case: Case, root: Path, request: ImportRequest) -> Case:
             shutil.copy(source, staged)
     problem = folder if source.is_dir() else f"{folder}/{source.name}"
     return replace(case, coding=replace(case.coding, problem=problem))
+
+
+def _with_schema(rule: Rule, root: Path, request: ImportRequest) -> Rule:
+    """Its schema's file is copied. Where that would do harm, the schema is written into the rule."""
+    name = rule.argument
+    if rule.kind != "json_schema" or name.startswith("{") or root == request.root.resolve():
+        return rule
+    source, target, parts = root / name, inside(request.root, name), Path(name).parts
+    # The name comes from someone else's bank, so it may not make a file that casebook or a tool acts on.
+    is_harmless = name.endswith(".json") and parts[0].lower() not in _OWN_FOLDERS
+    if target and is_harmless and not any(part.startswith(".") for part in parts):
+        if not os.path.lexists(target):
+            request.staging.schemas[name] = source
+            return rule
+        if target.is_file() and filecmp.cmp(source, target, shallow=False):
+            return rule
+    return replace(rule, text=rule.text.rstrip().removesuffix(name) + rule.schema)

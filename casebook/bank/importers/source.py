@@ -4,7 +4,7 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path, PurePosixPath
@@ -33,11 +33,12 @@ class Preview(Struct, frozen=True):
 
 
 class Staging:
-    """Problem folders in the making. They reach the workspace only when the whole import has worked."""
+    """Problem folders and schemas in the making. They reach the workspace only if the whole import works."""
 
     def __init__(self) -> None:
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._folders: dict[str, Path] = {}
+        self.schemas: dict[str, Path] = {}  # the file to copy, by the name that `json_schema:` rules give it
 
     def folder(self, relative: str) -> Path:
         """An empty folder to fill, which will become `relative`, such as `problems/mbpp/11`.
@@ -78,23 +79,30 @@ class Staging:
         return None if same else relative
 
     @contextmanager
-    def placed(self, root: Path, cases: Iterable[Case]) -> Iterator[None]:
-        """Move these cases' folders into the workspace, and take them back if the block fails.
+    def placed(self, root: Path, cases: Sequence[Case]) -> Iterator[None]:
+        """Put these cases' folders and schemas into the workspace, and take them back if the block fails.
 
-        A folder that is there already is left alone.
+        What is there already is left alone.
         """
         made: list[Path] = []
         try:
-            for relative in filter(None, map(self._folder_of, cases)):
+            named = (rule.argument for case in cases for rule in case.rules if rule.kind == "json_schema")
+            schemas = self.schemas.keys() & named if self.schemas else ()
+            for relative in (*filter(None, map(self._folder_of, cases)), *schemas):
                 target = root / relative
                 if missing := [each for each in (target, *target.parents) if not os.path.lexists(each)]:
                     made.append(missing[-1])
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.move(self._folders[relative], target)
+                    if relative in schemas:
+                        shutil.copyfile(self.schemas[relative], target)
+                    else:
+                        shutil.move(self._folders[relative], target)
             yield
         except BaseException:
-            for folder in made:
-                shutil.rmtree(folder, ignore_errors=True)
+            for path in made:
+                if path.is_file():
+                    path.unlink()
+                shutil.rmtree(path, ignore_errors=True)
             raise
 
     def discard(self) -> None:

@@ -100,7 +100,14 @@ def exporting(tmp_path):
 
 def test_an_export_to_promptfoo_carries_apps_tools_and_json_and_reads_back(tmp_path, cases_of):
     told = "\n".join(exporting(tmp_path).export("promptfoo", tmp_path / "out.yaml").left_out)
-    lost = ("app local", "its sources", "A: its tools' results", "B: rule I2", "B: bad_answer", "C: left out")
+    lost = (
+        "app local",
+        "left out: sources",
+        "A: its tools' results",
+        "B: rule I2",
+        "B: bad_answer",
+        "C: left out",
+    )
     assert [each for each in lost if each not in told] == []
     (provider,) = yaml.safe_load((tmp_path / "out.yaml").read_text())["providers"]
     assert provider["config"]["body"] == {"q": "{{question}}", "tier": "{{Price_tier}}"}
