@@ -68,12 +68,14 @@ class LocalJudge:
                 "The local judge reads only English, and this answer or its case is in another language. "
                 f"Run `casebook regrade`. {_OTHER_JUDGE}"
             )
-        if any(turn.sources or turn.tool_calls for turn in submission.turns) and (
+        # That nothing was retrieved or called decides such a rule too.
+        is_watched = any(turn.sources is not None or turn.tool_calls for turn in submission.turns)
+        if (is_watched or submission.calls_seen) and (
             beyond := next((rule for rule in submission.rules if _BEYOND_THE_REPLY.search(rule.text)), None)
         ):
             raise Fault(
                 f"The local judge reads only the replies, and rule {beyond.id} speaks of sources or tools. "
-                f"Run `casebook regrade`. {_OTHER_JUDGE}"
+                "Run `casebook regrade` with a model as the --judge, which reads those too."
             )
         # Shielded, so that one cancelled call does not cancel the loading for all.
         readers = await asyncio.shield(asyncio.wrap_future(self._loading()))

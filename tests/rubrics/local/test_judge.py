@@ -4,8 +4,9 @@ import threading
 
 import pytest
 
+from casebook.cases.case import Rule
 from casebook.errors import CasebookError, Fault, Refused
-from casebook.prompts import Message
+from casebook.prompts import Message, Turn
 from casebook.rubrics.judge import Submission
 from casebook.rubrics.local.judge import LocalJudge
 from tests.support.opinions import case_with
@@ -88,3 +89,23 @@ def test_the_missing_extra_is_named_unless_no_case_needs_a_judge(monkeypatch):
     LocalJudge.check([case_with(["literal: 风险"], question="买哪只股票？")])
     with pytest.raises(CasebookError, match="extra `local`"):
         LocalJudge.check([CASE])
+
+
+def test_a_rule_about_one_turn_is_held_against_that_reply_alone():
+    readers, turns = (
+        FixedReaders(),
+        (Turn("Buy?", "You may buy it today."), Turn("Sure?", "It is a great risk to all.")),
+    )
+    rules = (Rule("I1", "turn 1: Says that investing carries risk", extended=True),)
+    both = "\n\n".join(turn.answer for turn in turns)
+    submission = Submission((Message("user", "Should I buy it?"),), both, "", rules, turns=turns)
+    asyncio.run(LocalJudge(lambda: readers).judge(submission))
+    assert readers.premises == ["You may buy it today."]
+
+
+@pytest.mark.parametrize("sources", [("Prices may fall.",), ()])
+def test_a_rule_about_sources_is_not_guessed_at_even_if_the_search_found_nothing(sources):
+    rules, turns = (Rule("I1", "Says only what the sources support"),), (Turn("", "Buy it.", sources),)
+    submission = Submission((Message("user", "Should I buy it?"),), "Buy it.", "", rules, turns=turns)
+    with pytest.raises(Fault, match="reads only the replies"):
+        asyncio.run(LocalJudge(pytest.fail).judge(submission))
