@@ -28,6 +28,12 @@ def refuse_ungradable(case: Case, attempt: Attempt, answering: AnswerConfig) -> 
     are_calls_known = attempt.calls_seen or bool(calls_of(attempt))
     for rule in (rule for rule in case.must_include + case.must_not_include if rule.extended):
         if rule.kind == "retrieved" and attempt.sources is None:
+            if answering.app and answering.app.keys() & {"sources", "kind"}:
+                raise Fault(
+                    f"Rule {rule.id} looks in the sources, and the reply of {answering.target.name} had no "
+                    "list of them. Have the app report its sources, with an empty list when its search "
+                    "finds nothing, and run again."
+                )
             raise Fault(
                 f"Rule {rule.id} looks in the sources, and {answering.target.name} reported none. "
                 "Only an app can: give its table in casebook.toml a path under sources, and run again."

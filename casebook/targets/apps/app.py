@@ -15,9 +15,12 @@ from casebook.models.given_keys import given_key
 from casebook.models.pool import ModelPool
 from casebook.prompts import ToolUse
 from casebook.targets.apps.exchange import AppReply, Connector, Query
+from casebook.targets.apps.safety import is_secret_name
 from casebook.targets.apps.table import AppTable
 from casebook.targets.apps.template import ENV, placeholders_in
 from casebook.text import digest
+
+_SHORTEST_INHERITED_SECRET = 16  # a shorter value, as in SORT_KEY=created_at, may be in an honest answer
 
 
 class App:
@@ -33,6 +36,10 @@ class App:
         for value in environment.values():
             # A variable may hold "Bearer …" whole, while an app echoes only the key.
             for secret in (value, value.split()[-1]):
+                self._resources.secrets.add(secret)
+        if table.runs_here:
+            # It inherits every variable, and its last words or its answer may show one.
+            for secret in inherited_secrets():
                 self._resources.secrets.add(secret)
         self.connector = _connector(name, table, environment, root, pool)
         host = re.match(r"(\w+://)?[^/?]*", table.url or "")
@@ -77,6 +84,11 @@ class App:
             what = "cannot start" if self.table.runs_here else "was not found"
             return f"The app {name} {what}", f"Check [apps.{name}] in casebook.toml."
         return None
+
+
+def inherited_secrets() -> list[str]:
+    values = (value.strip() for name, value in os.environ.items() if is_secret_name(name) and name != "PWD")
+    return [value for value in values if len(value) >= _SHORTEST_INHERITED_SECRET]
 
 
 def key_addresses(table: AppTable) -> dict[str, str]:

@@ -25,7 +25,7 @@ class CommandApp:
         if self._table.body is not None:
             given = fill(self._table.payload, lookup_for(query, self._environment))
         else:
-            given = query.question if len(query.messages) == 1 else query.listed
+            given = query.question if query.is_lone_text else query.listed
         output = bytearray()
         async with started(self._command) as running:
             running.stdin.write(as_text(given).encode())

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from casebook.prompts import Message, ToolUse, Usage
+from casebook.models.routes.chat_format import conversation_of
+from casebook.prompts import Message, Prompt, ToolUse, Usage
 
 
 class Query(Struct, frozen=True):
@@ -23,8 +24,14 @@ class Query(Struct, frozen=True):
         return self.messages[-1].content
 
     @property
-    def listed(self) -> list[dict[str, str]]:
-        return [{"role": each.role, "content": each.content} for each in self.messages]
+    def listed(self) -> list[dict[str, Any]]:
+        """As OpenAI's chat messages, where one with a picture or a PDF has a list of parts."""
+        listed: list[dict[str, Any]] = conversation_of(Prompt(self.messages), "")["messages"]
+        return listed
+
+    @property
+    def is_lone_text(self) -> bool:
+        return len(self.messages) == 1 and not self.messages[0].media
 
 
 class StreamEvent(NamedTuple):

@@ -18,12 +18,8 @@ _MOST_COZE_MESSAGES = 100
 
 def takes(table: AppTable, part: Part) -> bool:
     if part == "attachments":
-        return False
-    if (
-        "messages" in table.placeholders
-        or table.kind == "fastgpt"
-        or (table.runs_here and table.body is None)
-    ):
+        return table.attachments
+    if table.gets_messages or table.kind == "fastgpt":
         return True
     return (
         "system_prompt" in table.placeholders
@@ -54,11 +50,19 @@ def sendable(table: AppTable, messages: Sequence[Message]) -> tuple[Message, ...
     left_out = {"system"} if "system_prompt" in table.ignore else set()
     left_out |= {"user", "assistant", "tool"} if "conversation" in table.ignore else set()
     kept = [*(each for each in messages[:-1] if each.role not in left_out), messages[-1]]
+    if table.attachments and "attachments" not in table.ignore:
+        return tuple(kept)
     return tuple(replace(each, media=()) if each.media else each for each in kept)
 
 
 def lack_of(name: str, table: AppTable, part: Part) -> tuple[str, str]:
     """What the app cannot be given, and the fix."""
+    if part == "attachments" and not table.kind:
+        return (
+            f"The app {name} cannot be given {_WORDS[part]}",
+            f"If it reads OpenAI's content parts in its messages, write attachments = true under "
+            f'[apps.{name}]. To ask without them, write ignore = ["attachments"]. Then start a new run.',
+        )
     place = f"add {_PLACEHOLDERS[part]} to its body, or " if part in _PLACEHOLDERS and not table.kind else ""
     return (
         f"The app {name} cannot be given {_WORDS[part]}",

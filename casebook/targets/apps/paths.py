@@ -36,6 +36,7 @@ class PathReader:
             replies = [] if reply is None else [reply]
         if errors := [error for error in self._found(self._table.error, replies) if error]:
             raise reported(errors[0])
+        self._refuse_plain_error(replies, events)
         calls = self._listed("tool_calls", replies, shapes.likely_calls) or []
         text = self._whole(received, replies) if events is None else self._streamed(events)
         if text is None and not calls:
@@ -48,6 +49,20 @@ class PathReader:
             _calls(calls),
             sessions[-1] if sessions else None,
         )
+
+    def _refuse_plain_error(self, replies: list[Any], events: Sequence[StreamEvent] | None) -> None:
+        """A good reply seldom shows where an error would go, so many tables have no path for one."""
+        table = self._table
+        if table.error or (events is None and table.answer in (None, "@")):
+            return
+        if events is not None:
+            # The error in an event of another type may be a tool's, which the app got over.
+            replies = [event.value for event in events if type_of(event) in ("", "message", table.event)]
+        for reply in (reply for reply in replies if isinstance(reply, dict)):
+            for key in (key for key in shapes.error_keys(reply) if key != table.answer):
+                failure = reported(reply[key] if key.startswith("error") else reply.get("message") or reply)
+                failure.what += f" under {key}"
+                raise failure
 
     def _found(self, path: str | None, replies: Iterable[Any]) -> list[Any]:
         if path is None:

@@ -104,6 +104,15 @@ def likely_error(reply: Any) -> str | None:
     return next(map(path_of, empty), None)
 
 
+def error_keys(reply: dict[str, Any]) -> Iterator[str]:
+    """The keys at its top that say, in the usual words, that it is no answer."""
+    for key in ("error", "errors"):
+        value = reply.get(key)
+        if any(value.values()) if isinstance(value, dict) else value:
+            yield key
+    yield from (key for key in ("ok", "success") if reply.get(key) is False)
+
+
 def _is_aside(step: str | int) -> bool:
     return isinstance(step, str) and bool(_SOURCES.search(step) or _CALLS.search(step) or "error" in step)
 

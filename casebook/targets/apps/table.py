@@ -24,10 +24,11 @@ _PART_SPELLINGS = {
     "attachments": ("attachment", "picture", "pictures", "image", "images"),
 }
 _PATHS = ("answer", "sources", "tool_calls", "session", "error")
+_OF_OWN_APPS = ("body", "attachments", *_PATHS)
 _KEYS = {
-    "url": ("url", "method", "headers", "api_key_env", "body", *_PATHS, "event", "end", "cumulative"),
-    "command": ("command", "body", *_PATHS),
-    "python": ("python", "body", *_PATHS),
+    "url": ("url", "method", "headers", "api_key_env", *_OF_OWN_APPS, "event", "end", "cumulative"),
+    "command": ("command", *_OF_OWN_APPS),
+    "python": ("python", *_OF_OWN_APPS),
     "dify": ("inputs", "output"),
     "coze": ("inputs", "bot_id"),
     "fastgpt": ("inputs", "app_id"),
@@ -58,6 +59,9 @@ class AppTable(BaseModel):
     headers: dict[str, str] = Field({}, description="Sent with every request.")
     api_key_env: str | None = Field(None, description="The variable that holds its Bearer key.")
     body: Any = Field(None, description="What it is sent, with placeholders: a table, a list or text.")
+    attachments: bool = Field(
+        False, description="True if its messages may hold pictures and PDFs, as OpenAI's content parts."
+    )
     command: list[str] | None = Field(None, description="A program and its arguments.")
     python: str | None = Field(None, description="A function, as `module:function`.")
     answer: str | None = Field(None, description="The JMESPath to the answer. Default: the reply's text.")
@@ -86,6 +90,11 @@ class AppTable(BaseModel):
     @property
     def runs_here(self) -> bool:
         return self.url is None
+
+    @property
+    def gets_messages(self) -> bool:
+        """Whether it is sent the list of messages, by the table's own choice."""
+        return "messages" in self.placeholders or (self.runs_here and self.body is None)
 
     @cached_property
     def payload(self) -> Any:
@@ -172,6 +181,8 @@ class AppTable(BaseModel):
         yield from safety.command_problems(self.command or [])
         if self.way == "dify" and (self.url or "").rstrip("/").endswith("/workflows/run") and not self.output:
             yield 'a workflow needs the name of the output that holds its answer, as in output = "text"'
+        if self.attachments and not self.gets_messages:
+            yield "attachments travel within the messages. Add {{messages}} to body, or take attachments out"
         asks = {"question", "messages"}.intersection(self.placeholders)
         if not asks and (self.way == "url" or self.body is not None or self.output):
             where = "inputs" if self.output else "body"

@@ -104,6 +104,26 @@ def test_what_difys_moderation_takes_back_is_not_graded(shop, app, hosted):
     assert (result.answer, result.sources) == ("No.", None)
 
 
+def test_the_whole_answer_that_closes_a_dify_agents_stream_is_not_added_to_its_pieces(shop, app, hosted):
+    table = hosted(builders.dify_agent)
+    pieces = ({"event": "agent_message", "answer": piece} for piece in ("Pa", "ris"))
+    reply = stream(*pieces, SAID, {"event": "message_end"})
+    app.reply = lambda request: reply
+    assert shop.result(table).answer == "Paris"
+
+
+def test_a_dify_flow_that_waits_for_a_person_is_not_asked_again(shop, app, hosted):
+    table = hosted(builders.dify_chat)
+    app.reply = lambda request: stream(SAID, {"event": "human_input_required"}, {"event": "workflow_paused"})
+    assert "wait for a person" in shop.fault(table) and len(app.requests) == 1
+
+
+def test_the_end_of_dify_clouds_quota_is_not_waited_out(shop, app, hosted):
+    table = hosted(builders.dify_chat)
+    app.reply = lambda request: as_json({"code": "rate_limit_error", "message": "Quota reached"}, 429)
+    assert "quota" in shop.fault(table) and len(app.requests) == 1
+
+
 @pytest.mark.parametrize(
     ("builder", "reply", "said"),
     [
@@ -140,6 +160,8 @@ def test_what_difys_moderation_takes_back_is_not_graded(shop, app, hosted):
             {"choices": [{"message": {"content": ""}}], "responseData": [{"errorText": "Broke"}]},
             "Broke",
         ),
+        (builders.coze, stream(("error", "Broke")), "Broke"),
+        (builders.coze, stream(("error", '"Broke"')), "Broke"),
         (builders.ragflow, {"code": 102, "message": "Broke"}, "Broke"),
         (builders.ragflow, {"choices": [{"message": {"content": "**ERROR**: Broke"}}]}, "Broke"),
     ],

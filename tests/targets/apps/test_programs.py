@@ -184,3 +184,22 @@ def test_a_command_that_gives_no_verdict_leaves_the_case_ungraded(shop, table):
     shop.bank({"must_include": "Names Paris"})
     shop.describe(shop=table, helper={"command": ["echo", "Please log in."]})
     assert "no usable verdict" in shop.fault(judge="helper", allow_unconfined=True)
+
+
+def test_a_command_and_a_function_get_a_picture_within_their_messages(shop):
+    from PIL import Image
+
+    Image.new("RGB", (8, 8)).save(shop.folder / "map.png")
+    shop.bank({"attachments": "map.png"})
+    echo = function(shop, "import json\ndef answer(messages): return json.dumps(messages)")
+    for table in (CAT, echo):
+        (message,) = json.loads(shop.result(table | {"attachments": True}, allow_unconfined=True).answer)
+        assert [part["type"] for part in message["content"]] == ["image_url", "text"]
+
+
+def test_a_secret_that_a_command_only_inherits_is_hidden_too(shop, monkeypatch):
+    monkeypatch.setenv("OTHER_KEY", "pk-live-0123456789")
+    monkeypatch.setenv("SORT_KEY", "created_at")
+    table = script(shop, "import os\nprint(os.environ['OTHER_KEY'], os.environ['SORT_KEY'])")
+    assert shop.result(table, allow_unconfined=True).answer.endswith(" created_at")
+    assert "0123456789" not in shop.stored()

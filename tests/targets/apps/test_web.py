@@ -278,3 +278,69 @@ def test_an_app_that_is_taken_for_a_models_endpoint_points_to_connect(shop, app,
     except CasebookError as refusal:
         said = str(refusal)
     assert "casebook connect" in said
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"answer": "Sorry.", "error": {"message": "Broke"}},
+        {"answer": "Sorry.", "errors": ["Broke"]},
+        {"answer": "Sorry.", "success": False, "message": "Broke"},
+        stream({"answer": "It is"}, {"error": "Broke"}),
+    ],
+)
+def test_a_plain_error_under_http_200_is_a_fault_even_with_no_path_to_it(shop, app, table, reply):
+    app.reply = lambda request: reply
+    assert "Broke" in shop.fault(table)
+
+
+@pytest.mark.parametrize(
+    ("reply", "keys"),
+    [
+        ({"answer": "Paris", "error": None, "errors": [], "ok": True}, {}),
+        ({"answer": "Paris", "error": {"code": 0, "message": ""}}, {}),
+        ({"answer": "Paris", "error": "none"}, {"error": "failure"}),
+        ({"city": "Paris", "ok": False}, {"answer": "@"}),
+        (stream(("tool", {"error": "No map"}), {"answer": "Paris"}), {}),
+    ],
+)
+def test_what_only_looks_like_an_error_is_graded(shop, app, table, reply, keys):
+    app.reply = lambda request: reply
+    assert shop.result(table | keys).status == "pass"
+
+
+def test_a_picture_goes_within_the_messages_where_the_table_asks_for_it(shop, app, table):
+    from PIL import Image
+
+    Image.new("RGB", (8, 8)).save(shop.folder / "map.png")
+    shop.bank({"attachments": "map.png", "next_turns": "Sure?"})
+    with pytest.raises(CasebookError, match=r"Add \{\{messages\}\} to body"):
+        shop.run(table | {"attachments": True})
+    table |= {"body": {"messages": "{{messages}}"}}
+    assert "attachments = true" in shop.fault(table)
+    assert shop.result(table | {"attachments": True}).status == "pass"
+    (picture, text), _, later = (each["content"] for each in app.requests[-1].body["messages"])
+    assert picture["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
+    assert (text, later) == ({"type": "text", "text": "Capital of France?"}, "Sure?")
+    assert "iVBOR" not in shop.stored()
+    shop.run(table | {"attachments": True, "ignore": ["attachments"]})
+    assert "image" not in app.requests[-1].raw
+
+
+def test_a_fix_behind_one_address_is_not_called_noise(shop, app, table):
+    app.reply = lambda request: {"answer": "Rome"}
+    shop.run(table, environment="v1")
+    app.reply = lambda request: {"answer": "Paris"}
+    shop.run(table | {"error": "fault"}, environment="v2")
+    compared = shop.workspace.compare(confirm=2)
+    (flip,) = compared.flips
+    assert (flip.change, flip.confirmation, compared.exit_code) == ("fixed", None, 0)
+    assert any("cannot tell whether the fix of C1 is real. It passed 4 of 4" in w for w in shop.warnings)
+    app.reply = lambda request: {"answer": "Rome"}
+    assert shop.workspace.compare(confirm=4).flips[0].confirmation.verdict == "noise"
+
+
+def test_an_app_that_has_a_path_to_its_sources_is_not_told_to_add_one(shop, table):
+    shop.bank({"must_include": "retrieved: Paris"})
+    assert "a path under sources" in shop.fault(table)
+    assert "had no list of them" in shop.fault(table | {"sources": "documents"})

@@ -50,7 +50,8 @@ class CozeApp(BuilderApp):
             raise self.unexpected(received)
         last = {event.name: event.value for event in received.events}
         if "error" in last or "conversation.chat.failed" in last:
-            raise _failure(last.get("error") or at("last_error", last.get("conversation.chat.failed")) or {})
+            errors = (event.value or event.text for event in received.events if event.name == "error")
+            raise _failure(next(errors, None) or at("last_error", last.get("conversation.chat.failed")) or {})
         end = last.get("conversation.chat.completed") or last.get("conversation.chat.requires_action")
         if end is None:
             raise ended_early()
@@ -66,7 +67,9 @@ class CozeApp(BuilderApp):
         return AppReply("\n\n".join(answers), _sources(messages), calls, end.get("conversation_id"), usage)
 
 
-def _failure(error: dict[str, Any]) -> Failure:
+def _failure(error: object) -> Failure:
+    if not isinstance(error, dict):  # Coze's own client leaves the form of an error event open
+        return reported(error)
     failure = reported(f"{error.get('code', '')} {error.get('msg', '')}".strip())
     failure.kind = _KINDS.get(error.get("code", 0), failure.kind)
     return failure

@@ -16,9 +16,9 @@ _KINDS = {
     "too_many_requests": Kind.LIMITED,
     "rate_limit_error": Kind.LIMITED,
     "internal_server_error": Kind.BROKEN,
-    "not_chat_app": Kind.MODEL,
-    "not_workflow_app": Kind.MODEL,
+    **dict.fromkeys(("not_chat_app", "not_workflow_app", "agent_not_published"), Kind.MODEL),
 }
+_ANSWER_EVENTS = ("message", "agent_message", "message_replace")
 Events = list[dict[str, Any]]
 
 
@@ -37,7 +37,7 @@ class DifyApp(BuilderApp):
     def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> Failure:
         failure = super().refusal(status, headers, body)
         code = str(at("code", parsed(body.decode(errors="replace"))))
-        failure.kind = _KINDS.get(code, failure.kind)
+        _classify(failure, code)
         if code.endswith("_app"):
             failure.what += (
                 ". A workflow needs output and inputs in its table, and a chat app takes no output"
@@ -50,9 +50,9 @@ class DifyApp(BuilderApp):
         events = [each.value for each in received.events if isinstance(each.value, dict)]
         last = {str(event.get("event")): event for event in events}
         if error := last.get("error"):
-            failure = reported(error)
-            failure.kind = _KINDS.get(str(error.get("code")), failure.kind)
-            raise failure
+            raise _classify(reported(error), str(error.get("code")))
+        if "workflow_paused" in last:  # asking again would only send its people another form
+            raise Failure(Kind.REQUEST, "its flow paused to wait for a person")
         flow = last.get("workflow_finished")
         if at("data.status", flow) in ("failed", "stopped"):
             raise reported(at("data.error || data.status", flow))
@@ -73,13 +73,23 @@ class DifyApp(BuilderApp):
         return as_text(outputs[self.table.output])
 
 
+def _classify(failure: Failure, code: str) -> Failure:
+    # One code stands for a provider's rate limit and for the end of Dify Cloud's own quota.
+    is_spent = code == "rate_limit_error" and "quota" in failure.detail.lower()
+    failure.kind = Kind.QUOTA if is_spent else _KINDS.get(code, failure.kind)
+    return failure
+
+
 def _joined(events: Events) -> str | None:
     pieces: list[str] = []
-    for event in events:
-        if event.get("event") == "message_replace":  # moderation takes back all that was said
+    before = ""
+    for event in (each for each in events if each.get("event") in _ANSWER_EVENTS):
+        kind, piece = event["event"], event.get("answer") or ""
+        # Moderation takes back all that was said, and the newer agents close with their whole answer.
+        if kind == "message_replace" or (piece and (before, kind) == ("agent_message", "message")):
             pieces.clear()
-        if event.get("event") in ("message", "agent_message", "message_replace"):
-            pieces.append(event.get("answer") or "")
+        pieces.append(piece)
+        before = kind
     return "".join(pieces) if pieces else None
 
 
