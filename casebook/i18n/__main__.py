@@ -1,4 +1,4 @@
-"""`python -m casebook.i18n update` extracts the messages, merges them into the catalogue and lists its gaps."""
+"""`python -m casebook.i18n update` extracts the messages, merges the catalogue and lists its gaps."""
 
 import sys
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _FIELD = re.compile(r'^(msgid|msgid_plural|msgstr)(?:\[0\])? (".*"(?:\n".*")*)', re.MULTILINE)
+_decode = json.JSONDecoder(strict=False).decode
 
 
 class Entry(NamedTuple):
@@ -33,7 +34,7 @@ def translations(language: str) -> dict[str, str]:
 
 
 def _entry(block: str) -> Entry:
-    fields = {name: json.loads(text.replace('"\n"', "")) for name, text in _FIELD.findall(block)}
+    fields = {name: _decode(text.replace('"\n"', "")) for name, text in _FIELD.findall(block)}
     translation, lines = fields.pop("msgstr", ""), block.split("\n")
     return Entry(
         tuple(fields.values()),

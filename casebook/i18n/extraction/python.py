@@ -13,37 +13,14 @@ from casebook.i18n.extraction.wordings import Wordings, is_text
 from casebook.i18n.template import Template
 
 # Their texts are looked for or run, and never shown.
-_READERS = {
-    *(
-        "compile",
-        "search",
-        "match",
-        "fullmatch",
-        "sub",
-        "findall",
-        "finditer",
-        "split",
-        "rsplit",
-        "partition",
-    ),
-    *("rpartition", "startswith", "endswith", "removeprefix", "removesuffix", "strip", "rstrip", "lstrip"),
-    *(
-        "replace",
-        "find",
-        "index",
-        "count",
-        "strftime",
-        "strptime",
-        "encode",
-        "TypeVar",
-        "Tool",
-        "cast",
-        "Meta",
-    ),
-    *("Message", "write_text", "filterwarnings", "debug", "AssertionError", "TypeError", "RuntimeError"),
-}
+_READERS = re.compile(
+    "compile|search|(full)?match|sub|find(all|iter)?|r?split|r?partition|(start|end)swith|remove(pre|suf)fix"
+    "|[lr]?strip|replace|index|count|str[fp]time|encode|write_text|filterwarnings|debug"
+    "|TypeVar|cast|Meta|Message|Tool|(Assertion|Type|Runtime)Error"
+)
 _CODE = re.compile(
-    r"[\u4e00-\u9fff]|\(\?[:i=!<P]|\\[bsdwS]|^<|\w=\"|/>|\bxmlns|^#!|^(def|import|from \w+ import) |&&|\|\||-src |\$[@1P]"
+    r"[\u4e00-\u9fff]|\(\?[:i=!<P]|\\[bsdwS]|^<|\w=\"|/>|\bxmlns|^#!|^(def|import|from \w+ import) "
+    r"|&&|\|\||-src |\$[@1P]"
     r"|^(Bearer|Basic|casebook|git|sudo|pip|docker|export|cd) [-\w {}/.=\[\]]*$"
 )
 _PROSE = re.compile(r"(?<![-\w/.])[A-Za-z']{2,}[,.:;]? |(?: |^\()[A-Za-z']{2,}(?![-\w/=])|^[A-Z][a-z]+\.$")
@@ -130,7 +107,9 @@ class PythonMessages:
             if isinstance(node, ast.keyword) and node.arg in ("metavar", "pattern", "tag"):
                 return False
             if is_direct and isinstance(node, ast.Call | ast.Compare):
-                if isinstance(node, ast.Compare) or (last_name(node) in _READERS and not _is_copy(node)):
+                if isinstance(node, ast.Compare) or (
+                    _READERS.fullmatch(last_name(node)) and not _is_copy(node)
+                ):
                     return False
                 is_direct = False
             if isinstance(node, ast.Assign | ast.AnnAssign):
