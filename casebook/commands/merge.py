@@ -16,7 +16,7 @@ from casebook.errors import CasebookError
 from casebook.history.hash_chain import Chain
 from casebook.history.ledger import TabAdded
 from casebook.history.marks import MERGED
-from casebook.history.score_tab_format import score_tabs
+from casebook.history.score_tab_format import TabSignature, score_tabs
 from casebook.history.store import History
 from casebook.history.tournaments import SCORES, read_tournaments
 from casebook.merging.result import MergeResult
@@ -28,6 +28,7 @@ from casebook.sheets.locations import is_url
 from casebook.triage.collector import collect_marks
 
 if TYPE_CHECKING:
+    from casebook.merging.merger import Merger
     from casebook.merging.other_copy import OtherCopy
 
 _TABS_AT_ONCE = 20
@@ -80,6 +81,7 @@ def merge(context: Context, source: Location | None) -> MergeResult:
         result.marks = _merged_marks(history) - marks
 
         _restore_tabs(context, result, merger.shared, _shown_in(context, copies) if synced else set())
+        _keep_added_cells(context, merger, copies)
         if synced and result.complete:
             synced.put_away()
         _show_rounds(context, result, also_lost=synced is not None)
@@ -124,7 +126,9 @@ def _read_marks(context: Context, copy: "OtherCopy") -> set[Path]:
     for source, path in copy.workbooks.items():
         try:
             workbook = context.spreadsheet(str(path))
-            problems = collect_marks(context.history, workbook, copy.source_of(source)).problems
+            problems = collect_marks(
+                context.history, workbook, copy.source_of(source), context.settings.categories
+            ).problems
         except CasebookError as error:
             problems = [f"Marks were not read: {error}"]
         for problem in problems:
@@ -133,19 +137,39 @@ def _read_marks(context: Context, copy: "OtherCopy") -> set[Path]:
     return unread
 
 
+def _keep_added_cells(context: Context, merger: "Merger", copies: Sequence["OtherCopy"]) -> None:
+    from casebook.merging.added_cells import AddedCells
+
+    added = AddedCells(context)
+    for name, path in (each for copy in copies for each in copy.workbooks.items()):
+        if tabs := added.tabs_in(path):
+            is_bank = not name or any(path == copy.bank for copy in copies)
+            if not (is_bank and is_url(context.location)):
+                merger.keep_beside(Path(context.location) if is_bank else context.root / name, path)
+            for tab in tabs:
+                context.notify(
+                    f'In the other copy, people added cells to the tab "{tab}". They are not marks, so they '
+                    "were not taken in. Copy them from that workbook before you delete it."
+                )
+
+
 def _shown_in(context: Context, copies: Sequence["OtherCopy"]) -> set[str]:
     """The runs that only a conflicted copy of the workbook shows. The ledger cannot tell, if it is theirs."""
 
     def run_ids(locations: Collection[str]) -> set[str]:
-        found = set()
-        for location in locations:
-            with suppress(CasebookError):
-                found |= {tab.run_id for _, tab in score_tabs(context.spreadsheet(location).tabs())}
-        return found
+        return {signature.run_id for signature in _signatures(context, locations)}
 
     theirs = [str(path) for copy in copies for path in copy.workbooks.values()]
     is_fresh = any(copy.intermixed for copy in copies)  # later, a missing tab was removed on purpose
     return run_ids(theirs) - run_ids(context.score_workbooks()) if is_fresh else set()
+
+
+def _signatures(context: Context, locations: Collection[str]) -> set[TabSignature]:
+    found = set()
+    for location in locations:
+        with suppress(CasebookError):
+            found |= {signature for _, signature in score_tabs(context.spreadsheet(location).tabs())}
+    return found
 
 
 def _restore_tabs(context: Context, result: MergeResult, shared: set[str], lacking: set[str]) -> None:
@@ -163,10 +187,13 @@ def _restore_tabs(context: Context, result: MergeResult, shared: set[str], lacki
         is_wanted = is_lacking or (header.id in shared and not had_tab)
         if is_wanted and not header.controls.no_tab and not summary.damage:
             by_workbook.setdefault(header.controls.scores, []).append(reporter.report(summary))
+    # A workbook that came alone has its tabs already.
+    before = _signatures(context, context.score_workbooks()) if by_workbook else set()
+    shown = {(each.run_id, each.digest) for each in before}
     for reports in by_workbook.values():
         for start in range(0, len(reports), _TABS_AT_ONCE):
             add_score_tabs(context, reporter, reports[start : start + _TABS_AT_ONCE])
-        result.tabs += [report.tab for report in reports if report.tab]
+        result.tabs += [each.tab for each in reports if each.tab and (each.id, each.digest) not in shown]
         result.complete &= not any(report.tab_pending for report in reports)
     if reporter.summaries:
         refresh_overviews(context, reporter, changed=bool(result.marks or result.runs) and not result.tabs)

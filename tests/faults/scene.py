@@ -13,7 +13,7 @@ from casebook.history.store import History
 from tests.support.banks import case_json, journal, journal_path, make_bank
 from tests.support.command import Casebook, Outcome
 from tests.support.model_server import judge_by_last_word
-from tests.support.workbooks import read_tab, tab_names
+from tests.support.workbooks import read_tab, tab_names, undated
 
 LONG = os.environ.get("CASEBOOK_FAULTS") == "long"
 SEED = int(os.environ.get("CASEBOOK_FAULTS_SEED", "1"))
@@ -85,7 +85,7 @@ class Scene:
         assert outcome.code == 0 and outcome.statuses == self.truth, outcome.output
         self.check_unharmed()
         tabs = tab_names(self.bank)
-        assert outcome.run["tab"] in tabs and len(tabs) <= 3 + 2 * runs
+        assert undated(outcome.run["tab"]) in tabs and len(tabs) <= 3 + 2 * runs
         assert {len(case["execution_history"]) for case in case_json(self.folder).values()} == {runs}
         hidden = {path.name for path in self.folder.rglob(".*")}
         assert hidden <= {".casebook", ".gitignore"}, "temporary files were left"

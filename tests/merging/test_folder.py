@@ -2,6 +2,7 @@ import json
 import shutil
 import zipfile
 
+import openpyxl
 import pytest
 
 from casebook import CasebookError
@@ -200,3 +201,30 @@ def test_a_workbook_that_came_alone_warns_and_gets_its_history_and_marks_back(ou
     assert [run.run for run in alone.merge(ours).runs] == [1]
     assert alone.report(1).passed == 3
     alone.check_settled(ours)
+
+
+def test_a_column_that_they_added_to_a_score_tab_is_named_and_their_workbook_kept(ours, theirs):
+    tab = theirs.run("IT").tab
+    book = openpyxl.load_workbook(theirs.bank)
+    book[tab].cell(book[tab].max_row, book[tab].max_column + 1, "Ticket 9")
+    book.save(theirs.bank)
+    (kept,) = ours.merge(theirs).kept
+    assert (ours.folder / kept.path).read_bytes() == theirs.bank.read_bytes()
+    (warning,) = ours.warnings
+    assert f'added cells to the tab "{tab}"' in warning
+
+
+def test_an_unread_mark_of_theirs_may_name_a_category_of_the_team(ours, theirs):
+    with (ours.folder / "casebook.toml").open("a") as settings:
+        settings.write('[categories]\n"Retrieval miss" = "Facts"\n')
+    theirs.mark_tab(1, "PE", verdict="Fail", category="Retrieval miss")
+    ours = Copy(ours.folder, ours.server)
+    assert (ours.merge(theirs).kept, ours.warnings) == ([], [])
+    assert case_json(ours.folder)["PE"]["reviews"][0]["own_category"] == "Retrieval miss"
+
+
+def test_tabs_that_came_with_the_workbook_are_not_called_restored(ours):
+    alone = ours.clone("alone")
+    shutil.rmtree(alone.folder / "runs")
+    merged = alone.merge(ours)
+    assert (len(merged.runs), merged.tabs, merged.kept) == (1, [], [])
