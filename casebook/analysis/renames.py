@@ -26,8 +26,8 @@ def versions_of(outcomes: Iterable[Outcome]) -> dict[str, Version]:
 def present_ids(cases: Sequence[Case], summaries: Sequence[RunSummary]) -> dict[str, str]:
     """The ids in history that the bank has lost, each to the id that its case has now."""
     ids = {case.id for case in cases}
-    last = versions_of(each for summary in summaries for each in summary.outcomes)
-    gone = {case_id: version[:2] for case_id, version in last.items() if case_id not in ids}
+    last = versions_of(each for summary in summaries for each in summary.outcomes if each.id not in ids)
+    gone = {case_id: version[:2] for case_id, version in last.items()}
     if not gone:
         return {}
     now: dict[str, Version] = {case.id: (case.question_hash, case.key_hash) for case in cases}

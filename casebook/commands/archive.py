@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from casebook.commands.sync import bank_if_valid, write_cases
-from casebook.commands.triage import OVERVIEW_OWED, read_workbook, refresh_overviews
+from casebook.commands.triage import read_workbook, refresh_overviews
 from casebook.commands.triage_archives import Archives
 from casebook.context import Context
 from casebook.errors import CasebookError, Unwritable
@@ -18,6 +18,7 @@ from casebook.history.ledger import TabAdded
 from casebook.history.records import RunHeader
 from casebook.history.score_tab_format import score_tabs
 from casebook.reports.compare_tab import compared_command
+from casebook.reports.publisher import OVERVIEW_OWED
 from casebook.reports.reporter import Reporter
 from casebook.sheets.locations import is_url
 from casebook.sheets.protocol import TabInfo

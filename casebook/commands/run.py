@@ -79,7 +79,7 @@ def publish(context: Context, runs: Sequence[Run], bank: Bank | None) -> Report:
             report.cancelled = True
             return report
         with despite_disk_errors(context):
-            add_score_tabs(context, reporter, report.runs)
+            add_score_tabs(context, reporter, report.runs, context.settings.keep_tabs)
             if context.settings.keep_tabs and report.runs[0].tab:
                 apply_keep_tabs(
                     context, reporter, context.scores_location(summaries[0].header.controls.scores)

@@ -15,12 +15,11 @@ from casebook.exit_codes import CommandResult
 from casebook.history.marks import Mark
 from casebook.history.summary import RunSummary
 from casebook.reports.overview import overview_signature, overview_tab
+from casebook.reports.publisher import OVERVIEW_OWED
 from casebook.reports.reporter import Reporter
 from casebook.sheets.locations import is_url
 from casebook.text import counted
 from casebook.triage.collector import Collected, collect_marks
-
-OVERVIEW_OWED = "overview.owed"
 
 
 class MarkRead(Struct):

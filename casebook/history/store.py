@@ -1,6 +1,7 @@
 """The history of one bank: its runs' journals, its marks and its ledger."""
 
 import itertools
+import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -76,6 +77,7 @@ class History:
         self.folder = root / "runs" / name
         self._notify = notify
         self._summaries: dict[int, _Cached] = {}
+        self._ledger: tuple[bytes, list[LedgerEntry]] = b"", []
         self._lock: BaseFileLock | None = None
 
     def side(self, name: str) -> "History":
@@ -99,7 +101,7 @@ class History:
         return self._lock
 
     def numbers(self) -> list[int]:
-        names = (path.parent.name for path in self.folder.glob(f"*/{FILE_NAME}"))
+        names = self._folders_with(FILE_NAME)
         return sorted(int(name) for name in names if name.isascii() and name.isdigit() and name[0] != "0")
 
     def path_of(self, number: int) -> Path:
@@ -116,13 +118,15 @@ class History:
 
     def placements(self) -> list[Placement]:
         """Of the runs that came from other copies."""
-        folders = (path.parent for path in self.folder.glob(f"*/{placement.FILE_NAME}"))
+        folders = (self.folder / name for name in self._folders_with(placement.FILE_NAME))
         found = (read_placement(folder) for folder in folders if (folder / FILE_NAME).is_file())
         return [each for each in found if each]
 
     def renumbered(self, records: Iterable[Record]) -> list[Record]:
         """Records that name a run by its id, with the number that it has here."""
         numbers = {each.id: each.number for each in self.placements()}
+        if not numbers:
+            return list(records)
         return [
             msgspec.structs.replace(record, run=number)
             if (number := numbers.get(getattr(record, "run_id", "")))
@@ -210,9 +214,17 @@ class History:
             shutil.rmtree(journal.path.parent)
 
     def ledger(self, chain: Chain | None = None) -> list[LedgerEntry]:
-        return self.renumbered(
-            read_chain(self.folder / LEDGER, _LEDGER_DECODER, chain or Chain(), MERGED_FORMAT)
-        )
+        """A command asks for it dozens of times, so it is decoded again only when its bytes have changed."""
+        path, content = self.folder / LEDGER, None
+        with suppress(OSError):
+            content = None if chain else path.read_bytes()
+        if content is not None and content == self._ledger[0]:
+            return self.renumbered(self._ledger[1])
+        chain = chain or Chain()
+        entries = list(read_chain(path, _LEDGER_DECODER, chain, MERGED_FORMAT))
+        if content is not None and chain.size == len(content):
+            self._ledger = content, entries
+        return self.renumbered(entries)
 
     def note(self, *entries: LedgerEntry) -> None:
         self._extend(LEDGER, self.ledger, entries)
@@ -280,11 +292,20 @@ class History:
             ) from None
         return lock
 
+    def _folders_with(self, file_name: str) -> list[str]:
+        """With plain strings, which are several times as fast as `glob` over a year's runs."""
+        folder = os.fspath(self.folder)
+        try:
+            names = os.listdir(folder)
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return []
+        return [name for name in names if os.path.exists(f"{folder}/{name}/{file_name}")]
+
     def _stamp(self, number: int) -> str:
-        path = self.path_of(number)
-        status, placed = path.stat(), b""
-        with suppress(FileNotFoundError):
-            placed = path.with_name(placement.FILE_NAME).read_bytes()
+        folder = f"{self.folder}/{number}"
+        status, placed = os.stat(f"{folder}/{FILE_NAME}"), b""
+        with suppress(FileNotFoundError), open(f"{folder}/{placement.FILE_NAME}", "rb") as stream:
+            placed = stream.read()
         return f"{__version__} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {digest(placed)}"
 
     def _summary(self, number: int) -> RunSummary:

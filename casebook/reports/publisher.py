@@ -9,18 +9,24 @@ from casebook.history.hash_chain import FORMAT, now
 from casebook.history.ledger import TabAdded
 from casebook.history.score_tab_format import score_tabs
 from casebook.reports.compare_tab import compare_signature, compare_tab, compared_command
-from casebook.reports.overview import overview_tab
+from casebook.reports.overview import overview_signature, overview_tab
 from casebook.reports.reporter import Reporter
 from casebook.reports.results import RunReport
 from casebook.reports.score_tab import score_tab
 from casebook.sheets.locations import is_url
 from casebook.sheets.protocol import Tab, TabInfo
 
+OVERVIEW_OWED = "overview.owed"
 _MANY_TABS, _HEAVY_BYTES = 40, 10 * 2**20
 
 
-def add_score_tabs(context: Context, reporter: Reporter, reports: Sequence[RunReport]) -> None:
-    """Add each tab that is missing, and note in `reports` where it went. They share one workbook."""
+def add_score_tabs(
+    context: Context, reporter: Reporter, reports: Sequence[RunReport], keep_tabs: int | None = None
+) -> None:
+    """Add each tab that is missing, and note in `reports` where it went. They share one workbook.
+
+    Beyond `keep_tabs` the Overview is left owed, for the caller to write once the old tabs are archived.
+    """
     controls = reporter.find(reports[0].run).header.controls
     if controls.no_tab:
         return
@@ -29,7 +35,7 @@ def add_score_tabs(context: Context, reporter: Reporter, reports: Sequence[RunRe
         location = context.scores_location(controls.scores)
         if location == context.location:
             context.require_bank()  # or a bank that was moved during the run would be made anew
-        _add_tabs(context, reporter, reports, location, stand_in=False)
+        _add_tabs(context, reporter, reports, location, stand_in=False, keep_tabs=keep_tabs)
     except (Unwritable, CasebookError) as error:
         context.notify(str(error))
         stand_in = _beside(context, location)
@@ -54,7 +60,13 @@ def place_for_lost_bank(context: Context) -> str | None:
 
 
 def _add_tabs(
-    context: Context, reporter: Reporter, reports: Sequence[RunReport], location: str, *, stand_in: bool
+    context: Context,
+    reporter: Reporter,
+    reports: Sequence[RunReport],
+    location: str,
+    *,
+    stand_in: bool,
+    keep_tabs: int | None = None,
 ) -> None:
     workbook, history = context.spreadsheet(location), context.history
     tabs = workbook.tabs()
@@ -86,7 +98,10 @@ def _add_tabs(
         )
     if missing:
         new = [tab for _, tab in missing]
-        overview = [] if stand_in else [overview_tab(reporter, workbook, tabs, new)]
+        is_crowded = keep_tabs is not None and len(present) + len(new) > keep_tabs
+        if is_owed := is_crowded and any(tab.signature == overview_signature(history.name) for tab in tabs):
+            history.scratch(OVERVIEW_OWED).touch()
+        overview = [] if stand_in or is_owed else [overview_tab(reporter, workbook, tabs, new)]
         compared = _compare_tabs(reporter, [report for report, _ in missing], tabs)
         names = workbook.publish([*overview, *new, *compared])[len(overview) :][: len(new)]
         shown |= {report.run: (name, report.digest) for (report, _), name in zip(missing, names, strict=True)}

@@ -118,6 +118,7 @@ def test_an_open_archive_costs_no_run_and_an_open_workbook_is_refused(bank, tmp_
     with pytest.raises(CasebookError, match="open"):
         bench.archive(1)
     assert tab_names(bank)[2:] == ["Run 2 m", "Run 3 m"]
+    assert "3 · m" in [row[0] for row in read_tab(bank, "Overview")]
 
 
 def test_a_heavy_workbook_draws_the_suggestion(bank, monkeypatch):
