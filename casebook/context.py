@@ -181,6 +181,7 @@ class Context:
             languages=self._language_named,
             was_metadata=lambda header: self._former_notes.holds(header),
             named=[name for app in self.settings.apps.values() for name in columns_named_in(app)],
+            categories=self.settings.categories,
         )
 
     @cached_property

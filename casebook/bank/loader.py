@@ -23,15 +23,17 @@ def read_bank(
     languages: Languages | None = None,
     was_metadata: Callable[[str | None], bool] = lambda name: False,
     named: Sequence[str] = (),
+    categories: Mapping[str, str] = {},
 ) -> Bank:
     """Read a spreadsheet, or the JSON bank at a path, in the workspace `root`.
 
     Problems in the rows are all listed in `errors`. A file that cannot be read at all, or a tab or
     column in `tabs` or `mapping` that does not exist, raises `CasebookError`.
     `was_metadata` is that of `HeaderMap`, and `named` holds the headers that the workspace's apps name.
+    `categories` are the team's own, each with its Bloom category.
     """
     with suppress(MemoryError):  # leaving the block frees what was read, so that there is room to say so
-        return _read(source, root, tabs, HeaderMap(mapping, was_metadata), languages, named)
+        return _read(source, root, tabs, HeaderMap(mapping, was_metadata), languages, named, categories)
     raise CasebookError(
         f"{source.name} is too large for the memory that is free. Split it into several banks."
     )
@@ -44,6 +46,7 @@ def _read(
     meanings: HeaderMap,
     languages: Languages | None,
     named: Sequence[str],
+    categories: Mapping[str, str],
 ) -> Bank:
     bank = Bank(source.name)
     collector = CaseCollector(bank, root, languages, named)
@@ -52,7 +55,7 @@ def _read(
 
         read_json_bank(source, collector)
     else:
-        SheetReader(source, collector, meanings).read(tabs)
+        SheetReader(source, collector, meanings, categories).read(tabs)
         for name in named:
             with suppress(CasebookError):  # it is said when that app is run
                 bank.cases = with_variables(bank, bank.cases, [name], "")

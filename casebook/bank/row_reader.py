@@ -31,7 +31,6 @@ _CODING_SETTINGS = ("language", "time_limit_ms", "memory_limit_mb", "tolerance")
 _FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!")
 
 # These cells repeat down a column.
-_parse_category = lru_cache(maxsize=256)(values.parse_failure_category)
 _parse_switch = lru_cache(maxsize=256)(values.parse_switch)
 _parse_pass_score = lru_cache(maxsize=256)(values.parse_pass_score)
 _parse_tags = lru_cache(maxsize=1024)(values.parse_tags)
@@ -93,6 +92,7 @@ class RowReader:
         tests: dict[str, list[CodeTest]],
         errors: list[str],
         tools: Mapping[str, ScriptedTool] = {},
+        categories: Mapping[str, str] = {},
     ) -> None:
         self._table = table
         self._tests = tests
@@ -103,6 +103,10 @@ class RowReader:
             partial(values.parse_date, day_first=values.day_comes_first(set(dates)))
         )
         self._parse_tools = lru_cache(maxsize=256)(partial(parse_tools, known=tools))
+        own = {name.casefold(): bloom for name, bloom in categories.items()}
+        self._parse_category = lru_cache(maxsize=256)(
+            lambda text: values.parse_failure_category(own.get(text.strip().casefold(), text))
+        )
         self._clashes: set[str] = set()
         self._row = 0
         self._cells: dict[str, str] = {}
@@ -139,7 +143,7 @@ class RowReader:
             must_not_include=must_not_include,
             pass_score=100 if pass_score is None else pass_score,
             coding=coding,
-            failure_category=self._parse("failure_category", _parse_category),
+            failure_category=self._parse("failure_category", self._parse_category),
             domain=domain or None,
             tags=self._tags(more_labels),
             difficulty=self._parse("difficulty", values.trimmed),

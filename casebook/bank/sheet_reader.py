@@ -1,6 +1,6 @@
 """The cases of a spreadsheet: which tabs hold them, and their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from casebook.bank import header_rows, headers, layout, side_tabs, unread_tabs
 from casebook.bank.attachment_cells import picture_warnings, struck_warnings
@@ -23,7 +23,14 @@ from casebook.text import excerpt
 
 
 class SheetReader:
-    def __init__(self, source: Spreadsheet, collector: CaseCollector, meanings: HeaderMap) -> None:
+    def __init__(
+        self,
+        source: Spreadsheet,
+        collector: CaseCollector,
+        meanings: HeaderMap,
+        categories: Mapping[str, str],
+    ) -> None:
+        self._categories = categories
         self._source = source
         self._collector = collector
         self._bank = collector.bank
@@ -187,7 +194,7 @@ class SheetReader:
 
     def _entries(self, table: CaseTable) -> list[Entry]:
         errors = self._bank.errors
-        reader = RowReader(table, self._tests, errors, self._tools)
+        reader = RowReader(table, self._tests, errors, self._tools, self._categories)
         header_cells = table.headers
         templates = Templates(table, self._bank)
         typed, entries = layout.is_delimited(table), []

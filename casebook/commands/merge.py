@@ -187,10 +187,10 @@ def _restore_tabs(context: Context, result: MergeResult, shared: set[str], lacki
         is_wanted = is_lacking or (header.id in shared and not had_tab)
         if is_wanted and not header.controls.no_tab and not summary.damage:
             by_workbook.setdefault(header.controls.scores, []).append(reporter.report(summary))
-    # A workbook that came alone has its tabs already.
-    before = _signatures(context, context.score_workbooks()) if by_workbook else set()
-    shown = {(each.run_id, each.digest) for each in before}
-    for reports in by_workbook.values():
+    for scores, reports in by_workbook.items():
+        shown = set()  # a workbook that came alone has its tabs already
+        with suppress(CasebookError):
+            shown = {(e.run_id, e.digest) for e in _signatures(context, [context.scores_location(scores)])}
         for start in range(0, len(reports), _TABS_AT_ONCE):
             add_score_tabs(context, reporter, reports[start : start + _TABS_AT_ONCE])
         result.tabs += [each.tab for each in reports if each.tab and (each.id, each.digest) not in shown]

@@ -25,10 +25,16 @@ def open_destination(context: Context, tab: str | None, mapping: Mapping[str, st
         return destination_for(context, None, tab)
     named, mapping = context.layout(check_options({"tab": tab, "map": mapping}))
     source, tab = context.source(), next(iter(named), None)
-    bank = read_bank(source, root=context.root, mapping=mapping)
+    bank = read_bank(source, root=context.root, mapping=mapping, categories=context.settings.categories)
     tabs = [table.grid.name for table in bank.tables]
     if tab and tab not in tabs and not context.is_json:  # a hidden tab is read only by name
-        bank = read_bank(source, root=context.root, tabs=[*tabs, tab], mapping=mapping)
+        bank = read_bank(
+            source,
+            root=context.root,
+            tabs=[*tabs, tab],
+            mapping=mapping,
+            categories=context.settings.categories,
+        )
     return destination_for(context, bank, tab)
 
 

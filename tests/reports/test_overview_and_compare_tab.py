@@ -3,9 +3,11 @@
 import shutil
 
 import openpyxl
+import pytest
 
 from casebook import Workspace
 from tests.support.banks import make_bank, mark, score_table
+from tests.support.command import REPOSITORY
 from tests.support.workbooks import read_tab, tab_names
 
 HEADERS = ["id", "question", "must_include", "metadata: a", "metadata: b"]
@@ -48,3 +50,21 @@ def test_a_workbook_alone_in_a_new_folder_keeps_its_runs_and_their_numbers(tmp_p
     assert rates == [["1 · a", 0], ["2 · b", 0.5], ["3 · a", 0.5], ["4 · a", 0.5]]
     assert ["Peru?", "PE", "Fail", "Fail", "Pass", "Fail"] in [row[:6] for row in rows]
     assert tab_names(mailed) == ["Cases", "Overview", "Run 3 a", "Run 4 a"]
+
+
+def test_the_overview_of_the_first_release_keeps_its_runs_in_a_new_folder(tmp_path):
+    bank = shutil.copy(REPOSITORY / "tests/samples/format-1/bank.xlsx", tmp_path)
+    before = [row[:6] for row in read_tab(bank, "Overview") if str(row[0])[0].isdigit()]
+    book = openpyxl.load_workbook(bank)
+    book.remove(book["Cases"])
+    cases = book.create_sheet("Cases", 0)
+    for row in (HEADERS, *ROWS):
+        cases.append(row)
+    book.save(bank)
+    for _ in range(2):  # the second reads what the first wrote
+        Workspace(bank).run(answers_column="a", prompt_version="v1")
+    rows = read_tab(bank, "Overview")
+    *kept, _, newest = [row[:6] for row in rows if str(row[0])[0].isdigit()]
+    assert len(before) == 5 and newest[0].startswith("7 · a")
+    assert kept == [[label, pytest.approx(rate), *rest] for label, rate, *rest in before]
+    assert ["PE", "Fail", "Fail", "Pass", "Pass", "Fail", "Ungraded", "Pass"] in [row[1:9] for row in rows]
