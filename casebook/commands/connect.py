@@ -131,6 +131,11 @@ async def _try(context: Context, result: ConnectResult, draft: "Draft") -> None:
                 "Check the request and its key, or add --no-send to write the table untried."
             ) from None
         result.answer = clean(reply.text)
+        if received.events is not None and not app.table.kind and "end" not in draft.table:
+            draft.notes.append(
+                "casebook saw no event that closes this stream, so one that breaks off would be graded as a "
+                "whole answer. If the app sends such an event, write its type or its text under end."
+            )
         if not app.table.kind and (
             absent := [key for key in ("sources", "tool_calls") if key not in draft.table]
         ):

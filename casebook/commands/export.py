@@ -74,11 +74,11 @@ def export(
 
     left_out = [f"The Prompts tab was left out: {', '.join(bank.prompts)}."] if bank.prompts else []
     if format == "inspect":
-        left_out += write_inspect(cases, path)
+        written, lost = write_inspect(cases, path)
     else:
         cases, apps = _with_apps(context, bank, cases, left_out)
-        left_out += write_promptfoo(cases, path, apps)
-    return ExportResult(format, str(path), len(cases), left_out)
+        written, lost = write_promptfoo(cases, path, apps)
+    return ExportResult(format, str(path), written, left_out + lost)
 
 
 def _with_apps(

@@ -46,15 +46,16 @@ UNFIT = [
     ],
 )
 def test_cases_come_back_as_they_left(tmp_path, cases_of, writer, name):
-    left_out = writer(CASES + UNFIT, tmp_path / name)
+    written, left_out = writer(CASES + UNFIT, tmp_path / name)
+    assert written == len(CASES)
     assert [line.partition(":")[0] for line in left_out if "left out" in line] == ["code", "off", "draft"]
     Workspace(tmp_path / "bank.csv").import_cases(tmp_path / name)
     assert list(cases_of("bank.csv").values()) == CASES
 
 
 def test_csv_says_what_it_cannot_hold(tmp_path, cases_of):
-    assert any("weights" in line for line in write_promptfoo(CASES, tmp_path / "p.csv"))
-    assert any("messages" in line for line in write_inspect(CASES, tmp_path / "i.csv"))
+    assert any("weights" in line for line in write_promptfoo(CASES, tmp_path / "p.csv")[1])
+    assert any("messages" in line for line in write_inspect(CASES, tmp_path / "i.csv")[1])
     Workspace(tmp_path / "bank.csv").import_cases(tmp_path / "p.csv")
     assert [case.question_hash for case in cases_of("bank.csv").values()] == [
         case.question_hash for case in CASES
@@ -71,7 +72,8 @@ def test_promptfoo_is_given_no_template_to_run_and_no_file_to_load(tmp_path):
 
 def test_a_case_whose_rules_are_all_lost_is_not_exported_to_pass_unjudged(tmp_path):
     case = Case("han", "Q", must_include=(Rule("I1", r"regex: \p{Han}"),))
-    assert len(write_promptfoo([case], tmp_path / "p.yaml")) == 2
+    written, left_out = write_promptfoo([case], tmp_path / "p.yaml")
+    assert (written, len(left_out)) == (0, 2)
     assert yaml.safe_load((tmp_path / "p.yaml").read_text())["tests"] == []
 
 

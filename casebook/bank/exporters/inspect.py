@@ -25,8 +25,8 @@ class Key(msgspec.Struct, omit_defaults=True):
     pass_score: float = 100
 
 
-def write_inspect(cases: Iterable[Case], path: Path) -> list[str]:
-    """Write JSON Lines, or a JSON list or CSV if the name ends so. Return what could not be carried over."""
+def write_inspect(cases: Iterable[Case], path: Path) -> tuple[int, list[str]]:
+    """Write JSON Lines, or a JSON list or CSV if the name ends so. Return how many, and what was left out."""
     left_out: list[str] = []
     samples = [sample for case in portable(cases, left_out) if (sample := _sample(case, left_out))]
     if path.suffix.lower() == ".csv":
@@ -35,7 +35,7 @@ def write_inspect(cases: Iterable[Case], path: Path) -> list[str]:
         save(path, json.dumps(samples, ensure_ascii=False, indent=2) + "\n")
     else:
         save(path, "".join(json.dumps(sample, ensure_ascii=False) + "\n" for sample in samples))
-    return left_out
+    return len(samples), left_out
 
 
 def _sample(case: Case, left_out: list[str]) -> dict[str, Any] | None:

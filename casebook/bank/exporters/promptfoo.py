@@ -38,8 +38,8 @@ _HEADING = "# Add a model under `providers` if you need one, then run `promptfoo
 
 def write_promptfoo(
     cases: Iterable[Case], path: Path, apps: Mapping[str, Mapping[str, Any]] = {}
-) -> list[str]:
-    """Write YAML, or CSV or JSON if the name ends so. Return what could not be carried over."""
+) -> tuple[int, list[str]]:
+    """Write YAML, or CSV or JSON if the name ends so. Return how many tests, and what was left out."""
     import yaml
 
     left_out: list[str] = []
@@ -56,7 +56,7 @@ def write_promptfoo(
         save(path, json.dumps(config, ensure_ascii=False, indent=2) + "\n")
     else:
         save(path, _HEADING + yaml.safe_dump(config, allow_unicode=True, sort_keys=False, width=2**16))
-    return left_out
+    return len(tests), left_out
 
 
 def _test(case: Case, named: Sequence[str], left_out: list[str]) -> dict[str, Any] | None:

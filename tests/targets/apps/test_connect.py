@@ -129,6 +129,13 @@ def test_one_reply_gives_the_paths(shop, app, sent, keys):
     assert result.answer == shop.result().answer == "It is Paris."
 
 
+@pytest.mark.parametrize("closing", [(), ("[DONE]",)])
+def test_a_stream_that_nothing_closes_draws_a_warning(shop, app, closing):
+    app.reply = lambda request: stream({"text": "It is "}, {"text": "Paris."}, *closing)
+    shop.workspace.connect("shop", f"""curl {app.url} -d '{{"query": "Hi"}}'""", send=True)
+    assert any("breaks off" in warning for warning in shop.warnings) == (not closing)
+
+
 @pytest.mark.parametrize(
     ("builder", "path", "body"),
     [
