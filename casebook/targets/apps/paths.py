@@ -60,9 +60,7 @@ class PathReader:
             replies = [event.value for event in events if type_of(event) in ("", "message", table.event)]
         for reply in (reply for reply in replies if isinstance(reply, dict)):
             for key in (key for key in shapes.error_keys(reply) if key != table.answer):
-                failure = reported(reply[key] if key.startswith("error") else reply.get("message") or reply)
-                failure.what += f" under {key}"
-                raise failure
+                raise reported(reply[key] if key.startswith("error") else reply)
 
     def _found(self, path: str | None, replies: Iterable[Any]) -> list[Any]:
         if path is None:
