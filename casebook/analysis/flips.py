@@ -1,4 +1,4 @@
-"""What flipped between two runs, and what differed between them."""
+"""What flipped between two runs, and what differed. The dashboard's comparison.js has the same rules."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
@@ -90,11 +90,7 @@ def known_flaky(summaries: Iterable[RunSummary], among: Collection[str] | None =
     latest: dict[str, tuple[str, ...]] = {}
     flaky = set()
     for summary in summaries:
-        header = summary.header
-        # Handed-in answers differ from run to run for reasons that casebook cannot see.
-        settings = digest(
-            header.id if header.answering.supplied else header.answering, header.grading.identity
-        )
+        settings = trial_settings(summary.header)
         for each in summary.outcomes:
             if (among is None or each.id in among) and each.graded_status in ("pass", "fail"):
                 version = latest[each.id] = (each.id, each.question_hash, each.key_hash)
@@ -102,6 +98,11 @@ def known_flaky(summaries: Iterable[RunSummary], among: Collection[str] | None =
                 if each.status in ("pass", "fail") and seen.setdefault(trial, each.status) != each.status:
                     flaky.add(version)
     return {case_id for case_id, version in latest.items() if version in flaky}
+
+
+def trial_settings(header: RunHeader) -> str:
+    """Handed-in answers differ from run to run for reasons that casebook cannot see."""
+    return digest(header.id if header.answering.supplied else header.answering, header.grading.identity)
 
 
 def likely_cause(
@@ -182,7 +183,7 @@ def _changed(first: RunHeader, second: RunHeader, pairs: list[tuple[Outcome, Out
         "system_prompt": same_version and text_changed,
         "environment": old.environment != new.environment,
         "judge": judged and first.grading.identity != second.grading.identity,
-        "sampling": _sampling(old) != _sampling(new),
+        "sampling": sampling_of(old) != sampling_of(new),
         "rules": _share_answers(first, second) and any(a.key_hash != b.key_hash for a, b in pairs),
     }
     terms = {name for before, after in pairs for name in _other_terms(before, after)}
@@ -200,7 +201,7 @@ def _other_terms(before: Outcome, after: Outcome) -> list[Cause]:
     return found
 
 
-def _sampling(answering: AnswerConfig) -> tuple[object, ...]:
+def sampling_of(answering: AnswerConfig) -> tuple[object, ...]:
     """With the tries and the budget that a repair loop or an agent was given."""
     tries = answering.attempts if answering.mode == "repair" else None
     return answering.sampling, answering.parameters, tries, answering.budget
