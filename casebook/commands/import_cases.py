@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -14,9 +13,7 @@ from casebook.commands.new_rows import open_destination
 from casebook.context import Context, Location, user_path
 from casebook.errors import CasebookError
 from casebook.options import SCENARIOS, check_options
-
-if TYPE_CHECKING:
-    pass
+from casebook.text import excerpt
 
 
 def import_cases(
@@ -70,5 +67,11 @@ def import_cases(
             added = destination.write(plan, dry_run=dry_run)
     finally:
         request.staging.discard()
+    if pictured := [case.id for case in plan.cases if case.coding and case.attachments]:
+        context.notify(
+            f"The figures of these problems are attached to their rows: {excerpt(', '.join(pictured))}. "
+            "They need a model that takes pictures, and rule out agent mode. "
+            "To do without, clear the attachments cell."
+        )
     apps, lost = add_apps(context, imported.apps, dry_run) if imported.apps else ([], [])
     return replace(added, format=name, apps=apps, left_out=imported.left_out + added.left_out + lost)

@@ -18,6 +18,7 @@ from casebook.merging.marks import take_marks
 from casebook.merging.other_copy import CONFIRMATIONS, OtherCopy
 from casebook.merging.result import DifferingRow, KeptWorkbook, MergedRun, MergeResult
 from casebook.merging.runs import Match, match_runs, take_confirmations, take_ledger, take_runs
+from casebook.merging.time_limits import take_time_limits
 from casebook.merging.tournaments import take_tournaments
 from casebook.sheets.locations import is_url
 
@@ -45,6 +46,7 @@ class Merger:
         """What is referred to comes before what refers to it, so history is whole after any step."""
         history, result = self._history, self.result
         result.attachments += take_attachments(history.root, copy.history.root, self._context.notify)
+        take_time_limits(history.root, copy.history.root, self._context.notify)
         places, added = take_versions(history, copy)
         result.frozen += added
 

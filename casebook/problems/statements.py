@@ -37,6 +37,7 @@ def expand(problem: Problem, text: str, attached: Sequence[str] = ()) -> Stateme
         return Statement(text, frozenset(), (), (), ())
     samples: set[str] = set()
     figures: dict[str, None] = {}
+    illustrations: dict[str, None] = {}  # often only a photograph, so they give way where room is short
     unattached: dict[str, None] = {}
     missing: list[str] = []
 
@@ -72,15 +73,14 @@ def expand(problem: Problem, text: str, attached: Sequence[str] = ()) -> Stateme
         label = posixpath.basename(file or name)[:80]
         if file and (sha256 := hashlib.sha256(contents.read(file)).hexdigest()) in attached:
             return f"[Figure: attachment {attached.index(sha256) + 1}]"
-        if found["illustration"]:  # a photograph beside the text, which no solution needs
-            return f"[Illustration {label}: not shown]"
         unattached[file or name] = None
         if file and file.lower().endswith(SENDABLE):
-            figures[file] = None
-        return f"[Figure {label}: not shown]"
+            (illustrations if found["illustration"] else figures)[file] = None
+        return f"[{'Illustration' if found['illustration'] else 'Figure'} {label}: not shown]"
 
     text = _FIGURE.sub(figure, _SAMPLE.sub(sample, _SAMPLE_PLACE.sub("", _INPUT.sub(included, text))))
-    return Statement(text, frozenset(samples), tuple(figures), tuple(unattached), tuple(missing))
+    sendable = tuple(figures | illustrations)
+    return Statement(text, frozenset(samples), sendable, tuple(unattached), tuple(missing))
 
 
 def without_comments(tex: str) -> str:

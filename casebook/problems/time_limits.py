@@ -28,6 +28,13 @@ def limit_file(root: Path, problem_hash: str) -> Path | None:
     return min((root / FOLDER).glob(f"*.{problem_hash}.json"), default=None)
 
 
+def stored_limits(root: Path) -> dict[str, Path]:
+    """The file that counts for each problem, by the problem's hash."""
+    names = (re.fullmatch(r".*\.([0-9a-f]{16})\.json", path.name) for path in (root / FOLDER).glob("*.json"))
+    hashes = sorted({name[1] for name in names if name})
+    return {key: path for key in hashes if (path := limit_file(root, key))}
+
+
 def stored_limit_ms(root: Path, problem_hash: str) -> int | None:
     if (path := limit_file(root, problem_hash)) is None:
         return None

@@ -51,6 +51,20 @@ def test_samples_are_put_in_and_figures_attached_or_named(tmp_path, write):
     assert not any(part in text for part in ("\\", "HIDDEN", "40000"))
 
 
+def test_an_illustration_is_attached_after_the_figures(tmp_path):
+    picture, notices = io.BytesIO(), []
+    Image.new("RGB", (40, 40), "blue").save(picture, "JPEG")
+    package = write_files(tmp_path / "add", files() | {"problem_statement/sunset.jpg": picture.getvalue()})
+    workspace = Workspace(tmp_path / "bank.xlsx", on_warning=notices.append)
+    workspace.import_cases(package)
+    assert any("a model that takes pictures" in notice for notice in notices)
+    parts = prompt_of(workspace, tmp_path)
+    kinds = [part["image_url"]["url"].partition(";")[0] for part in parts if part["type"] == "image_url"]
+    assert kinds == ["data:image/png", "data:image/jpeg"]
+    (text,) = (part["text"] for part in parts if part["type"] == "text")
+    assert text.index("[Figure: attachment 2]") < text.index("Once upon")
+
+
 def test_check_names_the_figures_that_a_row_does_not_attach(tmp_path):
     write_files(tmp_path / "add", files())
     workspace = Workspace(make_bank(tmp_path, [["a", "add"]], ["id", "problem"]))

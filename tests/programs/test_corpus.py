@@ -5,12 +5,15 @@ import pytest
 from casebook.cases.case import Case, Coding, Terms
 from casebook.package_data import shipped
 from casebook.problems.description import describe
+from casebook.problems.languages import BASIC
 from casebook.problems.loader import load_problem
 from casebook.programs.terms import with_terms
 from casebook.programs.tester import Tester
 from tests.support.problems import cell_case, problem_case
 
 CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*_*.*"))
+# For a language that the image adds on demand, these show that it is there and that its memory is counted.
+IN_DOCKER = [path for path in CORPUS if path.parent.name in BASIC or path.name.startswith(("AC", "MLE"))]
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +21,25 @@ def tester(sandbox, tmp_path_factory):
     return Tester(tmp_path_factory.mktemp("workspace"), sandbox)
 
 
-@pytest.mark.parametrize("path", CORPUS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def name_of(path):
+    return f"{path.parent.name}/{path.name}"
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("path", CORPUS, ids=name_of)
+@pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
 def test_each_program_gets_its_known_verdict(sandbox, tester, path):
+    check_verdict(sandbox, tester, path)
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("path", IN_DOCKER, ids=name_of)
+@pytest.mark.parametrize("sandbox", ["docker"], indirect=True)
+def test_docker_gives_the_same_verdicts(sandbox, tester, path):
+    check_verdict(sandbox, tester, path)
+
+
+def check_verdict(sandbox, tester, path):
     verdict = path.name.partition("_")[0]
     case = cell_case(
         ("2000000000\n2000000001", "4000000001"),
