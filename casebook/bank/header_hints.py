@@ -205,14 +205,15 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ),
     (
         "message",
-        r"message|instructions?|request|task|goal|user|ask|test case|problem statement|指令|任务|提示词",
+        r"message|instructions?|request|task|goal|user|ask|test case|problem statement|指令|任务|提示词"
+        r"|测试(?:用例|内容)",
     ),
     (
         "text",
         r"(?:input |source |original )?(?:text|article|document|doc|paragraph|story|content|table|code"
         r"|snippet"
         r"|schema|email|transcript|premise|sentence|vignette|situation|case)s?|原文|文本|文章|文档|段落"
-        r"|正文|案例|情境",
+        r"|正文|案例|情境|(?:user )?(?:persona|profile)|pre ?conditions?|前[置提]条件|用户画像",
     ),
     ("about a question", r"questions? \w+|\w+ (?:question|query|prompt)"),
     ("expectation", rf"{_RIGHT} .*|{_ZH_RIGHT}.*"),

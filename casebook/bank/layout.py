@@ -103,6 +103,8 @@ def warn_of_unread_columns(table: CaseTable, bank: Bank) -> None:
             bank.unread.setdefault(squeezed(table.headers[index]), []).append(warning)
     # In a CSV file, a cell beyond the last header is an error of its row.
     width = len(table.headers) if is_delimited(table) else max(map(len, table.grid.rows[table.header_row :]))
+    if any(any(cells[width:]) for cells in table.grid.rows[table.header_row + 1 :]):
+        return  # and the same comma may be what filled a column with no header
     for index in range(width):
         if not trimmed(table.text(table.header_row, index)) and index not in table.mapped:
             text = next((cell for cell in table.below(index) if not cell.strip().isdigit()), None)

@@ -22,6 +22,7 @@ _HEADER = re.compile(rf"(?:{_WORD})?([a-z])(?:{_WORD}|项)?|{_WORD}(\d{{1,2}}|[�
 _LABEL = re.compile(
     r"(?:(?<![A-Za-z0-9])[(（]?([A-ZＡ-Ｚ])[.．、:：)）]|(?:^|(?<=\s))[(（]?([a-z])[.)）])\s*"
 )
+_BEFORE_MARK = re.compile(rf"{_WORD}[ _]?(?=(?:[a-z]|[0-9]{{1,2}})$)", re.I)
 _AGREEING = 0.8
 
 
@@ -85,7 +86,7 @@ def format_options(options: Sequence[str]) -> str:
 def key_style(rows: Sequence[tuple[str, Sequence[str]]], first_mark: str | None) -> KeyStyle | None:
     """How a column's keys name their rows' options, or None if they do not, or could count from 0 or 1."""
     rows = [(key, options) for key, options in rows if key and len(options) > 1]
-    letters = sum(bool(named_by_letter(key, options)) for key, options in rows)
+    letters = sum(bool(named_by_letter(_bare(key), options)) for key, options in rows)
     if rows and letters == len(rows):
         return "letters"
     texts = sum(bool(named_by_text(key, options)) for key, options in rows)
@@ -102,8 +103,14 @@ def key_style(rows: Sequence[tuple[str, Sequence[str]]], first_mark: str | None)
     return None if not rows or named < _AGREEING * len(rows) else "texts" if texts > letters else "letters"
 
 
+def _bare(key: str) -> str:
+    """A key may repeat its option's header, as in `option_b` and `Option 2`."""
+    word = _BEFORE_MARK.match(key)
+    return key[word.end() :].upper() if word else key
+
+
 def _numbers(key: str) -> list[int]:
-    parts = re.split(r"[\s,，;、]+", key.strip("[] "))
+    parts = re.split(r"[\s,，;、]+", _bare(key).strip("[] "))
     return [int(part) for part in parts] if all(re.fullmatch("[0-9]{1,2}", part) for part in parts) else []
 
 
@@ -114,6 +121,8 @@ def plain_key(key: str, options: Sequence[str], style: KeyStyle | None) -> str:
     elif style in ("from 0", "from 1"):
         indexes = sorted({number - (style == "from 1") for number in _numbers(key)})
         letters = "".join(LETTERS[at] for at in indexes if 0 <= at < len(options))
+    elif style == "letters":
+        letters = named_by_letter(_bare(key), options)
     else:
         return key
     return letters if letters and letters != right_letters(key, options) else key

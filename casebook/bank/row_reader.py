@@ -183,7 +183,9 @@ class RowReader:
                     cells[column] = text or str(fault)
             elif text and (text[0].isalnum() or values.trimmed(text)):
                 if column not in cells:
-                    cells[column], sources[column] = cell_text(text), index
+                    usual = text.isascii() and "\r" not in text and "_" not in text  # spares a call a cell
+                    cells[column] = text if usual else cell_text(text)
+                    sources[column] = index
                 elif column not in REPEATABLE_COLUMNS and cell_text(text).strip() != self._text(column):
                     self._report_clash(column, index)
 

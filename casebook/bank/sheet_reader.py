@@ -38,6 +38,7 @@ class SheetReader:
         self._tests: dict[str, list[CodeTest]] = {}
         self._test_places: dict[str, str] = {}
         self._tools: dict[str, ScriptedTool] = {}
+        self._unread_at: dict[tuple[str, ...], int] = {}  # by headers, where a tab's problem is in its list
 
     def read(self, wanted: Sequence[str]) -> None:
         bank = self._bank
@@ -182,8 +183,15 @@ class SheetReader:
                 grid, header_rows.unknown_header_row(grid) if keyed is None else keyed, {}, place
             )
             bank.unread_tables.append(table)
-            problem = unread_tabs.no_question(table, bank.name, self._meanings, keyed=keyed is not None)
-            (bank.errors if needed else bank.warnings).append(problem)
+            problems = bank.errors if needed else bank.warnings
+            # One flag mends every tab with these headers.
+            first = self._unread_at.setdefault(tuple(table.headers), len(problems))
+            if first < len(problems) and table.header_row != header_rows.NO_HEADERS:
+                problems[first] += f' The same goes for the tab "{grid.name}".'
+            else:
+                problems.append(
+                    unread_tabs.no_question(table, bank.name, self._meanings, keyed=keyed is not None)
+                )
 
     def _names_problems(self, table: CaseTable) -> bool:
         """Tells a tab of coding problems from someone's own list with a column headed Problem."""

@@ -35,6 +35,8 @@ def near_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
         holders = earlier[figures]
         sharing: list[int] = []
         for word in rare:
+            if uses[word] == 1:
+                continue
             latest = holders.get(word, ())
             sharing += latest
             holders[word] = (index, *latest[: _CANDIDATES - 1])

@@ -279,3 +279,18 @@ def test_a_prompt_that_names_a_column_of_only_some_tabs_draws_a_warning(tmp_path
     bank = read_tabs(tmp_path, tabs)
     [warning] = bank.warnings
     assert "{{Tier}}" in warning and '"Quiz"' in warning and "Support" not in warning
+
+
+@pytest.mark.parametrize("headers", ["option_a option_b option_c", "option1 option2 option3"])
+def test_a_key_may_repeat_its_options_header(tmp_path, headers):
+    headers = headers.split()
+    bank = read_csv(tmp_path, ["question", *headers, "correct"], ["Even?", "one", "two", "five", headers[1]])
+    [case] = bank.cases
+    assert (case.options, case.expected, bank.warnings) == (("one", "two", "five"), "B", [])
+
+
+def test_tabs_with_the_same_unknown_headers_share_one_error_and_its_flag(tmp_path):
+    tabs = {name: [["Item", "answer"], [f"Name the {name} ferry.", "Ada"]] for name in ("north", "south")}
+    [error] = read_tabs(tmp_path, tabs).errors
+    assert "north" in error and "south" in error
+    assert len(read_tabs(tmp_path, tabs, mapping=dict(advised(error))).cases) == 2

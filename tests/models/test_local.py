@@ -5,7 +5,7 @@ import pytest
 
 from casebook.errors import Fault, Refused
 from casebook.models.model import ModelSpec
-from casebook.prompts import Message, Prompt, Reply, Sampling, Tool
+from casebook.prompts import Media, Message, Prompt, Reply, Sampling, Tool
 from tests.models.calls import ask, ask_many, in_pool, outcome, question
 
 
@@ -59,6 +59,13 @@ def test_a_long_prompt_does_not_harm_its_neighbours(spec):
     assert (short.usage.output_tokens, long.usage.output_tokens) == (9, 5)
     assert type(too_long) is Fault
     assert "700 tokens" in str(too_long)
+
+
+def test_a_picture_is_a_fault_for_a_model_that_reads_only_text(spec):
+    media = (Media("attachment-1.png", "image/png", b"", "0" * 64),)
+    prompt = Prompt((Message("user", "abc", media=media),))
+    fault = in_pool(lambda pool: outcome(pool.open(spec), prompt))
+    assert type(fault) is Fault and "reads only text" in str(fault)
 
 
 def test_a_system_prompt_survives_a_template_with_no_system_role(spec):
