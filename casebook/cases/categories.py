@@ -8,7 +8,7 @@ from casebook.cases.case import Category
 CHINESE_NAMES: dict[Category, str] = {
     "Facts": "事实",
     "Relations": "关系",
-    "Procedures": "程序",
+    "Procedures": "步骤",
     "Meta": "元认知",
 }
 

@@ -14,6 +14,7 @@ _WORD = re.compile(r"[A-Za-z]+")
 _SENTENCE_END = re.compile(r"(?<=[.?!]) +(?=\S)")
 _BREAK = re.compile(r"[.?!:;] |\n")
 _PLAIN_WORDS = re.compile(r"(?:^| )[a-z]+ [a-z]+(?: |$)")
+_HAN = re.compile("[\u4e00-\u9fff]")
 _CLOSING = {'"': '"', "“": "”"}
 _SEPARATORS = {"; ": "；", ", ": "，"}
 # These bound the work on any text, which is then linear in its length.
@@ -89,9 +90,7 @@ class _Search:
         yield self._listed(text, depth)
         yield from (self._filled(*fit, depth, strict=False) for fit in fitting)
         yield self._reshaped(text, depth)
-        if "\n" in text:
-            lines = "\n".join(self.known(line, depth) or line for line in text.split("\n"))
-            yield lines if lines != text else None
+        yield self._lines(text, depth)
 
     def _filled(self, pattern: _Pattern, values: Sequence[str], depth: int, *, strict: bool) -> str | None:
         """Strictly, no value may run on into another sentence, unless it is a message or is quoted."""
@@ -118,6 +117,14 @@ class _Search:
             ):
                 return first + " " * first[-1].isascii() + rest
         return None
+
+    def _lines(self, text: str, depth: int) -> str | None:
+        """Up to the first line that is not known or that ends in a colon, since what follows is quoted."""
+        first, found, rest = text.partition("\n")
+        known = found and (first if _HAN.search(first[:12]) else self.known(first, depth))
+        if not known:
+            return None
+        return f"{known}\n{rest if first.endswith(':') else self.known(rest, depth) or rest}"
 
     def _placed(self, text: str, depth: int) -> str | None:
         """A place, a colon and a message."""

@@ -35,6 +35,9 @@ class Translator:
     def listed(self, parts: list[str]) -> str:
         return ("，" if self.language == "zh" else ", ").join(parts)
 
+    def clauses(self, parts: list[str]) -> str:
+        return ("；" if self.language == "zh" else "; ").join(parts)
+
     def sentences(self, *sentences: str) -> str:
         return ("" if self.language == "zh" else " ").join(filter(None, sentences))
 

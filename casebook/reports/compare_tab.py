@@ -7,6 +7,7 @@ from casebook.analysis.baselines import short_name
 from casebook.analysis.pass_rates import case_state, headline, tally
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary, by_case
+from casebook.i18n import translatable
 from casebook.reports import styles
 from casebook.reports.reporter import case_result
 from casebook.reports.score_columns import badge, question_text, reason_text
@@ -18,10 +19,10 @@ from casebook.text import digest
 _CASE, _OUTCOME, _QUESTION, _RESULT, _NARROWEST_ANSWER, _REASON = 11, 11, 28, 10, 26, 32
 # In the order of the rows.
 _OUTCOMES = {
-    "differ": ("Differ", "有分歧", styles.BADGES["flaky"]),
-    "fail": ("All fail", "都不通过", styles.BADGES["fail"]),
-    "open": ("Unsettled", "尚无定论", styles.BADGES["ungraded"]),
-    "pass": ("All pass", "都通过", styles.BADGES["pass"]),
+    "differ": (translatable("Differ"), styles.BADGES["flaky"]),
+    "fail": (translatable("All fail"), styles.BADGES["fail"]),
+    "open": (translatable("Unsettled"), styles.BADGES["ungraded"]),
+    "pass": (translatable("All pass"), styles.BADGES["pass"]),
 }
 _BLANK = Cell(None, styles.TEXT)
 
@@ -43,23 +44,23 @@ def compare_tab(summaries: Sequence[RunSummary], runs: Sequence[Run], *, complet
     outcomes = {case_id: _outcome([each.get(case_id) for each in samples]) for case_id in cases}
     body = []
     for case_id in sorted(cases, key=lambda case_id: list(_OUTCOMES).index(outcomes[case_id])):
-        english, chinese, style = _OUTCOMES[outcomes[case_id]]
+        outcome, style = _OUTCOMES[outcomes[case_id]]
         sides = [_side(run, each.get(case_id), say) for run, each in zip(runs, samples, strict=True)]
         body.append(
             [
                 Cell(case_id, styles.NAME),
-                Cell(say(english, chinese), style),
+                Cell(say(outcome), style),
                 Cell(question_text(cases[case_id], say), styles.TEXT),
                 *(cell for result, answer, _ in sides for cell in (result, answer)),
                 *(reason for _, _, reason in sides),
             ]
         )
     numbers = [summary.number for summary in summaries]
-    titles = [say("Case", "用例"), say("Outcome", "对比结果"), say("Question", "问题")]
+    titles = [say("Case"), say("Outcome"), say("Question")]
     for summary in summaries:
         rate = percent(tally(headline(summary.outcomes)).pass_rate)
         titles += [f"Run {summary.number}\n{rate}", _label(summary, say)]
-    titles += [say(f"Why, in run {number}", f"Run {number} 的原因") for number in numbers]
+    titles += [say("Why, in run {number}", number=number) for number in numbers]
     room = (LAPTOP_CHARACTERS - _CASE - _OUTCOME - _QUESTION) // len(runs) - _RESULT
     widths = [_CASE, _OUTCOME, _QUESTION, *[_RESULT, max(room, _NARROWEST_ANSWER)] * len(runs)]
     widths += [_REASON] * len(runs)
@@ -83,17 +84,17 @@ def _summary(
     numbers = say.listed([str(summary.number) for summary in summaries])
     differ, failed, passed, total = counts["differ"], counts["fail"], counts["pass"], counts.total()
     found = say(
-        f"Cases on which they differ: {differ:,} of {total:,}. Failed by all: {failed:,}. "
-        f"Passed by all: {passed:,}.",
-        f"{total:,} 个用例中有 {differ:,} 个存在分歧，{failed:,} 个都不通过，{passed:,} 个都通过。",
+        "Cases on which they differ: {differ:,} of {total:,}. Failed by all: {failed:,}. "
+        "Passed by all: {passed:,}.",
+        differ=differ,
+        total=total,
+        failed=failed,
+        passed=passed,
     )
-    guide = say("To correct a result, use its run's score tab.", "如需更正结果，请到对应运行的评分页填写。")
-    screening = say(
-        "The local judge is a small model, for screening only. Check its verdicts.",
-        "本地评委是小模型，仅供初筛。请核对它的判定。",
-    )
+    guide = say("To correct a result, use its run's score tab.")
+    screening = say("The local judge is a small model, for screening only. Check its verdicts.")
     return [
-        [Cell(say(f"Runs {numbers}, side by side", f"Run {numbers} 并排对比"), styles.TITLE)],
+        [Cell(say("Runs {numbers}, side by side", numbers=numbers), styles.TITLE)],
         [Cell(found, styles.LEAD)],
         [Cell(guide, styles.LINE)],
         *([[Cell(screening, styles.CAUTION)]] if summaries[0].header.grading.screening_only else []),
@@ -103,7 +104,7 @@ def _summary(
 
 def _label(summary: RunSummary, say: Sentences) -> str:
     name, version = short_name(summary.header), summary.header.answering.prompt_version
-    return say(f"{name} · prompt {version}", f"{name} · 提示词 {version}") if version else name
+    return say("{name} · prompt {version}", name=name, version=version) if version else name
 
 
 def _outcome(sides: Sequence[Sequence[Outcome] | None]) -> str:

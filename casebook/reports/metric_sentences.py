@@ -34,16 +34,14 @@ def peer_lines(run: RunReport, say: Sentences) -> list[str]:
     if run.peer_score is None:
         return []
     lines = [
-        say(
-            f"Peer score {run.peer_score:.1f} of 100, without the model's own vote.",
-            f"互评得分 {run.peer_score:.1f}（满分 100，不含自评）。",
-        )
+        say("Peer score {peer_score:.1f} of 100, without the model's own vote.", peer_score=run.peer_score)
     ]
     if bias := run.self_bias:
-        net = say(f", or {points(bias.net)} net of its leniency", f"，扣除宽松度后 {points(bias.net)}")
-        net = "" if bias.net is None else net
+        raw, net = points(bias.raw), points(bias.net)
         lines.append(
-            say(f"Self-bias {points(bias.raw)} points{net}.", f"自评偏差 {points(bias.raw)} 分{net}。")
+            say("Self-bias {raw} points.", raw=raw)
+            if bias.net is None
+            else say("Self-bias {raw} points, or {net} net of its leniency.", raw=raw, net=net)
         )
     return lines
 
@@ -52,19 +50,14 @@ def tries_lines(figures: Metrics, say: Sentences) -> list[str]:
     lines = []
     if len(figures.pass_at_k) > 1:
         chances = say.listed([f"pass@{k} {percent(rate)}" for k, rate in figures.pass_at_k.items()])
-        lines.append(say(f"Solved within k tries: {chances}.", f"k 次内解出的概率：{chances}。"))
+        lines.append(say("Solved within k tries: {chances}.", chances=chances))
     if figures.repair_tries:
         rate, sent = percent(figures.repair_success), figures.repair_tries
         lines.append(
-            say(
-                f"Repair success {rate}, of {sent:,} sent back by the visible tests.",
-                f"修复成功率 {rate}（{sent} 个被可见测试退回）。",
-            )
+            say("Repair success {rate}, of {sent:,} sent back by the visible tests.", rate=rate, sent=sent)
         )
     if attempts := figures.attempts_to_ac:
-        lines.append(
-            say(f"Attempts to AC: {attempts:.2f} on average.", f"平均 {attempts:.2f} 次尝试后通过。")
-        )
+        lines.append(say("Attempts to AC: {attempts:.2f} on average.", attempts=attempts))
     return lines
 
 
@@ -72,22 +65,30 @@ def code_lines(figures: Metrics, say: Sentences) -> list[str]:
     if not figures.verdicts:
         return []
     verdicts = say.listed(verdict_counts(figures))
-    rates = [say("test pass ratio ", "测试通过比例 ") + percent(figures.test_pass_ratio)]
-    if figures.compile_rate is not None:
-        rates.insert(0, say("compile rate ", "编译通过率 ") + percent(figures.compile_rate))
+    tests, compiled = percent(figures.test_pass_ratio), percent(figures.compile_rate)
     return [
-        say(f"Verdicts: {verdicts}.", f"判题结果：{verdicts}。"),
-        say(f"Code: {say.listed(rates)}.", f"{say.listed(rates)}。"),
+        say("Verdicts: {verdicts}.", verdicts=verdicts),
+        say("Code: test pass ratio {tests}.", tests=tests)
+        if figures.compile_rate is None
+        else say("Code: compile rate {compiled}, test pass ratio {tests}.", compiled=compiled, tests=tests),
     ]
 
 
-def effort_lines(figures: Metrics) -> list[str]:
+def effort_lines(figures: Metrics, say: Sentences) -> list[str]:
     lines, parts = [], []
     if figures.median_cpu_ms is not None:
         cpu, memory = duration(figures.median_cpu_ms), megabytes(figures.median_memory_kb)
-        lines.append(f"The median accepted program took {cpu} of CPU and {memory}.")
+        lines.append(
+            say("The median accepted program took {cpu} of CPU and {memory}.", cpu=cpu, memory=memory)
+        )
     if figures.median_latency_ms is not None:
-        parts.append(f"median latency {duration(figures.median_latency_ms)}")
+        parts.append(say("median latency {duration}", duration=duration(figures.median_latency_ms)))
     if figures.input_tokens is not None and figures.output_tokens is not None:
-        parts.append(f"{figures.input_tokens:,} tokens in, {figures.output_tokens:,} out")
-    return [*lines, f"Model: {', '.join(parts)}."] if parts else lines
+        parts.append(
+            say(
+                "{sent:,} tokens in, {received:,} out",
+                sent=figures.input_tokens,
+                received=figures.output_tokens,
+            )
+        )
+    return [*lines, say("Model: {figures}.", figures=say.listed(parts))] if parts else lines

@@ -85,36 +85,33 @@ def overview_tab(
     newest = _EMPTY
     if run := next((run for run in reversed(runs) if run.label in tabs), None):
         links[3, 0] = tabs[run.label]
-        newest = Cell(say(f"Open the newest: Run {run.label}", f"打开最新一次：Run {run.label}"), styles.LINK)
-    notice = say(
-        "casebook rewrites this tab after every run and triage, so anything typed here is lost.",
-        "casebook 每次运行或读取判定后都会重写本页，在此输入的内容会丢失。其他页不会被重写。",
-    )
+        newest = Cell(say("Open the newest: Run {label}", label=run.label), styles.LINK)
+    notice = say("casebook rewrites this tab after every run and triage, so anything typed here is lost.")
     cautions = _cautions(runs, len(grid) - 1, say)
     top = [
-        [Cell(say("Overview", "总览"), styles.TITLE)],
+        [Cell(say("Overview"), styles.TITLE)],
         [Cell(notice, styles.LINE)],
         [Cell(f"[casebook {signature}]", styles.FAINT), Cell(cautions or None, styles.CAUTION)],
-        [newest, Cell(say("Go to the cases", "查看各用例"), styles.LINK)],
+        [newest, Cell(say("Go to the cases"), styles.LINK)],
     ]
     return Tab(
-        name=say("Overview", "总览"),
+        name=say("Overview"),
         signature=signature,
         rows=[
             *top,
             *[[]] * (_RUNS_TOP - 1 - len(top)),
-            [Cell(say("Every run", "全部运行"), styles.TITLE)],
+            [Cell(say("Every run"), styles.TITLE)],
             *_runs(runs, lines, tabs, archives, say),
             [],
             [],
-            [Cell(say("Each case in the latest runs", "各用例在最近运行中的结果"), styles.TITLE)],
+            [Cell(say("Each case in the latest runs"), styles.TITLE)],
             *grid[: MOST_CASES + 1],
         ],
         widths=[*_FIRST_WIDTHS, *[12] * max(LATEST_RUNS, _NUMBER_COLUMN + len(lines))],
         heights={0: 22, _RUNS_TOP - 1: 22, grid_top - 1: 22}
         | {at: row_height(row, _FIRST_WIDTHS) for at, row in enumerate(grid[: MOST_CASES + 1], grid_top)},
         chart=Chart(
-            title=say("Pass rate by run", "各次运行的通过率"),
+            title=say("Pass rate by run"),
             labels=Span(_RUNS_TOP, _NUMBER_COLUMN, last, _NUMBER_COLUMN),
             series=tuple(Span(_RUNS_TOP, at, last, at) for at, _ in enumerate(lines, _NUMBER_COLUMN + 1)),
             place=Span(_CHART_TOP, 0, _RUNS_TOP - 3, _NUMBER_COLUMN),
@@ -135,20 +132,13 @@ def _tabs_of(runs: Sequence[ListedRun], tabs: Sequence[TabInfo]) -> dict[str, Li
 def _cautions(runs: Sequence[ListedRun], cases: int, say: Sentences) -> str:
     cautions = []
     if any(run.label.startswith(f"{run.number}*") for run in runs):
-        cautions.append(
-            say("* Graded by the local judge, which is for screening only.", "* 由本地评委评分，仅供初筛。")
-        )
+        cautions.append(say("* Graded by the local judge, which is for screening only."))
     if missing := sum(run.summary is None for run in runs):
         cautions.append(
-            say(
-                f"Runs whose history is missing, shown as they last stood: {missing:,}.",
-                f"有 {missing:,} 次运行的历史记录不在此工作区，按原样保留。",
-            )
+            say("Runs whose history is missing, shown as they last stood: {missing:,}.", missing=missing)
         )
     if cases > MOST_CASES:
-        cautions.append(
-            say(f"The grid shows the first {MOST_CASES:,} cases.", f"表格只显示前 {MOST_CASES} 个用例。")
-        )
+        cautions.append(say("The grid shows the first {most_cases:,} cases.", most_cases=MOST_CASES))
     return " ".join(cautions)
 
 
@@ -160,7 +150,7 @@ def _runs(
     say: Sentences,
 ) -> list[list[Cell]]:
     """The grey columns feed the chart."""
-    first, *titles = (say(*title) for title in (*RUN_HEADERS, ID_HEADER))
+    first, *titles = (say.stored(*title) for title in (*RUN_HEADERS, ID_HEADER))
     rows = [
         [
             Cell(first, styles.HEADER),
@@ -179,11 +169,7 @@ def _runs(
                 Cell(run.id, _ID),
                 Cell(run.number, _CHART_NUMBER),
                 *(Cell(run.pass_rate if line == run.line else None, _CHART_RATE) for line in lines),
-                *(
-                    [Cell(say(f"Archived in {archive}", f"已归档到 {archive}"), styles.FAINT)]
-                    if archive
-                    else []
-                ),
+                *([Cell(say("Archived in {archive}", archive=archive), styles.FAINT)] if archive else []),
             ]
         )
     return rows
@@ -215,7 +201,11 @@ def _grid(
         Cell(f"Run {run.number}", _LINKED_HEADER if run.label in tabs else _CENTRED_HEADER) for run in runs
     ]
     return [
-        [Cell(say(*QUESTION_HEADER), styles.HEADER), Cell(say(*CASE_HEADER), styles.HEADER), *header],
+        [
+            Cell(say.stored(*QUESTION_HEADER), styles.HEADER),
+            Cell(say.stored(*CASE_HEADER), styles.HEADER),
+            *header,
+        ],
         *(
             [
                 Cell(question, styles.TEXT),

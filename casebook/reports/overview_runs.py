@@ -8,12 +8,11 @@ from msgspec import Struct
 from casebook.analysis.baselines import short_name
 from casebook.analysis.pass_rates import headline, tally
 from casebook.history.summary import RunSummary
-from casebook.reports import styles
 from casebook.reports.sentences import Sentences
 from casebook.sheets.cells import text_at
 from casebook.sheets.protocol import Grid
 
-# An Overview is read back by these headers, so a released one never changes.
+# An Overview is read back by these headers and states, so a released one never changes.
 RUN_HEADERS = (
     ("Run", "运行"),
     ("Pass rate", "通过率"),
@@ -25,10 +24,16 @@ RUN_HEADERS = (
 ID_HEADER, CASE_HEADER, QUESTION_HEADER = ("Run id", "运行编号"), ("Case", "用例"), ("Question", "问题")
 _LABEL = re.compile(r"(\d{1,9})\*? · (.+?)(?: · |$)")
 _COLUMN = re.compile(r"Run (\d{1,9})")
+_CHINESE_STATES = {
+    "pass": "通过",
+    "fail": "不通过",
+    "undecided": "待定",
+    "flaky": "不稳定",
+    "ungraded": "未评分",
+    "excluded": "已排除",
+}
 _STATES = {
-    Sentences(language).word(state).capitalize(): state
-    for language in ("en", "zh")
-    for state in styles.BADGES
+    word: state for state, chinese in _CHINESE_STATES.items() for word in (state.capitalize(), chinese)
 }
 
 
@@ -63,8 +68,8 @@ def listed_runs(summaries: Sequence[RunSummary], say: Sentences) -> list[ListedR
             name,
             header.answering.prompt_version,
             mode,
-            header.regrade_of and say("regrade", "重评"),
-            header.selection and say("some cases", "部分用例"),
+            header.regrade_of and say("regrade"),
+            header.selection and say("some cases"),
         ]
         listed.append(
             ListedRun(

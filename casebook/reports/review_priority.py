@@ -5,13 +5,18 @@ import math
 from collections import Counter
 
 from casebook.history.records import SampleKey
+from casebook.i18n import translatable
 from casebook.reports.results import CaseResult, Comparison, RunReport
 from casebook.reports.sentences import Sentences
 from casebook.text import digest
 
 _MOST_SPOT_CHECKS = 5
 _ORDER = {"fail": 1, "undecided": 2, "ungraded": 3, "pass": 6, "excluded": 7}
-_CHINESE_FINDINGS = {"confirmed": "已确认", "noise": "是随机波动", "unsettled": "尚无定论"}
+_FINDINGS = {
+    "confirmed": translatable("{n:,} confirmed"),
+    "noise": translatable("{n:,} noise"),
+    "unsettled": translatable("{n:,} unsettled"),
+}
 
 
 def spot_checks(run: RunReport) -> set[SampleKey]:
@@ -28,20 +33,20 @@ def spot_checks(run: RunReport) -> set[SampleKey]:
 def reasons_to_look(result: CaseResult, spot_check: bool, say: Sentences) -> list[str]:
     reasons = []
     if result.change == "broke":
-        reasons.append(say("Regression", "回退"))
+        reasons.append(say("Regression"))
     if result.status == "undecided":
-        reasons.append(say("Tied: you decide", "评委持平，请你判定"))
+        reasons.append(say("Tied: you decide"))
     elif result.needs_review:
         if any(rule.split for rule in result.rules):
-            reasons.append(say("Judges split", "评委意见不一"))
+            reasons.append(say("Judges split"))
         if any(rule.unverified_quote for rule in result.rules):
-            reasons.append(say("Quote not in the answer", "引文不在回答中"))
+            reasons.append(say("Quote not in the answer"))
         if any(rule.unsure for rule in result.rules):
-            reasons.append(say("Judge unsure", "评委没有把握"))
+            reasons.append(say("Judge unsure"))
     if result.reviews_conflict:
-        reasons.append(say("Marks conflict", "同事判定冲突"))
+        reasons.append(say("Marks conflict"))
     if spot_check:
-        reasons.append(say("Spot check: is this pass right?", "抽查：真的该通过吗？"))
+        reasons.append(say("Spot check: is this pass right?"))
     return reasons
 
 
@@ -59,12 +64,7 @@ def certainty(comparison: Comparison, say: Sentences) -> str:
     found = Counter(flip.confirmation.verdict for flip in comparison.flips if flip.confirmation)
     if not found:
         return say.noise(comparison)
-    totals = say.listed(
-        [
-            say(f"{count:,} {verdict}", f"{count:,} 个{_CHINESE_FINDINGS[verdict]}")
-            for verdict, count in sorted(found.items())
-        ]
-    )
-    asked = say(f"Asked again: {totals}.", f"重问后：{totals}。")
+    totals = say.listed([say(_FINDINGS[verdict], n=count) for verdict, count in sorted(found.items())])
+    asked = say("Asked again: {totals}.", totals=totals)
     settled = found["confirmed"] + found["noise"] == len(comparison.flips)
-    return asked if settled else f"{say.noise(comparison)} {asked}"
+    return asked if settled else say.sentences(say.noise(comparison), asked)

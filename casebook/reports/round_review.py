@@ -58,11 +58,9 @@ def _answer(run: Run, outcome: Outcome, place: str | None, say: Sentences) -> It
 
 def _links(run: Run, outcome: Outcome, place: str, say: Sentences) -> str:
     case, program = run.cases[outcome.id].case, run.programs.get(outcome.key)
-    files = {say("transcript", "记录"): "transcript.txt", say("judgments", "评审"): "judgments.json"}
+    files = {say("transcript"): "transcript.txt", say("judgments"): "judgments.json"}
     if case.coding and program and program.code:
-        files |= (
-            {"diff": "answer.diff"} if case.coding.repository else {say("program", "程序"): "program.txt"}
-        )
+        files |= {"diff": "answer.diff"} if case.coding.repository else {say("program"): "program.txt"}
     return ", ".join(f"[{name}]({quote(place)}/{file})" for name, file in files.items())
 
 
@@ -72,22 +70,22 @@ def _details(run: Run, outcome: Outcome, say: Sentences) -> list[str]:
     details = []
     if program and program.total:
         counts = f"{program.passed}/{program.total}"
-        details.append(say(f"Tests passed: {counts}", f"通过测试：{counts}"))
+        details.append(say("Tests passed: {counts}", counts=counts))
     if outcome.failure_reason:
-        details.append(excerpt(outcome.failure_reason.partition("\n")[0], _LONGEST_REASON))
+        details.append(excerpt(say.reason(outcome.failure_reason.partition("\n")[0]), _LONGEST_REASON))
     if assessment.judge_scores:
-        own = {run.header.model: say(" (its own)", "（自评）")} if run.header.grading.peers else {}
+        own = {run.header.model: " " + say("(its own)")} if run.header.grading.peers else {}
         scores = [
             f"{judge} {score:g}{own.get(judge, '')}" for judge, score in assessment.judge_scores.items()
         ]
-        details.append(say("Scores: ", "打分：") + say.listed(scores))
+        details.append(say("Scores: {scores}", scores=say.listed(scores)))
     rules = rules_by_id(case, run.header.grading)
     for each in assessment.rules:
         rule = rules[each.id]
         if each.present in (None, rule.forbids):
-            sign = say("Judges split", "评委持平") if each.present is None else say("Not met", "未满足")
-            ban = say("must not: ", "禁止：") if rule.forbids else ""
-            details.append(f"{sign}: {ban}{rule.text}" + (f" ({each.reason})" if each.reason else ""))
+            sign = say("Judges split") if each.present is None else say("Not met")
+            text = say("must not: {text}", text=rule.text) if rule.forbids else rule.text
+            details.append(f"{sign}: {text}" + (f" ({each.reason})" if each.reason else ""))
     return details
 
 

@@ -10,16 +10,17 @@ from casebook.exit_codes import DONE, INCOMPLETE, CommandResult
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary
 from casebook.history.tournaments import RoundDecided, Standing
+from casebook.i18n import translatable
 from casebook.reports import styles
 from casebook.reports.sentences import Sentences, dollars, percent
 from casebook.sheets.protocol import Cell
-from casebook.text import counted, tidy_number
+from casebook.text import tidy_number
 
 _CRITERIA = {
-    "correctness": ("correctness", "正确率"),
-    "peer_score": ("peer score", "互评得分"),
-    "cost": ("cost", "费用"),
-    "wall_time": ("wall time", "耗时"),
+    "correctness": translatable("correctness"),
+    "peer_score": translatable("peer score"),
+    "cost": translatable("cost"),
+    "wall_time": translatable("wall time"),
 }
 
 
@@ -88,32 +89,37 @@ class PlayedRound(Struct):
 
 def title_of(number: int, name: str | None, round_number: int | None, say: Sentences) -> str:
     tournament = f"Royale {name or number}"
-    return tournament + (say(f", round {round_number}", f" 第 {round_number} 轮") if round_number else "")
+    return (
+        say("{tournament}, round {round_number}", tournament=tournament, round_number=round_number)
+        if round_number
+        else tournament
+    )
 
 
 def verdict_of(decision: RoundDecided | RoundResult, say: Sentences) -> str:
     standings = decision.standings
     if decision.eliminated is None or decision.decided_by is None:
         tied = say.listed([each.model for each in standings if each.rank == standings[-1].rank])
-        return say(
-            f"Nobody is eliminated: an exact tie for last place ({tied}).", f"{tied} 并列最后，本轮无人淘汰。"
-        )
-    ground = say(*_CRITERIA[decision.decided_by])
-    out = say(
-        f"{decision.eliminated} is eliminated, on {ground}.", f"{decision.eliminated} 因{ground}落后被淘汰。"
-    )
+        return say("Nobody is eliminated: an exact tie for last place ({tied}).", tied=tied)
+    ground = say(_CRITERIA[decision.decided_by])
+    out = say("{eliminated} is eliminated, on {ground}.", eliminated=decision.eliminated, ground=ground)
     if len(standings) > 2:
         return out
-    return out + say(f" {standings[0].model} wins the tournament.", f"{standings[0].model} 获得冠军。")
+    return say.sentences(out, say("{model} wins the tournament.", model=standings[0].model))
 
 
 def setting_of(played: PlayedRound) -> str:
     say, header = played.say, played.runs[0].header
     judges = say.listed([judge.name for judge in header.grading.judges])
     parts = [
-        say(counted(header.cases, "case"), f"{header.cases} 个用例"),
-        say(f"{header.answering.mode} mode", f"{say.word(header.answering.mode)}模式"),
-        judges and say(f"judged by {'peers ' * header.grading.peers}{judges}", f"评委 {judges}"),
+        say.counted(header.cases, "case"),
+        say("{word} mode", word=say.word(header.answering.mode)),
+        judges
+        and (
+            say("judged by peers {judges}", judges=judges)
+            if header.grading.peers
+            else say("judged by {judges}", judges=judges)
+        ),
         played.decision.at[:16].replace("T", " ") + " UTC",
     ]
     return " · ".join(filter(None, parts))
@@ -121,24 +127,22 @@ def setting_of(played: PlayedRound) -> str:
 
 def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> RoundTable:
     standings = decision.standings
-    note = say(
-        "Ranked by correctness, then peer score, cost and wall time.",
-        "依次按正确率、互评得分、费用、耗时排名。",
-    )
+    note = say("Ranked by correctness, then peer score, cost and wall time.")
     if undecided := say.listed([f"{each.model} {each.undecided}" for each in standings if each.undecided]):
-        note += say(
-            f" Answers that split the judges evenly are left out of correctness: {undecided}.",
-            f"评委持平的回答不计入正确率：{undecided}。",
+        note = say.sentences(
+            note,
+            say(
+                "Answers that split the judges evenly are left out of correctness: {undecided}.",
+                undecided=undecided,
+            ),
         )
     if any(each.correctness is None for each in standings):
-        note += say(
-            " One model has no correctness, so it counted for none.", "有模型没有正确率，本轮不按正确率排名。"
-        )
-    unknown = say("unknown", "未知")
-    criteria = [say(*words).capitalize() for words in _CRITERIA.values()]
+        note = say.sentences(note, say("One model has no correctness, so it counted for none."))
+    unknown = say("unknown")
+    criteria = [say(words).capitalize() for words in _CRITERIA.values()]
     return RoundTable(
-        say("Ranking", "排名"),
-        [say("Model", "模型"), say("Rank", "名次"), *criteria, "Run", say("Result", "结果")],
+        say("Ranking"),
+        [say("Model"), say("Rank"), *criteria, "Run", say("Result")],
         [
             [
                 Cell(each.model, styles.NAME),
@@ -157,18 +161,17 @@ def ranking_table(decision: RoundDecided | RoundResult, say: Sentences) -> Round
 
 
 def bias_table(biases: Sequence[Bias], say: Sentences) -> RoundTable:
-    headers = [("Model", "模型"), ("Raw bias", "自评偏差"), ("Leniency", "宽松度"), ("Net bias", "净偏差")]
+    headers = [say("Model"), say("Raw bias"), say("Leniency"), say("Net bias")]
     return RoundTable(
-        say("Self-bias, over all rounds so far", "自评偏差（至今各轮）"),
-        [*(say(*header) for header in headers), say("Answers", "回答数")],
+        say("Self-bias, over all rounds so far"),
+        [*headers, say("Answers")],
         [
             [Cell(each.model, styles.NAME), *map(_number, (each.raw, each.leniency, each.net, each.answers))]
             for each in biases
         ],
         say(
             "Points that a model gives its own answers above fair peers (raw), that it gives everyone "
-            "(leniency), and that it keeps for itself (net).",
-            "自评偏差：给自己的回答多打的分。宽松度：给所有回答多打的分。净偏差：只给自己多打的分。",
+            "(leniency), and that it keeps for itself (net)."
         ),
     )
 
@@ -206,21 +209,18 @@ def _judges_table(played: PlayedRound) -> RoundTable:
             means = [_number(round(fmean(scores[judge] for scores in scored), 2)) for judge in judges]
             rows.append([Cell(run.header.model, styles.NAME), *means])
     return RoundTable(
-        say("Who gave what", "各评委的打分"),
-        [say("Author", "作者"), *judges],
+        say("Who gave what"),
+        [say("Author"), *judges],
         rows,
-        say(
-            "Each judge's mean score of the answers that reached it. An author's own is never counted.",
-            "各评委对所评回答的平均分。作者的自评不计入成绩。",
-        ),
+        say("Each judge's mean score of the answers that reached it. An author's own is never counted."),
     )
 
 
 def _cases_table(played: PlayedRound) -> RoundTable:
     say = played.say
     return RoundTable(
-        say("Cases", "用例"),
-        [say("Case", "用例"), *(run.header.model for run in played.runs)],
+        say("Cases"),
+        [say("Case"), *(run.header.model for run in played.runs)],
         [
             [
                 Cell(played.label(row[0]), styles.NAME),
@@ -233,10 +233,10 @@ def _cases_table(played: PlayedRound) -> RoundTable:
 
 def _fate(standing: Standing, decision: RoundDecided | RoundResult, say: Sentences) -> Cell:
     if standing.model == decision.eliminated:
-        return Cell(say("Eliminated", "淘汰"), styles.BADGES["fail"])
+        return Cell(say("Eliminated"), styles.BADGES["fail"])
     if decision.eliminated and len(decision.standings) == 2:
-        return Cell(say("Winner", "冠军"), styles.BADGES["fixed"])
-    return Cell(say("Goes on", "晋级"), styles.BADGES["pass"])
+        return Cell(say("Winner"), styles.BADGES["fixed"])
+    return Cell(say("Goes on"), styles.BADGES["pass"])
 
 
 def _number(value: float | None) -> Cell:

@@ -7,13 +7,13 @@ from msgspec import Struct
 from casebook.attachments.previews import caption
 from casebook.cases.case import AGREES, Case
 from casebook.history.score_tab_format import CHINESE_HEADERS, parse_header
+from casebook.i18n import translatable
 from casebook.prompts import Attempt
 from casebook.reports import styles
 from casebook.reports.results import CaseResult, Flip, RuleResult
 from casebook.reports.review_priority import reasons_to_look
 from casebook.reports.sentences import Sentences
-from casebook.reports.transcripts import answer_text, calls_text, numbered_turns, sources_text
-from casebook.rubrics.scoring import CUT_OFF, EMPTY
+from casebook.reports.transcripts import Labelled, answer_text, calls_text, numbered_turns, sources_text
 from casebook.sheets.protocol import Cell, Style
 from casebook.text import excerpt
 
@@ -40,12 +40,15 @@ class ScoreColumn(Struct, frozen=True):
     width: float  # in characters
     content: Callable[[ScoreRow], Cell | str | float | None]
     style: Style = styles.TEXT
-    chinese: str = ""  # for a header that marks are not read by
+    own: bool = False  # the bank's, whose header is a user's text
     always: bool = False
     elastic: bool = False  # takes its share of the screen that the others leave
 
     def title(self, say: Sentences) -> str:
-        return say(self.header, self.chinese or CHINESE_HEADERS.get(self.header, self.header))
+        if self.own:
+            return self.header
+        chinese = CHINESE_HEADERS.get(self.header)
+        return say.stored(self.header, chinese) if chinese else say(self.header)
 
     def cell(self, row: ScoreRow) -> Cell:
         content = self.content(row)
@@ -60,13 +63,13 @@ def question_text(case: Case, say: Sentences) -> str:
     asked = numbered_turns([case.user_input, *case.next_turns], _turn(say))
     if not case.conversation:
         return asked
-    roles = {"user": say("User", "用户"), "assistant": say("Assistant", "助手")}
+    roles = {"user": say("User"), "assistant": say("Assistant")}
     turns = [(roles.get(turn.role, turn.role), turn.content) for turn in case.conversation]
     return "\n".join(f"{role}: {text}" for role, text in [*turns, (roles["user"], asked)])
 
 
-def _turn(say: Sentences) -> str:
-    return say("Turn {}: ", "第 {} 轮：")
+def _turn(say: Sentences) -> Labelled:
+    return lambda number, text: say("Turn {number}: {text}", number=number, text=text)
 
 
 def _attachments(row: ScoreRow) -> str:
@@ -78,7 +81,7 @@ def _answer(row: ScoreRow) -> str | None:
 
 
 def _sources(row: ScoreRow) -> str | None:
-    none_found = row.say("The search found nothing.", "没有检索到内容。")
+    none_found = row.say("The search found nothing.")
     return sources_text(row.attempt, _turn(row.say), none_found) if row.attempt else None
 
 
@@ -93,16 +96,16 @@ def badge(word: str, say: Sentences) -> Cell:
 def reason_text(result: CaseResult, say: Sentences) -> str:
     """Why an answer did not pass."""
     if result.status == "ungraded":
-        return result.fault or ""
+        return say.message(result.fault or "")
     reason = (result.failure_reason or "").removeprefix(f"{result.category}: ")
-    return say.word(reason) if reason in (CUT_OFF, EMPTY) else reason[:1].upper() + reason[1:]
+    return say.message(reason[:1].upper() + reason[1:])
 
 
 def _change(row: ScoreRow) -> Cell | str | None:
     if row.result.change:
         return badge(row.result.change, row.say)
     if row.result.synthetic:
-        return row.say("Synthetic", "合成用例")
+        return row.say("Synthetic")
     return row.say.word(row.not_comparable).capitalize() if row.not_comparable else None
 
 
@@ -111,11 +114,11 @@ def _why(row: ScoreRow) -> str:
     lines = [reason_text(result, say)]
     for review in result.reviews:
         said = ", ".join(filter(None, [review.verdict and say.word(review.verdict), review.note]))
-        who = review.reviewer or say("A colleague", "同事")
+        who = review.reviewer or say("A colleague")
         lines.append(f"{who}: {said or review.own_category or say.word(review.category or '')}")
     if result.status != result.graded_status:
         graded = say.word(result.graded_status)
-        lines.append(say(f"The graders said: {graded}", f"自动评分：{graded}"))
+        lines.append(say("The graders said: {graded}", graded=graded))
     if row.flip:
         lines.append(say.cause(row.flip.cause))
     return "\n".join(filter(None, lines))
@@ -132,33 +135,35 @@ def _rules(row: ScoreRow) -> str:
     lines = [_rule(rule, rule.text in changed, say) for rule in result.rules]
     if result.tests_total:
         passed, total = result.tests_passed, result.tests_total
-        lines.insert(0, say(f"Tests passed: {passed} of {total}", f"通过测试：{passed}/{total}"))
+        lines.insert(0, say("Tests passed: {passed} of {total}", passed=passed, total=total))
     return "\n".join(
-        lines or [_wording(rule.id, say) + _rule_text(rule.text, say) for rule in row.case.rules]
+        lines or [_with_ban(rule.id, _rule_text(rule.text, say), say) for rule in row.case.rules]
     )
 
 
 def _rule(rule: RuleResult, changed: bool, say: Sentences) -> str:
+    text = _rule_text(rule.text, say)
+    if changed:
+        text = say("{text} (flipped)", text=text)
     if rule.met is None:
-        outcome = say("? Tied: ", "? 持平：") + _wording(rule.id, say)
+        line = say("? Tied: {text}", text=_with_ban(rule.id, text, say))
     elif rule.id.startswith("N"):
-        outcome = (
-            say("✓ Avoided: ", "✓ 已避免：") if rule.met else say("✗ Hit, and must not: ", "✗ 触犯禁止项：")
+        line = (
+            say("✓ Avoided: {text}", text=text) if rule.met else say("✗ Hit, and must not: {text}", text=text)
         )
     else:
-        outcome = say("✓ Hit: ", "✓ 命中：") if rule.met else say("✗ Missed: ", "✗ 未命中：")
-    quote = f"\n    “{rule.quote}”" if rule.quote else ""
-    flipped = say(" (flipped)", "（结果翻转）") if changed else ""
-    return f"{outcome}{_rule_text(rule.text, say)}{flipped}{quote}"
+        line = say("✓ Hit: {text}", text=text) if rule.met else say("✗ Missed: {text}", text=text)
+    return f"{line}\n    “{rule.quote}”" if rule.quote else line
 
 
 def _rule_text(rule: str, say: Sentences) -> str:
     """The rule that casebook itself made of an expected answer is in the tab's language."""
-    return rule.replace(AGREES, say(AGREES, "与参考答案一致："), 1)
+    before, agrees, expected = rule.partition(AGREES)
+    return before + say("Agrees with the expected answer: {expected}", expected=expected) if agrees else rule
 
 
-def _wording(rule_id: str, say: Sentences) -> str:
-    return say("Must not: ", "禁止：") if rule_id.startswith("N") else ""
+def _with_ban(rule_id: str, text: str, say: Sentences) -> str:
+    return say("Must not: {text}", text=text) if rule_id.startswith("N") else text
 
 
 def _looks(row: ScoreRow) -> str:
@@ -176,7 +181,7 @@ COLUMNS = (
     ScoreColumn("Result", 10, lambda row: badge(row.result.status, row.say), always=True),
     ScoreColumn("Change", 10, _change, styles.MUTED, always=True),
     ScoreColumn("Question", 30, lambda row: question_text(row.case, row.say), always=True, elastic=True),
-    ScoreColumn("Attachments", 17, _attachments, styles.MUTED, chinese="附件"),
+    ScoreColumn(translatable("Attachments"), 17, _attachments, styles.MUTED),
     ScoreColumn("Answer", 44, _answer, always=True, elastic=True),
     ScoreColumn("Why", 30, _why, always=True, elastic=True),
     ScoreColumn("Worth a look", 14, _looks, styles.ATTENTION, always=True),
@@ -185,16 +190,16 @@ COLUMNS = (
     _to_fill("Note", 26),
     _to_fill("Reviewer", 13),
     ScoreColumn("Rules", 46, _rules, always=True),
-    ScoreColumn("Sources", 46, _sources, chinese="检索结果"),
-    ScoreColumn("Tool calls", 36, _calls, chinese="工具调用"),
-    ScoreColumn("Expected", 32, lambda row: row.case.expected, chinese="参考答案"),
+    ScoreColumn(translatable("Sources"), 46, _sources),
+    ScoreColumn(translatable("Tool calls"), 36, _calls),
+    ScoreColumn(translatable("Expected"), 32, lambda row: row.case.expected),
     ScoreColumn("Earlier answer", 32, lambda row: row.flip.answer_before if row.flip else None, styles.MUTED),
     ScoreColumn("Category", 13, _category, always=True),
     ScoreColumn("Score", 9, lambda row: row.result.score, styles.NUMBER, always=True),
     ScoreColumn("Verdict", 11, lambda row: row.result.verdict, styles.NUMBER),
-    ScoreColumn("Domain", 14, lambda row: row.case.domain, chinese="领域"),
-    ScoreColumn("Tags", 16, lambda row: ", ".join(row.case.tags), chinese="标签"),
-    ScoreColumn("Difficulty", 12, lambda row: row.case.difficulty, chinese="难度"),
+    ScoreColumn(translatable("Domain"), 14, lambda row: row.case.domain),
+    ScoreColumn(translatable("Tags"), 16, lambda row: ", ".join(row.case.tags)),
+    ScoreColumn(translatable("Difficulty"), 12, lambda row: row.case.difficulty),
 )
 
 
@@ -204,8 +209,10 @@ def label_columns(cases: Iterable[Case], say: Sentences) -> list[ScoreColumn]:
 
     def column(name: str) -> ScoreColumn:
         clashes = parse_header(name) or name.casefold() in taken
-        header = say(f"{name} (bank)", f"{name}（题库）") if clashes else name
-        return ScoreColumn(header, 18, lambda row: excerpt(row.case.metadata.get(name, ""), _LONGEST_LABEL))
+        header = say("{name} (bank)", name=name) if clashes else name
+        return ScoreColumn(
+            header, 18, lambda row: excerpt(row.case.metadata.get(name, ""), _LONGEST_LABEL), own=True
+        )
 
     names = dict.fromkeys(name for case in cases for name in case.metadata)
     return [column(name) for name in list(names)[:_MOST_LABELS]]

@@ -50,7 +50,7 @@ def score_tab(
         for column in columns
     ]
     first, last = len(top) + 1, len(top) + len(body)
-    verdicts = tuple(say(*pair) for pair in CHINESE_VERDICTS.items())
+    verdicts = tuple(say.stored(*pair) for pair in CHINESE_VERDICTS.items())
     choices = {"Your verdict": verdicts, "Your category": (*map(say.word, CATEGORIES), *categories)}
     tab = Tab(
         name=f"Run {report.run} completed" if completed else _name(run.header),
@@ -117,11 +117,11 @@ def _summary(
     report: RunReport, say: Sentences, mark: str, *, guide_column: int, legend_column: int
 ) -> list[list[Cell]]:
     """Nothing is merged, since Google Sheets cannot freeze a column through a merged cell."""
-    comparison, space = report.comparison, say(" ", "")
-    costs = ((say("model", "模型"), report.cost_usd), (say("judge", "评委"), report.judge_cost_usd))
+    comparison = report.comparison
+    costs = ((say("model"), report.cost_usd), (say("judge"), report.judge_cost_usd))
     paid = [f"{who} {dollars(cost)}" for who, cost in costs if cost]
     when = report.started_at[:16].replace("T", " ") + " UTC"
-    guide = say("Is the result right? Say so in the blue columns.", "结果对不对？请填写蓝色的列。")
+    guide = say("Is the result right? Say so in the blue columns.")
     paragraphs = (
         [
             say.clusters(report),
@@ -136,8 +136,8 @@ def _summary(
     )
     lines = [
         Cell(excerpt(say.title(report), 120), styles.TITLE),
-        Cell(space.join([say.pass_rate(report), *say.left_out(report)]), styles.LEAD),
-        *(Cell(space.join(sentences), styles.LINE) for sentences in paragraphs if sentences),
+        Cell(say.sentences(say.pass_rate(report), *say.left_out(report)), styles.LEAD),
+        *(Cell(say.sentences(*sentences), styles.LINE) for sentences in paragraphs if sentences),
         *(
             Cell(excerpt(line, _LINE_LENGTH), styles.CAUTION)
             for line in say.cautions(report)[:_MOST_CAUTIONS]

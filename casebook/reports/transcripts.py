@@ -1,6 +1,6 @@
 """An answer's turns, sources and tool calls: as parts of a result, and as text for people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -9,6 +9,8 @@ from msgspec import Struct
 from casebook.prompts import Attempt, ToolUse, Turn
 from casebook.rubrics.transcript import spelled, turns_of
 from casebook.text import excerpt
+
+Labelled = Callable[[int, str], str]  # a turn's text with its number
 
 _LONGEST_SOURCE, _LONGEST_CALL = 600, 300
 
@@ -57,21 +59,21 @@ def _parsed(arguments: str) -> dict[str, Any] | str:
         return arguments
 
 
-def numbered_turns(texts: Sequence[str], label: str) -> str:
-    """`label` has a place for the number. A lone text gets none, and blank ones are left out."""
+def numbered_turns(texts: Sequence[str], label: Labelled) -> str:
+    """A lone text gets no number, and blank ones are left out."""
     if len(texts) == 1:
         return texts[0]
-    return "\n".join(f"{label.format(number)}{text}" for number, text in enumerate(texts, 1) if text)
+    return "\n".join(label(number, text) for number, text in enumerate(texts, 1) if text)
 
 
-def answer_text(attempt: Attempt, label: str) -> str:
+def answer_text(attempt: Attempt, label: Labelled) -> str:
     """A reply that is only a call shows as that call."""
     turns = attempt.turns or [Turn("", attempt.text, tool_calls=attempt.tool_calls)]
     texts = [turn.answer or "\n".join(f"→ {spelled(call)}" for call in turn.tool_calls) for turn in turns]
     return numbered_turns(texts, label)
 
 
-def sources_text(attempt: Attempt, label: str, none_found: str) -> str:
+def sources_text(attempt: Attempt, label: Labelled, none_found: str) -> str:
     def of(sources: Sequence[str] | None) -> str:
         lines = (f"[{n}] {excerpt(source, _LONGEST_SOURCE)}" for n, source in enumerate(sources or (), 1))
         return "" if sources is None else "\n".join(lines) or none_found
@@ -79,7 +81,7 @@ def sources_text(attempt: Attempt, label: str, none_found: str) -> str:
     return numbered_turns([of(turn.sources) for turn in attempt.turns] or [of(attempt.sources)], label)
 
 
-def calls_text(attempt: Attempt, label: str) -> str:
+def calls_text(attempt: Attempt, label: Labelled) -> str:
     def of(call: ToolUse) -> str:
         result = f" → {excerpt(call.result, _LONGEST_CALL)}" if call.result else ""
         return spelled(call, _LONGEST_CALL) + result

@@ -10,9 +10,9 @@ from casebook.cases.call_pattern import parse_call
 from casebook.cases.case import Rule
 from casebook.cases.json_schemas import misfit, parse_json
 from casebook.errors import CasebookError, Fault
+from casebook.i18n import Translator
 from casebook.prompts import Turn
 from casebook.rubrics.judge import RuleOutcome
-from casebook.rubrics.reasons import Wording
 from casebook.rubrics.transcript import spelled
 from casebook.text import excerpt
 
@@ -20,24 +20,32 @@ _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 _CALLS_SHOWN = 3
 
 
-def called(rule: Rule, turns: Sequence[Turn], wording: Wording) -> RuleOutcome:
+def called(rule: Rule, turns: Sequence[Turn], say: Translator) -> RuleOutcome:
     pattern = parse_call(rule.argument)
     calls = [call for turn in turns for call in turn.tool_calls]
     if match := next(filter(pattern.matches, calls), None):
-        return RuleOutcome(rule.id, True, wording.called.format(spelled(match)))
+        return RuleOutcome(rule.id, True, say("called {call}", call=spelled(match)))
     nearest = [call for call in calls if call.name == pattern.name] or calls
     others = ", ".join(dict.fromkeys(spelled(call, 60) for call in nearest[:_CALLS_SHOWN]))
-    reason = wording.called_other if calls else wording.called_none
-    return RuleOutcome(rule.id, False, reason.format(excerpt(rule.argument), others))
+    text = excerpt(rule.argument)
+    reason = (
+        say("did not call {text}, but {others}", text=text, others=others)
+        if calls
+        else say("called no tool, so not {text}", text=text)
+    )
+    return RuleOutcome(rule.id, False, reason)
 
 
-def retrieved(rule: Rule, turns: Sequence[Turn], wording: Wording) -> RuleOutcome:
+def retrieved(rule: Rule, turns: Sequence[Turn], say: Translator) -> RuleOutcome:
     """Case, width and spacing do not count, since cutting a document into passages changes them."""
     wanted = _bare(rule.argument)
     sources = (source for turn in turns for source in turn.sources or ())
     present = any(wanted in _bare(source) for source in sources)
-    reason = wording.in_a_source if present else wording.in_no_source
-    return RuleOutcome(rule.id, present, reason.format(excerpt(rule.argument)))
+    text = excerpt(rule.argument)
+    reason = (
+        say("a source holds “{text}”", text=text) if present else say("no source holds “{text}”", text=text)
+    )
+    return RuleOutcome(rule.id, present, reason)
 
 
 def _bare(text: str) -> str:
@@ -45,20 +53,26 @@ def _bare(text: str) -> str:
     return spaced if spaced.isascii() else re.sub("(?<=[^ -~]) | (?=[^ -~])", "", spaced)
 
 
-def is_json(rule: Rule, turns: Sequence[Turn], wording: Wording) -> RuleOutcome:
+def is_json(rule: Rule, turns: Sequence[Turn], say: Translator) -> RuleOutcome:
     try:
         value = _json_in(turns[-1].answer)
     except ValueError as error:
-        return RuleOutcome(rule.id, False, wording.not_json.format(error))
+        return RuleOutcome(rule.id, False, say("is not JSON ({error})", error=say.message(str(error))))
     if rule.kind == "json":
-        return RuleOutcome(rule.id, True, wording.json)
+        return RuleOutcome(rule.id, True, say("is JSON"))
     if not rule.schema:
         raise Fault(f"The schema of rule {rule.id} was not read. Put the rule in a case or in a rule set.")
     try:
         cause = misfit(value, rule.schema)
     except CasebookError as error:
         raise Fault(f"The schema of rule {rule.id} {error} Then run `casebook regrade`.") from None
-    return RuleOutcome(rule.id, cause is None, wording.misfits.format(cause) if cause else wording.fits)
+    return RuleOutcome(
+        rule.id,
+        cause is None,
+        say("does not fit the schema ({cause})", cause=say.message(cause))
+        if cause
+        else say("is JSON that fits the schema"),
+    )
 
 
 def _json_in(answer: str) -> Any:

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from casebook.cases.case import AGREES, CHOOSES, Case, Rule
 from casebook.cases.choices import gist, named_by_letter, named_by_text
 from casebook.errors import Fault
+from casebook.i18n import Translator
 from casebook.rubrics.judge import RuleOutcome
-from casebook.rubrics.reasons import Wording
 
 UNCLEAR = (
     "The answer does not plainly name an option, and there is no judge to read it. "
@@ -124,9 +124,11 @@ def as_answered(case: Case, answer: str) -> Case:
     )
 
 
-def decide_choice(rule: Rule, case: Case, answer: str, wording: Wording) -> RuleOutcome:
+def decide_choice(rule: Rule, case: Case, answer: str, say: Translator) -> RuleOutcome:
     letters = chosen(answer, case.options)
     if letters is None:
         raise Fault(UNCLEAR)
-    reason = wording.chose.format(", ".join(letters), ", ".join(case.choice))
+    reason = say(
+        "chooses {chosen}, and the key is {key}", chosen=", ".join(letters), key=", ".join(case.choice)
+    )
     return RuleOutcome(rule.id, letters == case.choice, reason)

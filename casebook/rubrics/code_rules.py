@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from casebook.cases.case import Rule
 from casebook.errors import Fault
+from casebook.i18n import Translator
 from casebook.prompts import Turn
 from casebook.rubrics import app_rules
 from casebook.rubrics.judge import RuleOutcome
-from casebook.rubrics.reasons import Wording
 from casebook.rubrics.transcript import replies_in
 from casebook.text import excerpt
 
@@ -22,26 +22,31 @@ _WIDE_PUNCTUATION = "—…、。，；：！？（）"
 _WORD = rf"[{_UNSPACED}]|[^\W_][^\s{_UNSPACED}{_WIDE_PUNCTUATION}]*"
 
 
-def decide(rule: Rule, turns: Sequence[Turn], wording: Wording) -> RuleOutcome:
+def decide(rule: Rule, turns: Sequence[Turn], say: Translator) -> RuleOutcome:
     """A rule that cannot be applied to its `turns` is a `Fault`, since that says nothing of the answer."""
     kind, argument = rule.kind, rule.argument
     if kind in ("json", "json_schema"):
-        return app_rules.is_json(rule, turns, wording)
+        return app_rules.is_json(rule, turns, say)
     if not argument:
         raise Fault(f"Rule {rule.id} has nothing after “{kind}:”. Complete it in the bank.")
     if kind == "calls":
-        return app_rules.called(rule, turns, wording)
+        return app_rules.called(rule, turns, say)
     if kind == "retrieved":
-        return app_rules.retrieved(rule, turns, wording)
+        return app_rules.retrieved(rule, turns, say)
     if kind == "literal":
-        return _literal(rule, argument, replies_in(turns), wording)
+        return _literal(rule, argument, replies_in(turns), say)
     if kind == "regex":
-        return _pattern(rule, argument, replies_in(turns), wording)
-    count, reason = (count_words, wording.words) if kind == "max_words" else (_length, wording.characters)
-    counts = [count(turn.answer) for turn in turns]
+        return _pattern(rule, argument, replies_in(turns), say)
+    counts = [(count_words if kind == "max_words" else _length)(turn.answer) for turn in turns]
+    count, limit = max(counts), _limit(rule, argument)
+    if kind == "max_words":
+        reason = say("word count is {count:,}, and the limit is {limit:,}", count=count, limit=limit)
+    else:
+        reason = say("character count is {count:,}, and the limit is {limit:,}", count=count, limit=limit)
     if len(turns) > 1:
-        reason = wording.in_turn.format(counts.index(max(counts)) + 1, reason)
-    return _limit(rule, argument, max(counts), reason)
+        reason = say("in turn {turn:d}, {reason}", turn=counts.index(count) + 1, reason=reason)
+    # A limit is a ban on going over it, so it means the same in either column.
+    return RuleOutcome(rule.id, (count > limit) == rule.forbids, reason)
 
 
 def _length(text: str) -> int:
@@ -53,13 +58,14 @@ def count_words(text: str) -> int:
     return len(re.findall(_WORD, text))
 
 
-def _literal(rule: Rule, wanted: str, answer: str, wording: Wording) -> RuleOutcome:
+def _literal(rule: Rule, wanted: str, answer: str, say: Translator) -> RuleOutcome:
     present = unicodedata.normalize("NFC", wanted) in unicodedata.normalize("NFC", answer)
-    reason = (wording.contains if present else wording.lacks).format(excerpt(wanted))
+    text = excerpt(wanted)
+    reason = say("contains “{text}”", text=text) if present else say("does not contain “{text}”", text=text)
     return RuleOutcome(rule.id, present, reason, wanted if present and wanted in answer else "")
 
 
-def _pattern(rule: Rule, pattern: str, answer: str, wording: Wording) -> RuleOutcome:
+def _pattern(rule: Rule, pattern: str, answer: str, say: Translator) -> RuleOutcome:
     import regex
 
     try:
@@ -74,16 +80,21 @@ def _pattern(rule: Rule, pattern: str, answer: str, wording: Wording) -> RuleOut
             f"The pattern of rule {rule.id}, {excerpt(pattern)}, is not valid: {error}. Mend it in the bank."
         ) from None
     if found is None:
-        return RuleOutcome(rule.id, False, wording.no_match.format(excerpt(pattern)))
-    return RuleOutcome(rule.id, True, wording.matches.format(excerpt(pattern)), found[0][:_QUOTE_LENGTH])
+        return RuleOutcome(
+            rule.id, False, say("does not match the pattern {pattern}", pattern=excerpt(pattern))
+        )
+    return RuleOutcome(
+        rule.id,
+        True,
+        say("matches the pattern {pattern}", pattern=excerpt(pattern)),
+        found[0][:_QUOTE_LENGTH],
+    )
 
 
-def _limit(rule: Rule, argument: str, count: int, reason: str) -> RuleOutcome:
-    """A limit is a ban on going over it, so it means the same in either column."""
+def _limit(rule: Rule, argument: str) -> int:
     try:
-        limit = int(argument.replace(",", ""))
+        return int(argument.replace(",", ""))
     except ValueError:
         raise Fault(
             f"Rule {rule.id} has the limit “{excerpt(argument)}”. Write a whole number, such as 100."
         ) from None
-    return RuleOutcome(rule.id, (count > limit) == rule.forbids, reason.format(count, limit))

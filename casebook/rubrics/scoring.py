@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from casebook.cases.case import CHOOSES, Case, Rule
 from casebook.cases.categories import main_category
+from casebook.i18n import Translator
 from casebook.prompts import Attempt, Turn
 from casebook.rubrics.chosen_options import decide_choice
 from casebook.rubrics.code_rules import decide
 from casebook.rubrics.judge import Assessment, Opinion, Retrieval, RuleOutcome
 from casebook.rubrics.panel import Ballots, agreed_category, ballots_of, majority
-from casebook.rubrics.reasons import Wording, wording_for
+from casebook.rubrics.reasons import wording_for
 from casebook.rubrics.transcript import context_in, replies_in, turns_for, turns_of
 from casebook.text import excerpt
 
@@ -37,12 +38,12 @@ def assess(case: Case, answer: Attempt | str, opinions: Sequence[Opinion]) -> As
     attempt = Attempt(answer) if isinstance(answer, str) else answer
     if empty := unanswered(attempt):
         return empty
-    rules, wording, turns = case.rules, wording_for(case), turns_of(attempt)
+    rules, say, turns = case.rules, wording_for(case), turns_of(attempt)
     ballots = ballots_of(opinions, [rule for rule in rules if not rule.mechanical])
     outcomes = {
-        rule.id: decide_choice(rule, case, attempt.text, wording)
+        rule.id: decide_choice(rule, case, attempt.text, say)
         if case.options and rule.text.startswith(CHOOSES)
-        else _outcome(rule, turns_for(rule, turns), ballots, wording)
+        else _outcome(rule, turns_for(rule, turns), ballots, say)
         for rule in rules
     }
     present = {each.id: each.present for each in outcomes.values() if each.present is not None}
@@ -55,7 +56,9 @@ def assess(case: Case, answer: Attempt | str, opinions: Sequence[Opinion]) -> As
     if _passes(rules, present | {rule.id: rule.forbids for rule in tied}, case.pass_score):
         return Assessment("pass", score, None, None, review, evidence, scores)
     if tied and _passes(rules, present | {rule.id: not rule.forbids for rule in tied}, case.pass_score):
-        reason = _listed([wording.tied.format(excerpt(rule.text)) for rule in tied], wording)
+        reason = _listed(
+            [say("the judges are tied on “{text}”", text=excerpt(rule.text)) for rule in tied], say
+        )
         return Assessment("undecided", None, None, _capitalised(reason), review, evidence, scores)
 
     broken = sorted((rule for rule in rules if present.get(rule.id) == rule.forbids), key=_gravity)
@@ -63,15 +66,18 @@ def assess(case: Case, answer: Attempt | str, opinions: Sequence[Opinion]) -> As
     category = agreed_category(opinions, broken, banks) or banks
     if retrieval := _retrieval(rules, broken):
         broken.sort(key=lambda rule: rule.kind != "retrieved")
-    reason = _listed([_complaint(rule, outcomes[rule.id], wording) for rule in broken], wording)
-    reason = getattr(wording, retrieval).format(reason) if retrieval else reason
+    reason = _listed([_complaint(rule, outcomes[rule.id], say) for rule in broken], say)
+    if retrieval == "search_missed":
+        reason = say("the search missed: {reason}", reason=reason)
+    elif retrieval:
+        reason = say("the model misread the right sources: {reason}", reason=reason)
     reason = f"{category}: {reason}" if category else _capitalised(reason)
     return Assessment("fail", score, category, reason, review, evidence, scores, retrieval)
 
 
-def _outcome(rule: Rule, turns: Sequence[Turn], ballots: Ballots, wording: Wording) -> RuleOutcome:
+def _outcome(rule: Rule, turns: Sequence[Turn], ballots: Ballots, say: Translator) -> RuleOutcome:
     if rule.mechanical:
-        return decide(rule, turns, wording)
+        return decide(rule, turns, say)
     return majority(rule, ballots, replies_in(turns), context_in(turns))
 
 
@@ -134,16 +140,22 @@ def _gravity(rule: Rule) -> float:
     return -rule.weight
 
 
-def _complaint(rule: Rule, outcome: RuleOutcome, wording: Wording) -> str:
+def _complaint(rule: Rule, outcome: RuleOutcome, say: Translator) -> str:
     reason = excerpt(outcome.reason, _REASON_LENGTH).rstrip(".。;； ")
-    reason = reason or (wording.hit if rule.forbids else wording.missed).format(excerpt(rule.body))
-    return wording.in_turn.format(rule.turn, reason) if rule.turn else reason
+    if not reason:
+        text = excerpt(rule.body)
+        reason = (
+            say("breaks the must-not rule “{text}”", text=text)
+            if rule.forbids
+            else say("misses “{text}”", text=text)
+        )
+    return say("in turn {turn:d}, {reason}", turn=rule.turn, reason=reason) if rule.turn else reason
 
 
-def _listed(reasons: list[str], wording: Wording) -> str:
+def _listed(reasons: list[str], say: Translator) -> str:
     distinct = list(dict.fromkeys(reasons))
     shown, rest = distinct[:_REASONS_SHOWN], len(distinct) - _REASONS_SHOWN
-    return wording.separator.join([*shown, wording.more.format(rest)] if rest > 0 else shown)
+    return say.clauses([*shown, say("and {rest:d} more", rest=rest)] if rest > 0 else shown)
 
 
 def _capitalised(text: str) -> str:

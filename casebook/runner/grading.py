@@ -89,7 +89,7 @@ def failed_program(case: Case, program: ProgramResult, header: RunHeader) -> Ass
 
     category = main_category(case.failure_category) or "Procedures"
     return Assessment(
-        "fail", program.score or 0, category, f"{category}: {explain(program, header.language == 'zh')}"
+        "fail", program.score or 0, category, f"{category}: {explain(program, header.language)}"
     )
 
 

@@ -79,7 +79,7 @@ def test_results_are_put_in_plain_words():
         "Too slow (TLE) on test secret/3. Passed 2 of 9 tests; 4 not run.\n"
         "It needed more than 2 s of CPU time."
     )
-    assert explain(slow, chinese=True).startswith(
+    assert explain(slow, "zh").startswith(
         "运行超时（TLE），首个未通过的测试：secret/3。共 9 个测试，通过 2 个"
     )
     assert (

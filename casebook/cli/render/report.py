@@ -51,7 +51,7 @@ def _figure_lines(run: RunReport) -> list[str]:
         *metric_sentences.peer_lines(run, _ENGLISH),
         *metric_sentences.tries_lines(figures, _ENGLISH),
         *metric_sentences.code_lines(figures, _ENGLISH),
-        *metric_sentences.effort_lines(figures),
+        *metric_sentences.effort_lines(figures, _ENGLISH),
         *_breakdown("difficulty", figures.by_difficulty),
         *_breakdown("domain", _weakest_first(figures.by_domain)),
         *_breakdown("topic", _weakest_first(figures.by_topic) if figures.verdicts else {}),

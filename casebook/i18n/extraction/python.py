@@ -99,7 +99,7 @@ class PythonMessages:
             return False
         if isinstance(parent, ast.FormattedValue) and node is parent.format_spec:
             return False
-        owners, is_direct = [], True
+        owners, is_direct = list[str](), True
         while not isinstance(node, ast.Module):
             node, child = self._source.parent[node], node
             if child in (getattr(node, "annotation", None), getattr(node, "returns", None)) and is_direct:
