@@ -41,6 +41,10 @@ class Slots:
         return self._lanes.setdefault(endpoint, Lane(self._concurrency))
 
     async def acquire(self, lane: Lane) -> None:
+        if self._free and lane.has_room and not lane.waiting:
+            self._free -= 1
+            lane.in_flight += 1
+            return
         turn = asyncio.get_running_loop().create_future()
         lane.waiting.append((next(self._tickets), turn))
         self._admit()

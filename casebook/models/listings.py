@@ -1,10 +1,10 @@
 """What litellm's data files say of providers and models, read without its slow import."""
 
 import functools
+import json
 from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -12,6 +12,8 @@ from msgspec import Struct
 from casebook.models.model import Price
 from casebook.models.providers import PROVIDERS, provider_row
 
+_PRICE_TABLE = "model_prices_and_context_window_backup.json"
+_LONGEST_ENTRY = 2**16  # bytes
 # litellm serves these too, though its list leaves them out.
 _UNLISTED = ("cohere", "github", "hosted_vllm", "huggingface", "litellm_proxy", "llamafile", "lm_studio")
 
@@ -85,8 +87,10 @@ def retirement_notice(model: str, ahead: bool = False) -> str | None:
 @functools.cache
 def provider_names() -> frozenset[str]:
     """Every prefix under which casebook or litellm offers chat models."""
-    listed = _data_file("provider_endpoints_support_backup.json").get("providers", b"{}")
-    providers = msgspec.json.decode(listed, type=dict[str, dict[str, Any]])
+    try:
+        providers = msgspec.json.decode(_data_file("provider_endpoints_support_backup.json"))["providers"]
+    except (msgspec.DecodeError, KeyError):
+        providers = {}
     chatting = (
         name for name, about in providers.items() if about.get("endpoints", {}).get("chat_completions")
     )
@@ -109,23 +113,22 @@ def _per_million(per_token: float) -> float:
     return round(per_token * 1e6, 9)
 
 
+@functools.cache
 def _listing(name: str) -> Listing | None:
-    entry = _data_file("model_prices_and_context_window_backup.json").get(name)
+    """A run needs one or two entries out of thousands, so the table is searched, and never parsed or kept."""
+    table, key = _data_file(_PRICE_TABLE), json.dumps(name).encode() + b":"
+    if (start := table.rfind(key)) < 0:
+        return None
+    text = table[start + len(key) : start + _LONGEST_ENTRY].decode(errors="replace").lstrip()
     try:
-        return None if entry is None else msgspec.json.decode(entry, type=Listing)
-    except msgspec.ValidationError:
+        return msgspec.convert(json.JSONDecoder().raw_decode(text)[0], Listing)
+    except (ValueError, msgspec.ValidationError):
         return None
 
 
-@functools.cache
-def _data_file(name: str) -> dict[str, msgspec.Raw]:
-    """Entries are left unparsed, since a run needs one or two out of thousands."""
+def _data_file(name: str) -> bytes:
     package = find_spec("litellm")
-    if package is None or package.origin is None:
-        return {}
     try:
-        return msgspec.json.decode(
-            Path(package.origin).with_name(name).read_bytes(), type=dict[str, msgspec.Raw]
-        )
-    except (OSError, msgspec.DecodeError):
-        return {}
+        return Path(package.origin).with_name(name).read_bytes() if package and package.origin else b""
+    except OSError:
+        return b""

@@ -22,7 +22,13 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SECRET_NAME = re.compile(
     r"(?:^|[-_])(?:key|apikey|token|secret|password|sig|signature|authorization)$", re.I
 )
+# Narrower, since a server's own settings have names such as eos_token.
+_CREDENTIAL = re.compile(r"(x[-_])?api[-_]?(key|secret)|(access|auth)[-_]token|password|authorization", re.I)
 _HUB_ID = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*", re.A)
+# Alibaba's guides also give a host alone, or the address of its own protocol or of Anthropic's.
+_OTHER_DASHSCOPE_API = re.compile(
+    r"(?P<origin>https?://[\w.-]+\.aliyuncs\.com(:\d+)?)(/api/v1|/apps/anthropic(/v1(/messages)?)?)?/*"
+)
 # Whatever they are given, these sign with the machine's cloud credentials or turn to their own hosts.
 _IMMOVABLE = (
     *("bedrock", "chatgpt", "gigachat", "github_copilot", "microsoft_365_copilot", "oci", "replicate"),
@@ -60,7 +66,10 @@ def address_of(spec: ModelSpec) -> str:
     """Where the requests of a prepared model go, on a direct route."""
     known = provider_row(spec.model)
     variable = None if known.pins_endpoint else _first_set(known.endpoints)
-    return spec.api_base or (os.environ[variable].strip() if variable else known.address)
+    address = spec.api_base or (os.environ[variable].strip() if variable else known.address)
+    if spec.model.startswith("dashscope/") and (other := _OTHER_DASHSCOPE_API.fullmatch(address)):
+        return other["origin"] + urlsplit(known.address).path
+    return address
 
 
 def key_address(spec: ModelSpec) -> str:
@@ -186,7 +195,8 @@ def _check_settings(spec: ModelSpec) -> None:
         )
     for parameter, value in spec.parameters.items():
         names = [parameter, *value] if isinstance(value, dict) and "headers" in parameter else [parameter]
-        if any(map(_SECRET_NAME.search, names)) and parameter != "prompt_cache_key":
+        is_in_body = parameter == "extra_body" and any(map(_CREDENTIAL.fullmatch, value))
+        if is_in_body or (any(map(_SECRET_NAME.search, names)) and parameter != "prompt_cache_key"):
             raise CasebookError(
                 f"{spec.name}: parameters are stored with each run, so {parameter} cannot hold a key. "
                 "Put the key in an environment variable, and name that in api_key_env."

@@ -83,6 +83,7 @@ def test_an_unlisted_model_has_no_price_and_ollama_is_free(monkeypatch):
             {"api_base": SERVER, "parameters": {"extra_headers": {"Authorization": "SECRET"}}},
             "api_key_env",
         ),
+        ("m", {"api_base": SERVER, "parameters": {"extra_body": {"api_key": "SECRET"}}}, "api_key_env"),
         ("m", {"api_base": SERVER, "parameters": {"stream": True}}, "sets stream itself"),
         ("m", {"api_base": SERVER, "price": Price(-1, 1)}, "0 or more"),
         ("vertex_ai/m", {"api_base": SERVER}, "cannot be given an endpoint"),
@@ -92,6 +93,14 @@ def test_a_bad_set_up_names_its_fix_and_never_its_secret(model, options, words):
     with pytest.raises(CasebookError, match=words) as caught:
         prepared(model, **options)
     assert "SECRET" not in str(caught.value)
+
+
+@pytest.mark.parametrize("path", ["", "/", "/api/v1", "/apps/anthropic", "/compatible-mode/v1"])
+def test_each_of_dashscopes_addresses_leads_to_its_chat_on_the_same_host(monkeypatch, path):
+    host = "https://dashscope-intl.aliyuncs.com"
+    monkeypatch.setenv("DASHSCOPE_API_BASE", host + path)
+    assert resolver.address_of(prepared("dashscope/qwen-plus")) == f"{host}/compatible-mode/v1"
+    assert resolver.address_of(prepared("dashscope/qwen-plus", api_base=SERVER)) == SERVER
 
 
 def test_a_local_folder_is_pinned_by_its_full_path(tmp_path, monkeypatch):

@@ -3,8 +3,6 @@
 import re
 from typing import Any
 
-import msgspec
-
 from casebook.models.failures import Failure
 from casebook.models.http import HttpClient
 from casebook.models.listings import Listing, listing_of
@@ -22,6 +20,7 @@ from casebook.models.routes.wire import (
     effort_of,
     failure_inside,
     merged,
+    optional_text,
     original_of,
     parse_json,
     token_count,
@@ -98,7 +97,7 @@ class AnthropicRoute(DirectRoute):
             token_count(usage, f"{kind}input_tokens") for kind in ("", "cache_read_", "cache_creation_")
         )
         given = (fresh or 0) + (read or 0) + (written or 0) or None
-        ending = msgspec.convert(reply.get("stop_reason") or None, str | None)
+        ending = optional_text(reply.get("stop_reason") or None)
         is_plain = all(block["type"] == "text" for block in blocks)
         return Completion(
             "".join(block["text"] for block in blocks if block["type"] == "text"),
@@ -107,7 +106,7 @@ class AnthropicRoute(DirectRoute):
             tuple(
                 tool_call_of(n, use.get("id"), use["name"], use.get("input")) for n, use in enumerate(uses, 1)
             ),
-            msgspec.convert(reply.get("model"), str | None),
+            optional_text(reply.get("model")),
             given,
             given and token_count(usage, "output_tokens"),
             read,

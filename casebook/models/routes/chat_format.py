@@ -11,6 +11,7 @@ from casebook.models.routes.wire import (
     Json,
     data_url,
     failure_inside,
+    optional_text,
     original_of,
     token_count,
     tool_call_of,
@@ -93,9 +94,9 @@ def completion_of(reply: Json) -> Completion:
     return Completion(
         content or said.refusal or "",
         reasoning if isinstance(reasoning, str) else thinking,
-        msgspec.convert(choice.get("finish_reason") or None, str | None),
+        optional_text(choice.get("finish_reason") or None),
         calls,
-        msgspec.convert(reply.get("model"), str | None),
+        optional_text(reply.get("model")),
         *_token_counts(reply.get("usage") or choice.get("usage")),
         original=_original(message, calls),
     )

@@ -46,8 +46,9 @@ class DirectRoute(ABC):
         self._parameters = dict(spec.parameters)
         self._extra_body: Json = self._parameters.pop("extra_body", {})
         extra_headers = self._parameters.pop("headers", {}) | self._parameters.pop("extra_headers", {})
-        self._headers = {"content-type": "application/json", **self._own_headers(key)}
-        self._headers |= {name.lower(): str(value) for name, value in extra_headers.items()}
+        headers = {"Content-Type": "application/json", **self._own_headers(key), **extra_headers}
+        # One of each name, whatever its case. The spelling is kept, as some servers know only one.
+        self._headers = dict({name.lower(): (name, str(value)) for name, value in headers.items()}.values())
         self._must_stream = spec.stream
         self._is_slow = False
         self._can_stream = True
@@ -65,7 +66,7 @@ class DirectRoute(ABC):
     def _completion(self, reply: Json, request: Json) -> Completion: ...
 
     def _own_headers(self, key: str | None) -> dict[str, str]:
-        return {"authorization": f"Bearer {key}"} if key else {}
+        return {"Authorization": f"Bearer {key}"} if key else {}
 
     def _adapt(self, failure: Failure, prompt: Prompt, request: Json) -> bool:
         """Learn from a refusal, and say whether it is worth writing the request afresh."""

@@ -4,8 +4,6 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
-
 from casebook.models.http import HttpClient
 from casebook.models.listings import listing_of
 from casebook.models.model import ModelSpec
@@ -19,6 +17,7 @@ from casebook.models.routes.wire import (
     base64_of,
     effort_of,
     failure_inside,
+    optional_text,
     original_of,
     token_count,
     tool_call_of,
@@ -103,7 +102,7 @@ class GeminiRoute(DirectRoute):
         candidate = (reply.get("candidates") or [{}])[0]
         parts = (candidate.get("content") or {}).get("parts") or []
         calls = [part["functionCall"] for part in parts if part.get("functionCall")]
-        ending = msgspec.convert(blocked or candidate.get("finishReason") or None, str | None)
+        ending = optional_text(blocked or candidate.get("finishReason") or None)
         usage = reply.get("usageMetadata")
         given = token_count(usage, "promptTokenCount") or None
         written = sum(token_count(usage, f"{kind}TokenCount") or 0 for kind in ("candidates", "thoughts"))
@@ -116,7 +115,7 @@ class GeminiRoute(DirectRoute):
                 tool_call_of(n, call.get("id"), call["name"], call.get("args"))
                 for n, call in enumerate(calls, 1)
             ),
-            msgspec.convert(reply.get("modelVersion"), str | None),
+            optional_text(reply.get("modelVersion")),
             given,
             given and written,
             token_count(usage, "cachedContentTokenCount"),

@@ -22,6 +22,7 @@ from casebook.models.routes.wire import (
     effort_of,
     encode_json,
     failure_inside,
+    optional_text,
     original_of,
     token_count,
     tool_call_of,
@@ -116,7 +117,7 @@ class OllamaRoute(DirectRoute):
             raise failure_inside(reply.get("error"))
         if reply.get("done") is False:
             raise Failure(Kind.BROKEN, "a reply that the server did not finish")
-        message, ending = reply["message"], msgspec.convert(reply.get("done_reason") or None, str | None)
+        message, ending = reply["message"], optional_text(reply.get("done_reason") or None)
         given, written = token_count(reply, "prompt_eval_count") or None, token_count(reply, "eval_count")
         if ending == "length" and given and written and _filled_context(given, written, request["options"]):
             raise _FullContext(given, given + written)
@@ -130,7 +131,7 @@ class OllamaRoute(DirectRoute):
             msgspec.convert(message.get("thinking") or "", str),
             "tool_calls" if calls and ending == "stop" else ending,
             calls,
-            msgspec.convert(reply.get("model"), str | None),
+            optional_text(reply.get("model")),
             given,
             given and written,
             original=Original(_PROTOCOL, own) if own else None,

@@ -15,6 +15,7 @@ NO_ANSWER = "(no answer)"  # for the providers that refuse an empty turn
 
 _STATUS_OF_TYPE = {"rate_limit_error": 429, "rate_limit_exceeded": 429, "invalid_request_error": 400}
 _STATUS_OF_TYPE |= dict.fromkeys(("context_length_exceeded", "data_inspection_failed", "invalid_prompt"), 400)
+_NUMBER = int | float
 _decode = msgspec.json.Decoder().decode
 
 
@@ -55,7 +56,13 @@ def unsupported(parameter: str, value: object = None) -> Failure:
 
 def token_count(counts: Any, name: str) -> int | None:
     value = counts.get(name) if isinstance(counts, dict) else None
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**40 else None
+    return int(value) if isinstance(value, _NUMBER) and 0 <= value < 2**40 else None
+
+
+def optional_text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    raise TypeError(f"Expected text, got {type(value).__name__}")
 
 
 def merged(base: Json, over: Json) -> Json:
