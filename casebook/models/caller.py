@@ -4,19 +4,17 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from casebook.errors import Fault, Outage, Refused
 from casebook.models.circuit_breaker import CircuitBreaker
 from casebook.models.concurrency import Slots
 from casebook.models.cost_cap import CostCap
-from casebook.models.deadline import deadline
+from casebook.models.deadline import Sent, before_deadline
 from casebook.models.failures import Failure, Kind
 from casebook.models.retries import LONGEST_RETRY_AFTER, backoff, is_exhausted, is_retryable
 from casebook.models.secrets import Secrets
 from casebook.text import counted, excerpt, printable
 
-Sent = TypeVar("Sent")
 Gate = Callable[[], AbstractAsyncContextManager[object]]
 
 
@@ -120,8 +118,7 @@ class Caller:
         """A failure is returned, so that no `Fault` is chained to text that may hold a key."""
         call.attempts += 1
         try:
-            async with deadline(self._resources.timeout):
-                return await send()
+            return await before_deadline(self._resources.timeout, send)
         except Failure as failure:
             return failure
         except TimeoutError:

@@ -1,21 +1,22 @@
 """The time limit of the request in hand. A stream that is still bringing its reply may put it off."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
+from typing import TypeVar
+
+Sent = TypeVar("Sent")
 
 _SLACK = 0.05  # of the limit. Moving a timer for every token would cost more than reading the token
 
 _current: ContextVar[tuple[asyncio.Timeout, float]] = ContextVar("deadline")
 
 
-@asynccontextmanager
-async def deadline(seconds: float) -> AsyncIterator[None]:
+async def before_deadline(seconds: float, send: Callable[[], Awaitable[Sent]]) -> Sent:
     async with asyncio.timeout(seconds) as timeout:
         token = _current.set((timeout, seconds))
         try:
-            yield
+            return await send()
         finally:
             _current.reset(token)
 

@@ -27,7 +27,8 @@ _CREDENTIAL = re.compile(r"(x[-_])?api[-_]?(key|secret)|(access|auth)[-_]token|p
 _HUB_ID = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*", re.A)
 # Alibaba's guides also give a host alone, or the address of its own protocol or of Anthropic's.
 _OTHER_DASHSCOPE_API = re.compile(
-    r"(?P<origin>https?://[\w.-]+\.aliyuncs\.com(:\d+)?)(/api/v1|/apps/anthropic(/v1(/messages)?)?)?/*"
+    r"(?P<origin>https?://(dashscope[\w-]*|[\w.-]+\.maas)\.aliyuncs\.com)"
+    r"(/api/v1|/apps/anthropic(/v1(/messages)?)?)?/*"
 )
 # Whatever they are given, these sign with the machine's cloud credentials or turn to their own hosts.
 _IMMOVABLE = (

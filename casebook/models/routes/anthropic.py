@@ -102,7 +102,7 @@ class AnthropicRoute(DirectRoute):
         return Completion(
             "".join(block["text"] for block in blocks if block["type"] == "text"),
             "\n\n".join(block["thinking"] for block in blocks if block.get("thinking")),
-            _ENDINGS.get(ending, ending),
+            _ENDINGS.get(ending or "", ending),
             tuple(
                 tool_call_of(n, use.get("id"), use["name"], use.get("input")) for n, use in enumerate(uses, 1)
             ),

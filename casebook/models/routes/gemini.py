@@ -110,7 +110,7 @@ class GeminiRoute(DirectRoute):
         return Completion(
             "".join(part.get("text") or "" for part in parts if not part.get("thought")),
             "".join(part.get("text") or "" for part in parts if part.get("thought")),
-            {"STOP": "tool_calls" if calls else "stop", "MAX_TOKENS": "length"}.get(ending, ending),
+            {"STOP": "tool_calls" if calls else "stop", "MAX_TOKENS": "length"}.get(ending or "", ending),
             tuple(
                 tool_call_of(n, call.get("id"), call["name"], call.get("args"))
                 for n, call in enumerate(calls, 1)
