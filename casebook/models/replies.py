@@ -66,6 +66,14 @@ def require_finished(completion: Completion) -> None:
         raise Failure(Kind.BROKEN, "a reply that the server did not finish", f"it gave the reason {reason}")
     if not (reason or completion.content.strip() or completion.tool_calls):
         raise Failure(Kind.BROKEN, "an empty reply with no finish reason")
+    if reason == "tool_calls" and not (completion.tool_calls or completion.content.strip()):
+        raise Failure(
+            Kind.BROKEN, "a reply with no answer in it", "The server left out the model's tool call."
+        )
+
+
+def is_fault(reason: object) -> bool:
+    return isinstance(reason, str) and (reason.lower() in _ABANDONED or reason.lower() in _FILTERED)
 
 
 def split_reasoning(raw: str) -> tuple[str, str, bool]:

@@ -19,8 +19,6 @@ _LANDMARK = re.compile(
 )
 _RULE_LIST = re.compile(r'"rules"\s*:\s*(?=\[)')
 _RULES_FIRST = re.compile(r"""\{\s*["']?rules["']?\s*:""")
-# Not strict, since judges put real line breaks in their quotes.
-_DECODER = json.JSONDecoder(strict=False)
 _NO_QUOTE = frozenset({"n/a", "na", "none", "null", "-", "...", "…", "无"})
 
 Verdict = dict[str, Any]
@@ -28,6 +26,18 @@ Verdict = dict[str, Any]
 
 class Unreadable(Exception):
     """A reply holds no usable verdict. The message says what is wrong, for the judge and for people."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would let the last of two "present" stand. If they differ, neither does."""
+    found = dict(pairs)
+    if len(found) < len(pairs) and any(name == "present" and value != found[name] for name, value in pairs):
+        found["present"] = None
+    return found
+
+
+# Not strict, since judges put real line breaks in their quotes.
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_object)
 
 
 def read_verdict(

@@ -243,3 +243,17 @@ def test_doctor_makes_one_call_when_asked_and_warns_of_retirement(provider, tmp_
     assert (works.ok, fails.ok, len(provider.requests)) == (True, False, 2)
     assert "15 tokens" in works.detail and "Down for now" in fails.detail
     assert "gpt-4-0613 was to be retired on" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"finish_reason": "stop"},
+        {"finish_reason": "tool_calls", "message": {"content": None, "tool_calls": []}},
+        {"finish_reason": "stop", "native_finish_reason": "RECITATION", "message": {"content": "It was"}},
+    ],
+)
+def test_a_reply_that_the_server_lost_is_a_fault_though_it_claims_to_have_ended(provider, choice):
+    provider.respond = lambda request: Raw(200, {"choices": [choice]})
+    with pytest.raises(Fault):
+        ask(spec_for(provider))

@@ -42,3 +42,10 @@ def test_no_cut_off_verdict_is_read_nor_the_one_that_it_took_back():
 def test_a_copy_of_a_verdict_in_the_answer_is_passed_over_however_it_is_quoted():
     with pytest.raises(Unreadable, match="copies"):
         read_verdict(SINGLE_QUOTED, RULES, [f"My answer. {SINGLE_QUOTED}"])
+
+
+def test_valid_json_that_says_both_true_and_false_is_not_guessed_at():
+    reply = '{"rules": [{"id": "I1", "present": true, "quote": "risk", "present": %s}]}'
+    assert read_verdict(reply % "true", RULES)[0][0].present
+    with pytest.raises(Unreadable):
+        read_verdict(reply % "false", RULES)

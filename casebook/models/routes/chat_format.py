@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from casebook.models.replies import Completion
+from casebook.models.replies import Completion, is_fault
 from casebook.models.routes.wire import (
     PDF,
     Json,
@@ -83,7 +83,9 @@ def completion_of(reply: Json) -> Completion:
     choice = reply["choices"][0]
     if error := choice.get("error") or reply.get("error"):
         raise failure_inside(error)
-    message = choice.get("message") or {}
+    message, ending = choice.get("message") or {}, _ending(choice)
+    if not message and ending == "stop":
+        raise failure_inside(None)
     said = msgspec.convert(message, _Said)
     content, thinking = _text_and_thinking(said.content)
     reasoning = message.get("reasoning_content") or message.get("reasoning")
@@ -94,12 +96,18 @@ def completion_of(reply: Json) -> Completion:
     return Completion(
         content or said.refusal or "",
         reasoning if isinstance(reasoning, str) else thinking,
-        optional_text(choice.get("finish_reason") or None),
+        ending,
         calls,
         optional_text(reply.get("model")),
         *_token_counts(reply.get("usage") or choice.get("usage")),
         original=_original(message, calls),
     )
+
+
+def _ending(choice: Json) -> str | None:
+    """OpenRouter may say `stop` where the model's own provider gave up."""
+    native = choice.get("native_finish_reason")
+    return optional_text(native if native and is_fault(native) else choice.get("finish_reason") or None)
 
 
 def _original(message: Json, calls: tuple[ToolCall, ...]) -> Original | None:
@@ -173,7 +181,7 @@ class ChatAssembler:
             raise failure_inside(choice["error"])
         if choice.get("usage"):
             self._reply["usage"] = choice["usage"]
-        self._finish_reason = choice.get("finish_reason") or self._finish_reason
+        self._finish_reason = _ending(choice) or self._finish_reason
         for name, value in (choice.get("delta") or {}).items():
             if value is None or name == "role":
                 continue
