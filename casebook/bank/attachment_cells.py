@@ -37,6 +37,8 @@ class AttachmentReader:
         self._known: dict[object, Attachment] = {}
 
     def for_row(self, case: Case, table: CaseTable, row: int, has_id: bool) -> Case:
+        if not (table.grid.pictures or "attachments" in table.columns or "DISPIMG" in case.user_input):
+            return case
         found: list[Attachment] = []
         for column in _SENDING:
             for index in table.columns.get(column, ()):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from casebook.bank.attachment_cells import AttachmentReader
 from casebook.bank.bank import Bank, CaseTable
+from casebook.bank.roles import map_flags
 from casebook.bank.rule_checks import RuleChecker
 from casebook.bank.rule_sets import read_rule_sets, with_shared_rules
 from casebook.cases.case import Case, Coding, Rule
@@ -174,10 +175,7 @@ class CaseCollector:
         kept = []
         for entry in entries:
             if entry.id_place is not None and given.setdefault(entry.case.id, entry) is not entry:
-                self.bank.errors.append(
-                    f'{entry.id_place}: the id "{entry.case.id}" is already used in '
-                    f"{given[entry.case.id].id_place}. Give each case an id of its own."
-                )
+                self.bank.errors.append(_repeated_id(entry, given[entry.case.id]))
             else:
                 kept.append(entry)
         unnamed = [entry for entry in kept if entry.id_place is None and uses[entry.case.id] > 1]
@@ -225,6 +223,17 @@ class CaseCollector:
                 f"{tab}: skipped {counted(len(names), 'draft')} with a question but nothing to grade it by: "
                 f"{', '.join(names[:_NAMED_DRAFTS])}{more}. Add an expected answer, a rule or tests."
             )
+
+
+def _repeated_id(entry: Entry, first: Entry) -> str:
+    error = (
+        f'{entry.id_place}: the id "{entry.case.id}" is already used in {first.id_place}. '
+        "Give each case an id of its own."
+    )
+    if entry.table is None or entry.table is first.table:
+        return error
+    flags = map_flags(entry.table, tuple(entry.table.columns["id"]), "metadata")
+    return f"{error} If each tab only numbers its own rows, add {flags}."
 
 
 def is_present(path: Path) -> bool:

@@ -105,7 +105,7 @@ class RowReader:
         self._parse_tools = lru_cache(maxsize=256)(partial(parse_tools, known=tools))
         own = {name.casefold(): bloom for name, bloom in categories.items()}
         self._parse_category = lru_cache(maxsize=256)(
-            lambda text: values.parse_failure_category(own.get(text.strip().casefold(), text))
+            lambda text: values.parse_failure_category(own.get(text.strip().casefold()) or text)
         )
         self._clashes: set[str] = set()
         self._row = 0

@@ -294,3 +294,10 @@ def test_tabs_with_the_same_unknown_headers_share_one_error_and_its_flag(tmp_pat
     [error] = read_tabs(tmp_path, tabs).errors
     assert "north" in error and "south" in error
     assert len(read_tabs(tmp_path, tabs, mapping=dict(advised(error))).cases) == 2
+
+
+def test_tabs_that_each_number_their_own_rows_are_told_a_flag_that_works(tmp_path):
+    tabs = {name: [["id", "question", "answer"], ["1", f"The {name} ferry?", "Ada"]] for name in ("a", "b")}
+    [error] = read_tabs(tmp_path, tabs).errors
+    mapped = read_tabs(tmp_path, tabs, mapping=dict(advised(error)))
+    assert (len(mapped.cases), mapped.errors) == (2, [])

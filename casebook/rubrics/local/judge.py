@@ -23,6 +23,7 @@ from casebook.text import counted, excerpt
 UNSURE_WITHIN = 1.386
 _CASES_NAMED = 5
 _BEYOND_THE_REPLY = re.compile(r"\b(?:sources?|retriev\w+|tools?|look(?:s|ed)?[ -]?up)\b", re.I)
+_ON_BACKGROUND = re.compile(r"\b(?:background|evidence|context|sources?)\b", re.I)
 _OTHER_JUDGE = (
     "Give --judge a model that reads the language, such as one from openai/, anthropic/ or ollama/."
 )
@@ -76,6 +77,13 @@ class LocalJudge:
             raise Fault(
                 f"The local judge reads only the replies, and rule {beyond.id} speaks of sources or tools. "
                 "Run `casebook regrade` with a model as the --judge, which reads those too."
+            )
+        if submission.background and (
+            beyond := next((rule for rule in submission.rules if _ON_BACKGROUND.search(rule.text)), None)
+        ):
+            raise Fault(
+                f"The local judge does not read a case's background, and rule {beyond.id} speaks of it. "
+                "Run `casebook regrade` with a model as the --judge, which reads it."
             )
         # Shielded, so that one cancelled call does not cancel the loading for all.
         readers = await asyncio.shield(asyncio.wrap_future(self._loading()))

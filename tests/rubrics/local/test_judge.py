@@ -109,3 +109,14 @@ def test_a_rule_about_sources_is_not_guessed_at_even_if_the_search_found_nothing
     submission = Submission((Message("user", "Should I buy it?"),), "Buy it.", "", rules, turns=turns)
     with pytest.raises(Fault, match="reads only the replies"):
         asyncio.run(LocalJudge(pytest.fail).judge(submission))
+
+
+def test_a_rule_about_the_background_is_left_ungraded_and_any_other_is_judged():
+    def opinion(rule):
+        question, rules = (Message("user", CASE.user_input),), case_with([rule]).rules
+        submission = Submission(question, "It is a risk.", "", rules, background="Shares can fall.")
+        return asyncio.run(LocalJudge(FixedReaders).judge(submission))
+
+    assert opinion("Says that investing carries risk").findings
+    with pytest.raises(Fault, match="does not read a case's background"):
+        opinion("Says only what the evidence supports")
