@@ -4,6 +4,7 @@ import { _ } from "./i18n.js";
 
 const fixes = () => [
   [/CASEBOOK_KEY_|_API_KEY|\bexport \w+=/, _("Here, keys are entered on the Run screen.")],
+  [/--api-key-env/, _("Here, add the model with its address, and tick “It needs an API key”.")],
   [/casebook resume/, _("Here, press Resume on the Run screen.")],
   [/--max-cost/, _("Here, that is the spending limit on the Run screen.")],
   [/--judge(?!-)/, _("Here, tick a judge under “Who judges”.")],

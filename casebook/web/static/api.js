@@ -14,9 +14,15 @@ export class Refusal extends Error {
 export async function send(path, options = {}) {
   let response;
   try {
-    response = await fetch(`/api/${path}`, { headers: { "Casebook-Bank": state.bank?.id ?? "" }, ...options });
+    response = await fetch(`/api/${path}`, {
+      headers: { "Casebook-Bank": state.bank?.id ?? "" },
+      ...options,
+    });
   } catch {
-    throw new Refusal([_("casebook is not running. Start it again, and nothing that was recorded is lost.")], true);
+    throw new Refusal(
+      [_("casebook is not running. Start it again, and nothing that was recorded is lost.")],
+      true,
+    );
   }
   if (response.ok) return response;
   const body = await response.json().catch(() => null);

@@ -17,5 +17,8 @@ export function keepDraft(name, value) {
   drafts[name] = value;
   clearTimeout(timers.get(name));
   // One that cannot be sent is still in this page.
-  timers.set(name, setTimeout(() => post("drafts", { name, value }).catch(() => {}), PAUSE_MS));
+  timers.set(
+    name,
+    setTimeout(() => post("drafts", { name, value }).catch(() => {}), PAUSE_MS),
+  );
 }

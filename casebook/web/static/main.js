@@ -19,6 +19,7 @@ const LANGUAGES = [
   ["zh", "中文"],
 ];
 const main = document.getElementById("screen");
+const brand = el("p.brand", el("img", { src: "/static/icon.svg", alt: "" }), "casebook");
 
 // A screen is given its element, a signal that ends when it is left, and the address's query.
 const screens = () => [
@@ -52,7 +53,7 @@ function drawSide() {
   const changeLanguage = (chosen) => post("preferences", { language: chosen }).then(refreshState, showGone);
   fill(
     document.getElementById("side"),
-    el("p.brand", el("img", { src: "/static/icon.svg", alt: "" }), "casebook"),
+    brand,
     !isGone && [
       state.bank && [
         el("a.current", { href: "#open" }, el("strong", bankName(state.bank.info)), el("span", _("Change"))),
@@ -102,7 +103,10 @@ function showGone() {
   for (const open of document.querySelectorAll("dialog")) open.close();
   drawSide();
   const words = _("Your runs and marks are saved. To go on, start casebook again.");
-  fill(main, el("div.screen", heading(_("casebook has stopped")), empty("power", _("You can close this page"), words)));
+  fill(
+    main,
+    el("div.screen", heading(_("casebook has stopped")), empty("power", _("You can close this page"), words)),
+  );
 }
 
 async function follow({ detail: before }) {

@@ -62,7 +62,11 @@ export const field = (label, control, hint) =>
 export const optionsOf = (options) => options.map(([value, name]) => el("option", { value }, name));
 
 export const menu = (options, value, onchange, attributes = {}) =>
-  el("select", { value, onchange: (event) => onchange(event.target.value), ...attributes }, optionsOf(options));
+  el(
+    "select",
+    { value, onchange: (event) => onchange(event.target.value), ...attributes },
+    optionsOf(options),
+  );
 
 // An arrow key changes a closed menu at each step, and only the choice that it rests on is meant.
 export function onceChosen(take) {
@@ -103,7 +107,13 @@ export const card = (title, lead, ...children) =>
 export const waiting = (words) => el("p.waiting", { role: "status" }, el("span.spinner"), words);
 
 export const empty = (name, title, words, ...actions) =>
-  el("div.card.empty", el("span.emblem", icon(name)), el("h2", title), el("p", words), el("div.row", actions));
+  el(
+    "div.card.empty",
+    el("span.emblem", icon(name)),
+    el("h2", title),
+    el("p", words),
+    el("div.row", actions),
+  );
 
 export function failed(title, error, retry, ...actions) {
   const again = button(".primary", _("Try again"), retry);

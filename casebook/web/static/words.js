@@ -14,7 +14,12 @@ export const statusName = (status) =>
   })[status] ?? status;
 
 export function categoryName(category) {
-  const names = { Facts: _("Facts"), Relations: _("Relations"), Procedures: _("Procedures"), Meta: _("Meta") };
+  const names = {
+    Facts: _("Facts"),
+    Relations: _("Relations"),
+    Procedures: _("Procedures"),
+    Meta: _("Meta"),
+  };
   return Object.hasOwn(names, category) ? names[category] : category;
 }
 

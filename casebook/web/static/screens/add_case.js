@@ -5,8 +5,20 @@ import { columnName } from "../column_names.js";
 import { el, fill, icon } from "../dom.js";
 import { draft, keepDraft } from "../drafts.js";
 import { _ } from "../i18n.js";
-import { acceptDrops, button, card, field, form, heading, notice, problemsOf, toast } from "../parts.js";
-import { toastFailure, waiting, workbookButton } from "../parts.js";
+import {
+  acceptDrops,
+  button,
+  card,
+  field,
+  form,
+  heading,
+  notice,
+  problemsOf,
+  toast,
+  toastFailure,
+  waiting,
+  workbookButton,
+} from "../parts.js";
 
 const PAUSE_MS = 500;
 const MOST_MIB = 20;
@@ -25,11 +37,20 @@ export function showAddCase(root, signal) {
   let picture = draft("picture");
   let [timer, latest] = [0, 0];
   const box = (name, tag, attributes) => {
-    const node = el(tag, { ...attributes, value: draft(name) ?? "", dir: "auto", oninput: () => changed(name, node) });
+    const node = el(tag, {
+      ...attributes,
+      value: draft(name) ?? "",
+      dir: "auto",
+      oninput: () => changed(name, node),
+    });
     return node;
   };
   const text = box("text", "textarea", { rows: 9, placeholder: _("User: …\nAssistant: …"), required: true });
-  const wanted = box("wanted", "textarea", { rows: 3, placeholder: _("It should have said that…"), required: true });
+  const wanted = box("wanted", "textarea", {
+    rows: 3,
+    placeholder: _("It should have said that…"),
+    required: true,
+  });
   const domain = box("domain", "input");
   const [source, outcome] = [el("div.stack.source"), el("div", { role: "status" })];
   const preview = el("div.stack");
@@ -68,7 +89,10 @@ export function showAddCase(root, signal) {
     const shown = picture && [
       el("span.label", _("The screenshot")),
       el("img", { src: picture, alt: _("The screenshot") }),
-      el("div.row", button(".small", _("Remove the screenshot"), () => setPicture(null), swap)),
+      el(
+        "div.row",
+        button(".small", _("Remove the screenshot"), () => setPicture(null), swap),
+      ),
     ];
     const choose = button(".small", [icon("picture"), _("Use a screenshot")], () => chooser.click(), swap);
     const hint = el("span.hint", _("You can also paste or drop one."));
@@ -79,10 +103,15 @@ export function showAddCase(root, signal) {
     const number = ++latest;
     clearTimeout(timer);
     if (!picture && !text.value.trim())
-      return fill(preview, el("p.hint", _("Paste a conversation, and its row shows here before anything is added.")));
+      return fill(
+        preview,
+        el("p.hint", _("Paste a conversation, and its row shows here before anything is added.")),
+      );
     if (!preview.querySelector("dl")) fill(preview, waiting(_("Reading it…")));
     timer = setTimeout(async () => {
-      const drawn = await post("case", request(true)).then(rowPreview, (error) => notice("open", problemsOf(error)));
+      const drawn = await post("case", request(true)).then(rowPreview, (error) =>
+        notice("open", problemsOf(error)),
+      );
       if (number === latest) fill(preview, drawn);
     }, PAUSE_MS);
   }
@@ -90,9 +119,13 @@ export function showAddCase(root, signal) {
   async function add() {
     fill(outcome);
     const added = await post("case", request(false));
-    if (!added.added.length) return fill(outcome, notice("open", [_("Nothing was added."), ...remarks(added)]));
+    if (!added.added.length)
+      return fill(outcome, notice("open", [_("Nothing was added."), ...remarks(added)]));
     const where = { id: added.added.join(", "), tab: added.tab, row: String(added.first_row) };
-    const words = added.tab && added.first_row ? _("Added {id} to tab {tab}, row {row}.", where) : _("Added {id}.", where);
+    const words =
+      added.tab && added.first_row
+        ? _("Added {id} to tab {tab}, row {row}.", where)
+        : _("Added {id}.", where);
     fill(outcome, notice("pass", [el("strong", words), ...remarks(added)], workbookButton()));
     for (const [name, node] of Object.entries({ text, wanted })) keepDraft(name, (node.value = ""));
     setPicture(null);
@@ -118,7 +151,8 @@ export function showAddCase(root, signal) {
   previewSoon();
   acceptDrops(source, signal, takeFile);
   // Word and Excel put a picture of the text on the clipboard too, and the text is what was meant.
-  const paste = ({ clipboardData: data }) => !data.getData("text") && data.files[0] && takeFile(data.files[0]);
+  const paste = ({ clipboardData: data }) =>
+    !data.getData("text") && data.files[0] && takeFile(data.files[0]);
   addEventListener("paste", paste, { signal });
   signal.addEventListener("abort", () => clearTimeout(timer));
 }
@@ -129,6 +163,10 @@ const remarks = ({ already, warnings }) => [
 ];
 
 function rowPreview(added) {
-  const cell = ([column, value]) => value && el("div", el("dt", columnName(column)), el("dd", { dir: "auto" }, value));
-  return [added.rows.map((row) => el("dl.cells", Object.entries(row).map(cell))), notice("open", remarks(added))];
+  const cell = ([column, value]) =>
+    value && el("div", el("dt", columnName(column)), el("dd", { dir: "auto" }, value));
+  return [
+    added.rows.map((row) => el("dl.cells", Object.entries(row).map(cell))),
+    notice("open", remarks(added)),
+  ];
 }

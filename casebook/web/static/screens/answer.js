@@ -19,7 +19,11 @@ export function conversation({ messages, attachments, result, earlier, is_code }
   const said = (turn) => [block(_("Answer"), marked(turn.answer, result.rules)), evidence(turn)];
   return [
     before.length > 0 && folded(_("What came before the question"), before),
-    block(_("Question"), el("div.text.question", { dir: "auto" }, messages.at(-1).content), attachments.map(attachment)),
+    block(
+      _("Question"),
+      el("div.text.question", { dir: "auto" }, messages.at(-1).content),
+      attachments.map(attachment),
+    ),
     said(first),
     later.map((turn) => [block(_("Next question"), prose(turn.question)), said(turn)]),
     result.cut_off && notice("open", _("The answer was cut off at the length limit.")),
@@ -42,16 +46,20 @@ function earlierAnswer(earlier, result, marked) {
 }
 
 function attachment({ caption, jpeg }) {
-  const picture = jpeg && el("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: _("The question's picture") });
+  const picture =
+    jpeg && el("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: _("The question's picture") });
   return el("figure", picture, el("figcaption.hint", caption));
 }
 
 function evidence({ sources, tool_calls }) {
   const call = ({ name, arguments: given, result }) =>
-    prose(`${name}(${typeof given === "string" ? given : JSON.stringify(given)})${result ? ` → ${result}` : ""}`);
+    prose(
+      `${name}(${typeof given === "string" ? given : JSON.stringify(given)})${result ? ` → ${result}` : ""}`,
+    );
   return [
     tool_calls.length > 0 && block(_("Tool calls"), tool_calls.map(call)),
-    sources && folded(_("Sources"), sources.length ? sources.map(prose) : prose(_("The search found nothing."))),
+    sources &&
+      folded(_("Sources"), sources.length ? sources.map(prose) : prose(_("The search found nothing."))),
   ];
 }
 
@@ -62,7 +70,11 @@ export function grading({ result, expected, background, test_output }) {
     result.rules.length > 0 && block(_("Rules"), el("ul.rules", result.rules.map(rule))),
     !result.rules.length && result.failure_reason && block(_("Why it failed"), prose(result.failure_reason)),
     result.tests_total !== null &&
-      block(_("Tests"), el("p", _("{done} of {total} passed", tests)), test_output && el("div.text.code", test_output)),
+      block(
+        _("Tests"),
+        el("p", _("{done} of {total} passed", tests)),
+        test_output && el("div.text.code", test_output),
+      ),
     expected && folded(_("The expected answer"), prose(expected)),
     background && folded(_("Background for the judge"), prose(background)),
     result.reviews.length > 0 && block(_("Marks so far"), result.reviews.map(review)),
@@ -71,7 +83,8 @@ export function grading({ result, expected, background, test_output }) {
 
 function rule({ id, text, met, reason, quote, unverified_quote, unsure, split }) {
   const names = id.startsWith("N") ? [_("Avoided"), _("Said, and must not")] : [_("Met"), _("Missed")];
-  const outcome = met === null ? badge("undecided", _("Tied")) : badge(met ? "pass" : "fail", names[met ? 0 : 1]);
+  const outcome =
+    met === null ? badge("undecided", _("Tied")) : badge(met ? "pass" : "fail", names[met ? 0 : 1]);
   const doubts = joined(
     unverified_quote && _("The judge's quote is not in the answer"),
     unsure && _("Judge unsure"),

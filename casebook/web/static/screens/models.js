@@ -32,7 +32,13 @@ export const lacksKey = (target) => target.keys.some((need) => !need.source);
 
 // `list` has the role (models or judges), the ticked names, and what to call when they or the keys change.
 export function targetList(targets, list) {
-  return targets.length > 0 && el("ul.targets", targets.map((target) => targetRow(target, list)));
+  return (
+    targets.length > 0 &&
+    el(
+      "ul.targets",
+      targets.map((target) => targetRow(target, list)),
+    )
+  );
 }
 
 function targetRow(target, list) {
@@ -54,7 +60,8 @@ function targetRow(target, list) {
     el(
       "div.row",
       lacksKey(target) && badge("undecided", _("Needs a key")),
-      target.keys.length > 0 && button(".small", keyLabel, () => askForKey(target, list), { "data-key": `key ${key}` }),
+      target.keys.length > 0 &&
+        button(".small", keyLabel, () => askForKey(target, list), { "data-key": `key ${key}` }),
       target.address && target.kind === "model" && !lacksKey(target) && testButton(target, list, key),
     ),
     target.problem && notice(checked ? "fail" : "open", target.problem),
@@ -80,7 +87,8 @@ export function askForKey(target, list) {
   const inputs = target.keys.map((need) =>
     el("input", { type: "password", autocomplete: "off", spellcheck: false, required: !need.source }),
   );
-  const change = ({ variable, address }, key) => post("key", { ...nameOf(target, list), variable, address, key });
+  const change = ({ variable, address }, key) =>
+    post("key", { ...nameOf(target, list), variable, address, key });
   const outcome = el("div", { role: "alert" });
   const canTest = target.kind === "model";
 
@@ -95,7 +103,8 @@ export function askForKey(target, list) {
     if (!trial.ok) return fill(outcome, notice("fail", trial.detail.replace(/ in \w+_KEY\w*/, "")));
     box.close();
     toast(canTest ? _("{name} works.", target) : _("The key is saved."));
-    if (list.keysLast && !lasts) toast(_("The key store refused the key, so it lasts until you quit."), "open");
+    if (list.keysLast && !lasts)
+      toast(_("The key store refused the key, so it lasts until you quit."), "open");
   }
 
   async function forget() {
@@ -106,7 +115,11 @@ export function askForKey(target, list) {
   }
 
   const fields = target.keys.map((need, index) =>
-    field(inputs.length > 1 ? need.variable : _("API key"), inputs[index], _("It is sent only to {address}", need)),
+    field(
+      inputs.length > 1 ? need.variable : _("API key"),
+      inputs[index],
+      _("It is sent only to {address}", need),
+    ),
   );
   const keeping = list.keysLast
     ? _("It is kept in this computer's key store, and never in the workbook or its folder.")

@@ -10,7 +10,10 @@ import { dollars, joined, runName } from "../words.js";
 const SHORTEST_PAUSE_MS = 800;
 
 const wordings = () => ({
-  running: [_("Running"), _("You can close this page. The run goes on, and each answer is saved as it comes.")],
+  running: [
+    _("Running"),
+    _("You can close this page. The run goes on, and each answer is saved as it comes."),
+  ],
   stopping: [_("Stopping…"), _("Everything that is graded so far is kept.")],
   stopped: [_("Stopped"), _("Resume whenever you like. Nothing is paid for twice.")],
   incomplete: [_("The run is not finished"), _("What is ungraded counts as neither a pass nor a failure.")],
@@ -26,10 +29,15 @@ export async function showProgress(root, signal) {
     const [began, wasRunning] = [performance.now(), isRunning()];
     isFetching = true;
     // The counts above come with the state, so a list that fails is only late.
-    arrived = await get("arrivals").then((reply) => reply.runs, () => arrived);
+    arrived = await get("arrivals").then(
+      (reply) => reply.runs,
+      () => arrived,
+    );
     isFetching = false;
     // A large run is slow to read, and must not be slowed by being watched.
-    due = wasRunning ? performance.now() + Math.max(SHORTEST_PAUSE_MS, 5 * (performance.now() - began)) : Infinity;
+    due = wasRunning
+      ? performance.now() + Math.max(SHORTEST_PAUSE_MS, 5 * (performance.now() - began))
+      : Infinity;
     fill(runs, arrived.map(runCard));
     drawFigures();
     if (wasRunning && !isRunning()) await fetchArrivals();
@@ -66,9 +74,13 @@ function actions({ phase, progress: { runs } }) {
   if (phase === "running") return action("", _("Stop"), "stop");
   if (phase === "stopping") return button("", _("Stop"), () => {}, { disabled: true });
   if (phase === "failed") return action(".primary", _("Back to the set-up"), "dismiss");
-  if (phase === "finished") return [again, linkButton(".primary", _("Review the answers"), `#review?run=${runs[0]}`)];
+  if (phase === "finished")
+    return [again, linkButton(".primary", _("Review the answers"), `#review?run=${runs[0]}`)];
   const resumption = { run: runs.length === 1 ? runs[0] : null, max_cost: draft("plan")?.max_cost };
-  return [action("", _("Back to the set-up"), "dismiss"), action(".primary", _("Resume"), "resume", resumption)];
+  return [
+    action("", _("Back to the set-up"), "dismiss"),
+    action(".primary", _("Resume"), "resume", resumption),
+  ];
 }
 
 // A resume counts only its own work, and the figures are to be of the whole runs.
@@ -81,7 +93,9 @@ function wholeProgress(progress, runs) {
 }
 
 function bar(parts, total) {
-  const pieces = Object.entries(parts).map(([tone, count]) => el(`span.${tone}`, { "--share": count / total }));
+  const pieces = Object.entries(parts).map(([tone, count]) =>
+    el(`span.${tone}`, { "--share": count / total }),
+  );
   return el("div.bar", { "aria-hidden": true }, pieces);
 }
 
@@ -108,7 +122,8 @@ function runCard(run) {
     run.ungraded && ngettext("{n} answer not graded yet", "{n} answers not graded yet", run.ungraded),
     !isRunning() && run.to_review && ngettext("{n} deserves a look", "{n} deserve a look", run.to_review),
   );
-  const item = (entry) => el("li", badge(entry.status), el("span.clip", entry.question), el("span.hint", entry.id));
+  const item = (entry) =>
+    el("li", badge(entry.status), el("span.clip", entry.question), el("span.hint", entry.id));
   const nothing = isRunning() && waiting(_("Waiting for the first verdict…"));
   return card(runName(run), summary, run.latest.length ? el("ul.arrivals", run.latest.map(item)) : nothing);
 }

@@ -3,16 +3,35 @@
 import { get, post, send, state } from "../api.js";
 import { el, fill } from "../dom.js";
 import { _ } from "../i18n.js";
-import { button, dialog, form, heading, noRuns, notice, toast, toastFailure, waiting } from "../parts.js";
-import { workbookButton } from "../parts.js";
+import {
+  button,
+  dialog,
+  form,
+  heading,
+  noRuns,
+  notice,
+  toast,
+  toastFailure,
+  waiting,
+  workbookButton,
+} from "../parts.js";
 import { statusName } from "../words.js";
 
 const MARK_FIELDS = ["run", "case", "sample", "verdict", "category", "note", "reviewer"];
 
 export async function showResults(root, signal) {
   if (!(await get("runs")).runs.length)
-    return fill(root, heading(_("Results")), noRuns(_("After a run, you see here which model leads and what changed.")));
-  const top = heading(_("Results"), null, workbookButton(true), button(".primary", _("Save the page to send"), askToSave));
+    return fill(
+      root,
+      heading(_("Results")),
+      noRuns(_("After a run, you see here which model leads and what changed.")),
+    );
+  const top = heading(
+    _("Results"),
+    null,
+    workbookButton(true),
+    button(".primary", _("Save the page to send"), askToSave),
+  );
   fill(root, top, el("div.card.tall", waiting(_("Drawing the results…"))));
   const { warnings } = await post("results");
   const frame = el("iframe", { src: "/results", title: _("The dashboard") });
@@ -27,7 +46,10 @@ export async function showResults(root, signal) {
 }
 
 async function record(mark) {
-  const { status, warnings } = await post("mark", Object.fromEntries(MARK_FIELDS.map((name) => [name, mark[name]])));
+  const { status, warnings } = await post(
+    "mark",
+    Object.fromEntries(MARK_FIELDS.map((name) => [name, mark[name]])),
+  );
   toast(_("Saved. {id} counts as: {status}", { id: mark.case, status: statusName(status) }));
   for (const warning of warnings) toast(warning, "open");
 }
@@ -36,7 +58,10 @@ function askToSave() {
   const redact = el("input", { type: "checkbox" });
 
   async function save() {
-    const response = await send("results/file", { method: "POST", body: JSON.stringify({ redact: redact.checked }) });
+    const response = await send("results/file", {
+      method: "POST",
+      body: JSON.stringify({ redact: redact.checked }),
+    });
     const href = URL.createObjectURL(await response.blob());
     const { is_link, name } = state.bank.info;
     el("a", { href, download: `${is_link ? "casebook" : name}-results.html` }).click();

@@ -4,8 +4,20 @@ import { get, post, state } from "../api.js";
 import { el, fill } from "../dom.js";
 import { draft, keepDraft } from "../drafts.js";
 import { _, ngettext } from "../i18n.js";
-import { badge, button, empty, failed, heading, iconButton, linkButton, menu, noRuns } from "../parts.js";
-import { toast, toastFailure, waiting } from "../parts.js";
+import {
+  badge,
+  button,
+  empty,
+  failed,
+  heading,
+  iconButton,
+  linkButton,
+  menu,
+  noRuns,
+  toast,
+  toastFailure,
+  waiting,
+} from "../parts.js";
 import { categoryName, joined, runName, statusName } from "../words.js";
 import { conversation, grading } from "./answer.js";
 
@@ -14,7 +26,11 @@ const NEIGHBOURS = 50;
 export async function showReview(root, signal, query) {
   const { runs } = await get("runs");
   if (!runs.length)
-    return fill(root, heading(_("Review")), noRuns(_("After a run, the answers that deserve a look queue up here.")));
+    return fill(
+      root,
+      heading(_("Review")),
+      noRuns(_("After a run, the answers that deserve a look queue up here.")),
+    );
   const { run } = runs.find((each) => String(each.run) === query.get("run")) ?? runs.at(-1);
   const showsAll = query.has("all");
   const everything = (await get("queue", { run })).entries;
@@ -35,21 +51,36 @@ export async function showReview(root, signal, query) {
 
   function drawQueue() {
     const left = entries.filter((entry) => !entry.marked).length;
-    const lead = left ? ngettext("{n} answer to look at", "{n} answers to look at", left) : _("Nothing is waiting.");
+    const lead = left
+      ? ngettext("{n} answer to look at", "{n} answers to look at", left)
+      : _("Nothing is waiting.");
     fill(top, heading(_("Review"), lead, choosers));
     const from = Math.max(0, at - NEIGHBOURS);
-    fill(list, entries.slice(from, from + 2 * NEIGHBOURS).map((entry, index) => queueItem(entry, from + index)));
+    fill(
+      list,
+      entries.slice(from, from + 2 * NEIGHBOURS).map((entry, index) => queueItem(entry, from + index)),
+    );
     const current = list.querySelector("[aria-current]");
     if (current) list.scrollTop = current.offsetTop - list.clientHeight / 2;
   }
 
   function queueItem(entry, index) {
     const label = [
-      el("span.row", badge(entry.status), el("span.hint.clip", joined(entry.marked && _("Marked"), entry.id))),
+      el(
+        "span.row",
+        badge(entry.status),
+        el("span.hint.clip", joined(entry.marked && _("Marked"), entry.id)),
+      ),
       el("span.clip", entry.question),
     ];
-    const attributes = { "aria-current": index === at ? "true" : null, tabindex: index === Math.max(at, 0) ? 0 : -1 };
-    return el("li", button(".entry", label, () => go(index), { ...attributes, "data-key": `entry ${index}` }));
+    const attributes = {
+      "aria-current": index === at ? "true" : null,
+      tabindex: index === Math.max(at, 0) ? 0 : -1,
+    };
+    return el(
+      "li",
+      button(".entry", label, () => go(index), { ...attributes, "data-key": `entry ${index}` }),
+    );
   }
 
   async function go(index) {
@@ -71,11 +102,17 @@ export async function showReview(root, signal, query) {
   function done() {
     const ungraded = everything.filter((entry) => entry.status === "ungraded").length;
     const words = ungraded
-      ? ngettext("{n} answer is still ungraded. Resume the run.", "{n} answers are still ungraded. Resume the run.", ungraded)
+      ? ngettext(
+          "{n} answer is still ungraded. Resume the run.",
+          "{n} answers are still ungraded. Resume the run.",
+          ungraded,
+        )
       : entries.length
         ? _("Your marks are saved, and count in the results.")
         : _("Nothing failed, and the judges had no doubts.");
-    const next = ungraded ? linkButton(".primary", _("Go to Run"), "#run") : linkButton(".primary", _("See the results"), "#results");
+    const next = ungraded
+      ? linkButton(".primary", _("Go to Run"), "#run")
+      : linkButton(".primary", _("See the results"), "#results");
     return empty("check", entries.length ? _("All reviewed") : _("Nothing deserves a look"), words, next);
   }
 
@@ -87,9 +124,12 @@ export async function showReview(root, signal, query) {
   async function record(entry, mark) {
     if (isSaving) return;
     isSaving = true;
-    const { status, warnings } = await post("mark", { run, case: entry.id, sample: entry.sample, ...mark }).finally(
-      () => (isSaving = false),
-    );
+    const { status, warnings } = await post("mark", {
+      run,
+      case: entry.id,
+      sample: entry.sample,
+      ...mark,
+    }).finally(() => (isSaving = false));
     Object.assign(entry, { status, marked: entry.marked || Boolean(mark.verdict) });
     keepDraft(draftName(run, entry), null);
     toast(_("Saved. {id} counts as: {status}", { id: entry.id, status: statusName(status) }));
@@ -137,7 +177,15 @@ function pressShortcut(pane, event) {
   const isTyping = event.target.matches("input, textarea, select");
   if (isTyping && event.key === "Escape") return pane.focus({ preventScroll: true });
   const isHeld = event.repeat && !event.key.startsWith("Arrow");
-  if (isTyping || isHeld || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
+  if (
+    isTyping ||
+    isHeld ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    document.querySelector("dialog")
+  )
+    return;
   const control = pane.querySelector(`[aria-keyshortcuts~="${CSS.escape(event.key)}" i]`);
   if (!control) return;
   event.preventDefault();
@@ -151,7 +199,10 @@ function markBar(name, result, record) {
     keepDraft(name, Object.assign(typed, values));
     saveAlone.hidden = !typed.note && !typed.category;
   };
-  const causes = [["", _("Cause (optional)")], ...state.bank.info.categories.map((each) => [each, categoryName(each)])];
+  const causes = [
+    ["", _("Cause (optional)")],
+    ...state.bank.info.categories.map((each) => [each, categoryName(each)]),
+  ];
   const text = (label, attributes) => el("input", { placeholder: label, "aria-label": label, ...attributes });
   const reviewer = text(_("Your name"), {
     value: state.reviewer,
@@ -160,8 +211,13 @@ function markBar(name, result, record) {
   });
   const save = (verdict) => () => record({ verdict, ...typed, reviewer: reviewer.value });
   const verdict = (kind, value, label, key, disabled) =>
-    button(kind, [label, el("kbd", { "aria-hidden": true }, key)], save(value), { disabled, "aria-keyshortcuts": key });
-  const saveAlone = button("", _("Save with no verdict"), save(null), { hidden: !typed.note && !typed.category });
+    button(kind, [label, el("kbd", { "aria-hidden": true }, key)], save(value), {
+      disabled,
+      "aria-keyshortcuts": key,
+    });
+  const saveAlone = button("", _("Save with no verdict"), save(null), {
+    hidden: !typed.note && !typed.category,
+  });
   const isGraded = ["pass", "fail"].includes(result.graded_status);
   const agreement = result.graded_status === "pass" ? _("Agree: it passes") : _("Agree: it fails");
   return [
@@ -172,7 +228,9 @@ function markBar(name, result, record) {
         "aria-keyshortcuts": "N",
         oninput: (event) => change({ note: event.target.value }),
       }),
-      menu(causes, typed.category, (category) => change({ category }), { "aria-label": _("Cause of failure") }),
+      menu(causes, typed.category, (category) => change({ category }), {
+        "aria-label": _("Cause of failure"),
+      }),
       reviewer,
     ),
     el(

@@ -18,17 +18,24 @@ export async function showRun(root, signal) {
     part = new AbortController();
     const own = el("div.stack", waiting(_("Loading…")));
     fill(root, own);
-    return (state.job ? showProgress : showSetUp)(own, AbortSignal.any([signal, part.signal])).catch((error) =>
-      fill(own, heading(_("Run")), failed(_("A run cannot be set up"), error, show)),
+    return (state.job ? showProgress : showSetUp)(own, AbortSignal.any([signal, part.signal])).catch(
+      (error) => fill(own, heading(_("Run")), failed(_("A run cannot be set up"), error, show)),
     );
   };
-  addEventListener("casebook-state", ({ detail: before }) => !state.job !== !before.job && show(), { signal });
+  addEventListener("casebook-state", ({ detail: before }) => !state.job !== !before.job && show(), {
+    signal,
+  });
   await show();
 }
 
 function usualPlan(choices) {
   const { usual_models: models, usual_judges: judges, usual_versions: versions, max_cost } = choices;
-  return { models, judges, versions: versions.length ? versions : choices.prompt_versions.slice(0, 1), max_cost };
+  return {
+    models,
+    judges,
+    versions: versions.length ? versions : choices.prompt_versions.slice(0, 1),
+    max_cost,
+  };
 }
 
 async function showSetUp(root, signal) {
@@ -71,7 +78,12 @@ async function showSetUp(root, signal) {
 
   function versionBox(name) {
     const onchange = (event) => tick("versions", name, event.target.checked);
-    const box = { type: "checkbox", checked: plan.versions.includes(name), onchange, "data-key": `version ${name}` };
+    const box = {
+      type: "checkbox",
+      checked: plan.versions.includes(name),
+      onchange,
+      "data-key": `version ${name}`,
+    };
     return el("label.tick.boxed", el("input", box), name);
   }
 
@@ -89,7 +101,10 @@ async function showSetUp(root, signal) {
     return el(
       "div.pair",
       choices.suites.length > 0 &&
-        field(_("Cases"), menu(suites, plan.suite ?? "", (suite) => change({ suite: suite || null }))),
+        field(
+          _("Cases"),
+          menu(suites, plan.suite ?? "", (suite) => change({ suite: suite || null })),
+        ),
       field(_("Spending limit, in US dollars"), cap),
     );
   }
@@ -109,7 +124,8 @@ async function showSetUp(root, signal) {
       card(
         _("What is asked"),
         null,
-        versions.length > 0 && el("fieldset", el("legend.label", _("Prompt versions")), el("div.row", versions)),
+        versions.length > 0 &&
+          el("fieldset", el("legend.label", _("Prompt versions")), el("div.row", versions)),
         limits(),
       ),
     );
@@ -149,14 +165,20 @@ async function showSetUp(root, signal) {
   );
   draw();
   signal.addEventListener("abort", () => clearTimeout(timer));
-  const noticeSave = ({ detail: before }) => before.bank.stamp !== state.bank.stamp && reload().catch(estimateSoon);
+  const noticeSave = ({ detail: before }) =>
+    before.bank.stamp !== state.bank.stamp && reload().catch(estimateSoon);
   addEventListener("casebook-state", noticeSave, { signal });
 }
 
 function unfinishedNotice(run) {
-  const words = ngettext("{run} has {n} answer left to grade.", "{run} has {n} answers left to grade.", run.ungraded, {
-    run: runName(run),
-  });
+  const words = ngettext(
+    "{run} has {n} answer left to grade.",
+    "{run} has {n} answers left to grade.",
+    run.ungraded,
+    {
+      run: runName(run),
+    },
+  );
   const resume = () => post("resume", { run: run.run }).then(refreshState);
   return notice("open", words, button("", _("Resume"), resume));
 }
@@ -167,17 +189,26 @@ function costTable({ estimates, warnings }) {
   const priced = (key) => (isUnknown(key) ? _("Price unknown") : dollars(sum(key)));
   const total = sum("cost_usd") + sum("judge_cost_usd");
   const partial = isUnknown("cost_usd") || isUnknown("judge_cost_usd");
-  const known = partial ? _("Over {amount}", { amount: dollars(total) }) : _("About {amount}", { amount: dollars(total) });
+  const known = partial
+    ? _("Over {amount}", { amount: dollars(total) })
+    : _("About {amount}", { amount: dollars(total) });
   const line = (name, value) => el("div", el("dt", name), el("dd", value));
   return [
     el("p.figure", total ? known : partial ? _("Not known") : _("Free")),
     el(
       "dl.lines",
-      line(ngettext("{n} run", "{n} runs", estimates.length), ngettext("{n} case", "{n} cases", estimates[0].cases)),
+      line(
+        ngettext("{n} run", "{n} runs", estimates.length),
+        ngettext("{n} case", "{n} cases", estimates[0].cases),
+      ),
       line(ngettext("{n} call to answer", "{n} calls to answer", sum("model_calls")), priced("cost_usd")),
       line(ngettext("{n} call to judge", "{n} calls to judge", sum("judge_calls")), priced("judge_cost_usd")),
     ),
     warnings.length > 0 &&
-      el("details", el("summary", ngettext("{n} warning", "{n} warnings", warnings.length)), notice("open", warnings)),
+      el(
+        "details",
+        el("summary", ngettext("{n} warning", "{n} warnings", warnings.length)),
+        notice("open", warnings),
+      ),
   ];
 }

@@ -5,8 +5,20 @@ import { get, post, refreshState, state } from "../api.js";
 import { columnName, roles } from "../column_names.js";
 import { el, fill } from "../dom.js";
 import { _, ngettext } from "../i18n.js";
-import { button, card, failed, heading, linkButton, notice, optionsOf, toast, toastFailure } from "../parts.js";
-import { onceChosen, waiting, workbookButton } from "../parts.js";
+import {
+  button,
+  card,
+  failed,
+  heading,
+  linkButton,
+  notice,
+  onceChosen,
+  optionsOf,
+  toast,
+  toastFailure,
+  waiting,
+  workbookButton,
+} from "../parts.js";
 import { bankName, joined } from "../words.js";
 
 const FIRST_PROBLEMS = 6;
@@ -21,7 +33,8 @@ export async function showStart(root, signal) {
     stamp = state.bank.stamp;
     const drawn = await get("bank").then(
       (bank) => [verdict(bank), problems(bank), columns(bank, change)],
-      (error) => failed(_("The bank cannot be read"), error, read, linkButton("", _("Choose another bank"), "#open")),
+      (error) =>
+        failed(_("The bank cannot be read"), error, read, linkButton("", _("Choose another bank"), "#open")),
     );
     if (number === latest) fill(body, drawn);
   }
@@ -39,7 +52,8 @@ export async function showStart(root, signal) {
   async function noticeSave() {
     if (stamp === null || stamp === state.bank.stamp) return;
     await read();
-    toast(_("The bank was saved, and has been read again."));
+    if (!signal.aborted && !body.querySelector(".empty"))
+      toast(_("The bank was saved, and has been read again."));
   }
 
   const again = info.is_link && button("", _("Read it again"), read);
@@ -64,7 +78,11 @@ function verdict({ cases, disabled, drafts, runs, errors, columns }) {
         ngettext("{n} problem to mend before a run", "{n} problems to mend before a run", errors.length),
         _("Mend the workbook and save it. This page follows by itself."),
       ]
-    : [doubts ? "open" : "pass", ngettext("{n} case is ready to run", "{n} cases are ready to run", cases), counts];
+    : [
+        doubts ? "open" : "pass",
+        ngettext("{n} case is ready to run", "{n} cases are ready to run", cases),
+        counts,
+      ];
   const next = !errors.length && linkButton(".primary", _("Choose models"), "#run");
   return el("div.verdict", notice(tone, [el("strong", title), words], next));
 }
@@ -94,13 +112,17 @@ function problems({ errors, warnings }) {
 
 function columns(bank, change) {
   const tabs = [...new Set(bank.columns.map((column) => column.tab))];
-  const rowsOf = (tab) => bank.columns.filter((each) => each.tab === tab).map((each) => columnRow(each, change));
+  const rowsOf = (tab) =>
+    bank.columns.filter((each) => each.tab === tab).map((each) => columnRow(each, change));
   return (
     tabs.length > 0 &&
     card(
       _("How the columns are read"),
       _("A model sees only what is sent to it, and never the answer key."),
-      tabs.map((tab) => [tabs.length > 1 && el("h3", _("Tab {name}", { name: tab })), el("ul.columns", rowsOf(tab))]),
+      tabs.map((tab) => [
+        tabs.length > 1 && el("h3", _("Tab {name}", { name: tab })),
+        el("ul.columns", rowsOf(tab)),
+      ]),
     )
   );
 }
@@ -114,7 +136,10 @@ function columnRow(column, change) {
   return el(
     "li",
     el("div", el("strong", column.header), el(`span.badge.role-${column.role}`, roles()[column.role].name)),
-    el("div.samples", column.samples.map((sample) => el("p", { dir: "auto" }, sample))),
+    el(
+      "div.samples",
+      column.samples.map((sample) => el("p", { dir: "auto" }, sample)),
+    ),
     el(
       "select",
       {

@@ -3,7 +3,18 @@
 import { get, post, refreshState, send, state } from "../api.js";
 import { el, fill, icon } from "../dom.js";
 import { _, language, ngettext } from "../i18n.js";
-import { acceptDrops, button, card, dialog, field, form, notice, problemsOf, toast, waiting } from "../parts.js";
+import {
+  acceptDrops,
+  button,
+  card,
+  dialog,
+  field,
+  form,
+  notice,
+  problemsOf,
+  toast,
+  waiting,
+} from "../parts.js";
 import { fileName } from "../words.js";
 
 async function openBank(way, body) {
@@ -18,14 +29,21 @@ export function showWelcome(root, signal) {
     el("h2", _("Open your workbook")),
     el("p", _("An Excel or CSV file with a column of questions. Your own tabs are never changed.")),
     button(".primary", _("Choose a workbook"), chooseFile),
-    el("p.hint", _("Or drop one here, and casebook works on a copy in {folder}.", { folder: state.banks_folder })),
+    el(
+      "p.hint",
+      _("Or drop one here, and casebook works on a copy in {folder}.", { folder: state.banks_folder }),
+    ),
   );
   acceptDrops(zone, signal, async (file) => {
     await send(`open/upload?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file });
     await refreshState();
     toast(_("From now on, edit the copy: {path}", { path: state.bank.info.location }), "open");
   });
-  const link = el("input", { type: "url", required: true, placeholder: "https://docs.google.com/spreadsheets/d/…" });
+  const link = el("input", {
+    type: "url",
+    required: true,
+    placeholder: "https://docs.google.com/spreadsheets/d/…",
+  });
   const linkForm = form(field(_("The sheet's link"), link), _("Open the link"), () =>
     openBank("link", { location: link.value }),
   );
@@ -35,7 +53,12 @@ export function showWelcome(root, signal) {
     el(
       "div.hero",
       el("h1", _("Find out which AI gets your questions right")),
-      el("p", _("Keep the questions in a spreadsheet. casebook asks the models, grades them, and shows what changed.")),
+      el(
+        "p",
+        _(
+          "Keep the questions in a spreadsheet. casebook asks the models, grades them, and shows what changed.",
+        ),
+      ),
     ),
     zone,
     el(
@@ -44,8 +67,14 @@ export function showWelcome(root, signal) {
       card(
         _("New here?"),
         null,
-        el("p.grow", _("The starter is a small bank with example questions and rules, ready to run and to edit.")),
-        el("div.row", button("", _("Take the starter"), () => openBank("starter", { language }))),
+        el(
+          "p.grow",
+          _("The starter is a small bank with example questions and rules, ready to run and to edit."),
+        ),
+        el(
+          "div.row",
+          button("", _("Take the starter"), () => openBank("starter", { language })),
+        ),
       ),
     ),
     state.recent.length > 0 && card(_("Recent"), null, el("ul.files", state.recent.map(recentItem))),
@@ -56,7 +85,10 @@ function recentItem(location) {
   const isLink = location.includes("://");
   const name = isLink ? _("Google sheet") : fileName(location);
   const label = [icon(isLink ? "link" : "sheet"), el("strong", name), el("span.hint", location)];
-  return el("li", button(".line", label, () => openBank("file", { location })));
+  return el(
+    "li",
+    button(".line", label, () => openBank("file", { location })),
+  );
 }
 
 // The browser's own picker gives a copy and no path, and the workbook must be used where it lies.
@@ -80,12 +112,17 @@ async function chooseFile() {
     path.value = folder;
     fill(
       body,
-      el("div.row", usual.map((each) => button(".small", each.name, () => enter(each.path)))),
+      el(
+        "div.row",
+        usual.map((each) => button(".small", each.name, () => enter(each.path))),
+      ),
       el(
         "ul.files.tall",
         parent && item("up", _("Up one folder"), () => enter(parent)),
         entries.map(({ name, path: at, is_folder }) =>
-          is_folder ? item("folder", name, () => enter(at)) : item("sheet", el("strong", name), () => choose(at)),
+          is_folder
+            ? item("folder", name, () => enter(at))
+            : item("sheet", el("strong", name), () => choose(at)),
         ),
         !entries.length && el("li.hint", _("There is no spreadsheet in this folder.")),
         more > 0 && el("li.hint", ngettext("{n} more is not shown.", "{n} more are not shown.", more)),
