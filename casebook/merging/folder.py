@@ -125,6 +125,10 @@ def _unzipped(path: Path, scratch: Path) -> Path:
             f"{path} cannot be unpacked: it is damaged, has a password, or is no zip file. Unpack it "
             "yourself and name the folder, or ask for it again."
         ) from None
+    except OSError as error:
+        raise CasebookError(
+            f"{path} could not be unpacked: {error.strerror}. Unpack it yourself and name the folder."
+        ) from None
     return scratch
 
 

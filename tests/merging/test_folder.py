@@ -228,3 +228,11 @@ def test_tabs_that_came_with_the_workbook_are_not_called_restored(ours):
     shutil.rmtree(alone.folder / "runs")
     merged = alone.merge(ours)
     assert (len(merged.runs), merged.tabs, merged.kept) == (1, [], [])
+
+
+def test_a_zip_whose_names_cannot_be_files_here_is_explained(ours, tmp_path):
+    with zipfile.ZipFile(tmp_path / "odd.zip", "w") as archive:
+        for name in ("runs", "runs/bank"):
+            archive.writestr(name, "")
+    with pytest.raises(CasebookError, match="Unpack it yourself"):
+        ours.merge(tmp_path / "odd.zip")
