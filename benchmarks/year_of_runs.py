@@ -85,6 +85,8 @@ def main() -> None:
             print(
                 f"Run {last}: {seconds[-1]:.2f} s of CPU, workbook {size:.1f} MiB (target: under {MOST_MIB})"
             )
+            if last == KEEP:
+                print(f"Run {KEEP + 1}, the first to archive a tab: {timed_run(bank):.2f} s of CPU")
         archives = len(list(bank.parent.glob("*.archive-*.xlsx")))
         print(f"{seconds[1] / seconds[0]:.2f} times run {KEEP} (target: {MOST_RATIO}); {archives} archives")
 
