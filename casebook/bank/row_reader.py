@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from casebook.bank.bank import CaseTable
 from casebook.bank.cell_shapes import says_nothing
@@ -11,7 +11,6 @@ from casebook.bank.coding_cells import parse_tests
 from casebook.bank.conversation_cells import parse_next_turns, parse_turns
 from casebook.bank.header_hints import hint_of
 from casebook.bank.headers import KEY_COLUMNS, REPEATABLE_COLUMNS
-from casebook.bank.mixed_rules import Clause, split_list, split_rules
 from casebook.bank.option_cells import options_of, plain_key
 from casebook.bank.rule_cells import numbered_rules, parse_rules, parse_weights, with_weights
 from casebook.bank.tool_cells import parse_tools
@@ -23,6 +22,9 @@ from casebook.errors import CasebookError
 from casebook.prompts import ScriptedTool
 from casebook.sheets.protocol import cell_name
 from casebook.text import counted, excerpt, storable
+
+if TYPE_CHECKING:
+    from casebook.bank.mixed_rules import Clause
 
 T = TypeVar("T")
 
@@ -164,8 +166,10 @@ class RowReader:
     def filled(self, column: str) -> bool:
         return column in self._cells
 
-    def clauses(self) -> list[tuple[int, Clause]]:
+    def clauses(self) -> list[tuple[int, "Clause"]]:
         """Those of the row's cells that hold both kinds of rule, each with its column."""
+        from casebook.bank.mixed_rules import split_rules  # its patterns are slow to compile
+
         cells = self._repeated("rules")
         return [(at, clause) for at, text in cells if not says_nothing(text) for clause in split_rules(text)]
 
@@ -271,6 +275,8 @@ class RowReader:
                 if index not in self._table.inferred:
                     rules += parse_rules(text, letter, len(rules) + 1)
                 elif not says_nothing(text):
+                    from casebook.bank.mixed_rules import split_list
+
                     hint = hint_of(self._table.headers[index]) or ""
                     rules += numbered_rules(
                         split_list(text, keywords="keywords" in hint), letter, len(rules) + 1

@@ -10,7 +10,7 @@ from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.models.listings import retirement_notice
-from casebook.models.resolver import key_status
+from casebook.models.resolver import key_status, prepare
 from casebook.options import names
 from casebook.planning.apps import ready_table
 from casebook.sandbox.backends import probe
@@ -102,7 +102,7 @@ def _models(context: Context) -> Iterator[Check]:
         if name in ("local", "peers"):
             continue
         try:
-            spec = context.model_spec(name)
+            spec = prepare(context.described(name))
         except CasebookError as error:
             yield Check(f"Model: {name}", False, str(error))
         else:

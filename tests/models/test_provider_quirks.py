@@ -257,3 +257,10 @@ def test_a_reply_that_the_server_lost_is_a_fault_though_it_claims_to_have_ended(
     provider.respond = lambda request: Raw(200, {"choices": [choice]})
     with pytest.raises(Fault):
         ask(spec_for(provider))
+
+
+def test_doctor_tells_of_an_aliass_retirement_once(provider, tmp_path, caplog):
+    alias = f'[models.old]\nmodel = "openai/gpt-4-0613"\napi_base = "{provider.url}"\n'
+    (tmp_path / "casebook.toml").write_text(alias)
+    told = [check for check in Workspace(tmp_path).doctor().checks if "retired" in check.detail]
+    assert len(told) == 1 and "retired" not in caplog.text
