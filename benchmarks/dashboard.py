@@ -1,21 +1,24 @@
-"""Write the dashboard of 1,000 cases by 20 runs, every answer different, and use it in Chromium.
+"""Write the dashboard of 200 runs of 300 cases, every 2 KB answer different, and use it in Chromium.
 
-Usage: python benchmarks/dashboard.py [--cases 1000] [--runs 20]
+Usage: python benchmarks/dashboard.py [--runs 200] [--cases 300] [--all]
 """
 
 import argparse
-import json
+import os
 import random
 import shutil
+import subprocess
+import sys
 import tempfile
-import time
 from pathlib import Path
 
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
+from year_of_runs import prepare, repeat_run, timed_run
 
-from casebook import Workspace
+from casebook.context import Context
 
-WORDS_IN_ANSWER = 120
+MOST_MIB, MOST_SECONDS, MOST_MEMORY_MIB = 15, 5, 200
 # The time until the frame after an action has been drawn.
 TIMED = """async () => {{
   const start = performance.now();
@@ -35,31 +38,47 @@ ACTIONS = {
 
 
 def make_history(folder: Path, cases: int, runs: int) -> Path:
-    chance = random.Random(1)
-    words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 9))) for _ in range(2000)]
-
-    def prose(length: int) -> str:
-        return " ".join(chance.choices(words, k=length))
-
-    bank, answers = folder / "bank.csv", folder / "answers.jsonl"
-    rows = [f"C{n},{prose(30)}?,literal: YES,max_words: 900,domain {n % 12}" for n in range(cases)]
-    bank.write_text("\n".join(["id,question,must_include,must_include,domain", *rows]))
-    for run in range(runs):
-        lines = (
-            {"id": f"C{n}", "answer": prose(WORDS_IN_ANSWER) + " YES" * (chance.random() < 0.8)}
-            for n in range(cases)
-        )
-        answers.write_text("\n".join(map(json.dumps, lines)))
-        Workspace(bank).run(
-            model=f"model-{run % 4}", prompt_version=f"v{run // 4}", answers=str(answers), no_tab=True
-        )
+    """Four models take turns, under a new prompt version each week."""
+    bank, chance = prepare(folder, cases), random.Random(1)
+    timed_run(bank)
+    history = Context(bank).history
+    first = history.load(1)
+    words = sorted({word for answer in first.answers.values() for word in answer.attempt.text.split()})
+    grades = list(first.grades.values())
+    for run in range(1, runs):
+        target = replace(first.header.answering.target, name=f"model-{run % 4}")
+        answering = replace(first.header.answering, target=target, prompt_version=f"v{run // 4}")
+        answers = [
+            replace(each, attempt=replace(each.attempt, text=" ".join(chance.choices(words, k=340))[:2048]))
+            for each in first.answers.values()
+        ]
+        drawn = [
+            replace(each, assessment=chance.choice(grades).assessment) if chance.random() < 0.2 else each
+            for each in grades
+        ]
+        repeat_run(history, replace(first.header, answering=answering), first, answers, drawn)
     return bank
+
+
+def write(bank: Path, label: str, *flags: str) -> Path:
+    """The whole command, start-up included."""
+    path = bank.with_name(f"{label}.html")
+    command = [sys.executable, "-m", "casebook", "report", str(bank), "--html", str(path), *flags]
+    with subprocess.Popen(command) as child:
+        _, status, used = os.wait4(child.pid, 0)
+    assert status == 0
+    print(
+        f"{label}: {path.stat().st_size / 2**20:.1f} MiB, {used.ru_utime + used.ru_stime:.1f} s of CPU, "
+        f"{used.ru_maxrss / 1024:.0f} MiB of memory"
+    )
+    return path
 
 
 def use(path: Path) -> None:
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(path.as_uri())
+        page.wait_for_selector("#conclusion h1")
         print(f"{'open the page':<32}{page.evaluate(TIMED.format(action='', since='0')):8.0f} ms")
         for label, action in ACTIONS.items():
             print(f"{label:<32}{page.evaluate(TIMED.format(action=action, since='start')):8.0f} ms")
@@ -67,18 +86,17 @@ def use(path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=1000)
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--cases", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--all", action="store_true", help="also write the page with every answer")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         bank = make_history(folder, options.cases, options.runs)
-        print(f"{options.cases:,} cases by {options.runs} runs, {WORDS_IN_ANSWER} words an answer")
-        for label, redact in (("redacted", True), ("full", False)):
-            start = time.process_time()
-            path = Workspace(bank).dashboard(folder / f"{label}.html", redact=redact).path
-            used, size = time.process_time() - start, path.stat().st_size / 1e6
-            print(f"{f'write the {label} page':<32}{used:8.2f} s of CPU{size:8.1f} MB")
+        print(f"Targets: {MOST_MIB} MiB, {MOST_SECONDS} s of CPU, {MOST_MEMORY_MIB} MiB of memory")
+        path = write(bank, "default")
+        if options.all:
+            write(bank, "all", "--all")
         use(path)
 
 

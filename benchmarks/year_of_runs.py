@@ -13,6 +13,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import openpyxl
@@ -20,7 +21,9 @@ from msgspec.structs import replace
 
 from casebook import Workspace
 from casebook.context import Context
-from casebook.history.store import RunPlan
+from casebook.history.records import Answer, Grade, RunHeader
+from casebook.history.run import Run
+from casebook.history.store import History, RunPlan
 from casebook.planning.run_plan import new_id
 from casebook.reports.publisher import add_score_tabs
 from casebook.reports.reporter import Reporter
@@ -53,17 +56,24 @@ def timed_run(bank: Path) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def repeat_run(
+    history: History, header: RunHeader, source: Run, answers: Iterable[Answer], grades: Iterable[Grade]
+) -> Run:
+    """Record a run of the source's cases, without the cost of grading it."""
+    header = replace(header, id=new_id(), command=new_id())
+    journal = history.begin(RunPlan(header, list(source.cases.values()), list(answers)))
+    for grade in grades:
+        journal.append(grade)
+    history.close(journal)
+    return journal.run
+
+
 def fill_history(bank: Path, last: int) -> None:
     context = Context(bank)
     history = context.history
     first, runs = history.load(1), []
     for _ in range(last - len(history.numbers())):
-        header = replace(first.header, id=new_id(), command=new_id())
-        journal = history.begin(RunPlan(header, list(first.cases.values()), list(first.answers.values())))
-        for grade in first.grades.values():
-            journal.append(grade)
-        history.close(journal)
-        runs.append(journal.run)
+        runs.append(repeat_run(history, first.header, first, first.answers.values(), first.grades.values()))
     reporter = Reporter(history, runs)
     add_score_tabs(context, reporter, [reporter.report(each) for each in reporter.summaries[-len(runs) :]])
     Workspace(bank).archive(KEEP)

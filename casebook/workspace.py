@@ -414,7 +414,13 @@ class Workspace:
         return commands.report.report(self._context(), run)
 
     def dashboard(
-        self, out: Location, *, redact: bool = False, lang: str | None = None, run: RunName = None
+        self,
+        out: Location,
+        *,
+        redact: bool = False,
+        lang: str | None = None,
+        run: RunName = None,
+        all_runs: bool = False,
     ) -> "commands.report.Dashboard":
         """Write the dashboard of all runs, as one web page.
 
@@ -422,9 +428,12 @@ class Workspace:
             out: The file to write.
             redact: Leave out questions, answers and rules.
             lang: en or zh. Default: the bank's language.
-            run: The run that it opens on. Default: the latest.
+            run: The run that it opens on. Default: the latest, or the best of those that were run with it.
+            all_runs: Keep every run's answers, however large the page gets.
         """
-        return commands.report.dashboard(self._context(), out, redact=redact, lang=lang, run=run)
+        return commands.report.dashboard(
+            self._context(), out, redact=redact, lang=lang, run=run, all_runs=all_runs
+        )
 
     @spelled_out
     def compare(
@@ -473,7 +482,7 @@ class Workspace:
         """Read colleagues' marks from the score tabs into history.
 
         Args:
-            source: A copy of the workbook that a colleague sent back.
+            source: A workbook that a colleague sent back, or marks that they saved from the dashboard.
         """
         return commands.triage.triage(self._context(), source)
 

@@ -17,23 +17,41 @@ from casebook.text import counted
 @click.option(
     "--lang", type=click.Choice(["en", "zh"]), help="The dashboard's language. Default: the bank's."
 )
+@click.option(
+    "--all",
+    "all_runs",
+    is_flag=True,
+    help="Keep every run's answers in the dashboard, however large it gets.",
+)
 @json_flag
 def command(
-    bank: str | None, run: str | None, html: str | None, redact: bool, lang: str | None, as_json: bool
+    bank: str | None,
+    run: str | None,
+    html: str | None,
+    redact: bool,
+    lang: str | None,
+    all_runs: bool,
+    as_json: bool,
 ) -> int:
     """Show one run, or write the dashboard of all runs."""
     from casebook.cli.render.report import print_report
 
-    if html is None and (redact or lang):
-        flag = "--redact" if redact else "--lang"
+    if html is None and (redact or lang or all_runs):
+        flag = "--redact" if redact else "--lang" if lang else "--all"
         raise click.UsageError(f"{flag} applies only to the dashboard. Add --html FILE.")
     if html is not None:
-        page = workspace(bank).dashboard(html, redact=redact, lang=lang, run=run)
+        page = workspace(bank).dashboard(html, redact=redact, lang=lang, run=run, all_runs=all_runs)
         holds = "no questions, answers or rules" if redact else "the questions, answers and rules"
         say(
             f"Wrote the dashboard of {counted(page.runs, 'run')} to {page.path}. It holds {holds}.",
             err=as_json,
         )
+        if page.runs_in_full < page.runs:
+            say(
+                f"To stay small enough to mail, it has {page.runs_in_full} of {page.runs} runs in full, and "
+                "only the results of the rest. Add --all to keep everything.",
+                err=as_json,
+            )
         if redact and as_json:
             warn("Only the page is redacted. The JSON holds answers and rules.")
     if as_json:

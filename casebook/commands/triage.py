@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -20,6 +21,7 @@ from casebook.reports.reporter import Reporter
 from casebook.sheets.locations import is_url
 from casebook.text import counted
 from casebook.triage.collector import Collected, collect_marks
+from casebook.triage.marks_file import collect_page_marks
 
 
 class MarkRead(Struct):
@@ -54,7 +56,7 @@ class TriageResult(CommandResult):
 
 
 def triage(context: Context, source: Location | None = None) -> TriageResult:
-    """Read the marks on the bank's score tabs, or on those of a copy at `source`."""
+    """Read the marks on the bank's score tabs, or at `source`: a copy, or a dashboard's file of marks."""
     before = Reporter(context.history)
     if not before.summaries:
         context.require_bank()
@@ -62,7 +64,7 @@ def triage(context: Context, source: Location | None = None) -> TriageResult:
     collected = (
         _from_copy(context, os.fspath(source)) if source else _from_own_workbooks(context, every_archive=True)
     )
-    if not collected.tabs:
+    if not collected.tabs and not source:
         context.require_bank()
         if collected.problems:
             raise CasebookError(*collected.problems)
@@ -138,12 +140,22 @@ def _from_own_workbooks(context: Context, *, record: bool = True, every_archive:
 def _from_copy(context: Context, location: str) -> Collected:
     if not is_url(location) and not os.path.isfile(location):
         raise CasebookError(f"There is no file at {location}. Check the path.")
+    suffix = "" if is_url(location) else Path(location).suffix.lower()
+    if suffix == ".json":
+        return collect_page_marks(context.history, Path(location), context.settings.categories)
+    if suffix in (".html", ".htm"):
+        raise CasebookError(
+            f"{location} is a page, and its marks stay in the browser. Ask your colleague to press "
+            '"Save marks to a file", and to send that file.'
+        )
     source = context.relative(location)
     own = source == context.relative(context.location)
     collected = collect_marks(
         context.history, context.spreadsheet(location), "" if own else source, context.settings.categories
     )
-    if not collected.tabs and not collected.problems:
+    if not collected.tabs and collected.problems:
+        raise CasebookError(*collected.problems)
+    if not collected.tabs:
         raise CasebookError(
             f"{location} has no score tab of this bank's {counted(len(context.history.numbers()), 'run')}. "
             "Check that it is the right file, and that its tabs still have their [casebook …] line."

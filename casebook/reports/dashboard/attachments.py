@@ -9,7 +9,7 @@ from casebook.attachments.previews import preview
 from casebook.cases.attachment import Attachment
 
 _LONGEST_SIDE, _SHORTEST_SIDE = 1000, 240
-_PIXELS_IN_A_PAGE = 60_000_000  # about 10 MB of JPEG
+_PIXELS_IN_A_PAGE = 24_000_000  # about 4 MB of JPEG
 
 
 class Gallery:

@@ -4,31 +4,24 @@ This is an allow-list. A field is a number, a word of casebook's own, or one of 
 domain, a model, a judge, a prompt version, an environment, a frozen version. Other text goes in `traces`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.analysis.baselines import short_name
-from casebook.analysis.flips import Cause
-from casebook.analysis.pass_rates import CaseState, case_state, headline, tally
-from casebook.history.records import Stage
+from casebook.analysis.baselines import baseline_of, short_name
+from casebook.analysis.flips import sampling_of, trial_settings
+from casebook.analysis.marked_verdicts import in_conflict
+from casebook.analysis.pass_rates import CaseState, Tally, case_state, headline, tally
+from casebook.history.records import RunHeader
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary, Status, by_case
 from casebook.prompts import Usage
-from casebook.reports.results import CaseResult, Change, Comparison, Confirmation, RunReport
-from casebook.reports.review_priority import certainty
-from casebook.reports.sentences import Sentences, dollars, percent
-from casebook.text import printable
-
-Wording = tuple[str, str]  # in English and in Chinese
-
-_FAULTS: dict[Stage | None, Wording] = {
-    "answer": ("the model gave no answer.", "模型没有给出回答。"),
-    "test": ("the tests could not be run.", "测试无法运行。"),
-    "judge": ("the judge gave no verdict.", "评委没有给出判定。"),
-    None: ("the run stopped before it got there.", "运行提前停止。"),
-}
+from casebook.reports.reporter import Reporter, self_judged
+from casebook.reports.results import CaseResult
+from casebook.reports.sentences import dollars, percent
+from casebook.rubrics.scoring import CUT_OFF
+from casebook.text import digest, printable
 
 
 class Rate(Struct):
@@ -49,6 +42,7 @@ class DomainRate(Struct):
 
 class Sample(Struct, omit_defaults=True, gc=False):
     status: Status
+    answer: int = 0  # alike for a case's alike answers
     graders: Status | None = None  # their own verdict, where a mark overruled it
     score: float | None = None
     category: str | None = None
@@ -57,6 +51,9 @@ class Sample(Struct, omit_defaults=True, gc=False):
     needs_review: bool = False
     cut_off: bool = False
     verdict: str | None = None
+    # The rest is in the journal alone, so only runs in full have it.
+    fault_stage: str | None = None
+    retrieval: str | None = None
     tests_passed: int | None = None
     tests_total: int | None = None
     cpu_ms: int | None = None
@@ -70,25 +67,22 @@ class GridCell(Struct, omit_defaults=True, gc=False):
     """One case in one run."""
 
     state: CaseState
+    version: tuple[int, int, int]  # of the question, the key and the system prompt
     samples: list[Sample]
-    change: Change | None = None
-    not_comparable: str | None = None
+    synthetic: bool = False
+    terms: tuple[int, int | None, int] | None = None  # the language, the time limit, and the whole
 
 
-class FlipView(Struct):
-    place: int
-    change: Change
-    cause: Cause
-    confirmation: Confirmation | None
+class Setup(Struct, kw_only=True):
+    """What comparing needs of a run's settings. Equal numbers stand for equal settings, and 0 for none."""
 
-
-class ComparisonView(Struct):
-    baseline: int
-    broke: int
-    fixed: int
-    summary: Wording
-    noise: Wording
-    flips: list[FlipView]
+    model: int
+    prompt_text: int
+    template: int
+    judge: int
+    sampling: int
+    trial: int
+    supplied: bool
 
 
 class Cost(Struct):
@@ -100,26 +94,35 @@ class Cost(Struct):
 class RunView(Struct, kw_only=True):
     number: int
     place_in_time: tuple[int, int]
+    command: int
+    baseline: int | None
     started_at: str
     model: str
     short_name: str
     prompt_version: str
+    environment: str
+    frozen: str
+    judges: list[str]
+    peers: bool
     mode: str
     regrade_of: int | None
     selection: bool
     screening_only: bool
+    self_judged: bool
+    unblinded: bool
     damaged: bool
-    title: Wording
-    summary: Wording
-    clusters: Wording
-    cautions: list[Wording]
+    blank_answers: int
+    in_full: bool = False
+    setup: Setup
     rate: Rate | None
+    graders_rate: str  # before colleagues' marks
+    cases: int
     counts: dict[Status, int]
+    synthetic: tuple[int, int] | None  # passed and graded
     categories: dict[str, int]
     domains: list[DomainRate]
     cost: Cost | None
     judge_cost: str | None
-    comparison: ComparisonView | None
     cells: dict[int, GridCell]  # by the case's place
 
 
@@ -129,22 +132,20 @@ class CaseView(Struct):
     synthetic: bool
 
 
-def worded(sentence: Callable[[Sentences], str]) -> Wording:
-    return printable(sentence(Sentences("en"))), printable(sentence(Sentences("zh")))
-
-
 def rate_of(value: float | None, interval: tuple[float, float] | None) -> Rate | None:
     if value is None or interval is None:
         return None
     return Rate(value, *interval, percent(value), "–".join(map(percent, interval)))
 
 
-def case_views(runs: Sequence[Run]) -> dict[str, CaseView]:
+def case_views(reporter: Reporter) -> dict[str, CaseView]:
     """Every case that ever ran, as its latest run had it, in the order of the latest whole run."""
     cases: dict[str, CaseView] = {}
     spellings: dict[str, str] = {}  # `Law` and `law` are one domain, as they are to --domain
-    for run in sorted(runs, key=lambda run: (run.header.selection, -run.header.number)):
-        for case_id, snapshot in run.cases.items():
+    for summary in sorted(reporter.summaries, key=lambda each: (each.header.selection, -each.number)):
+        if all(outcome.id in cases for outcome in summary.outcomes):
+            continue
+        for case_id, snapshot in reporter.history.load(summary.number).cases.items():
             if case_id not in cases:
                 domain = printable(snapshot.case.domain or "")
                 domain = spellings.setdefault(domain.casefold(), domain)
@@ -152,124 +153,143 @@ def case_views(runs: Sequence[Run]) -> dict[str, CaseView]:
     return cases
 
 
-def run_view(report: RunReport, summary: RunSummary, run: Run, cases: Mapping[str, CaseView]) -> RunView:
-    places = {case_id: place for place, case_id in enumerate(cases)}
-    return RunView(
-        number=report.run,
-        place_in_time=summary.header.place_in_time,
-        started_at=report.started_at,
-        model=printable(report.model),
-        short_name=printable(short_name(summary.header)),
-        prompt_version=printable(report.prompt_version or ""),
-        mode=report.mode,
-        regrade_of=report.regrade_of,
-        selection=summary.header.selection,
-        screening_only=report.screening_only,
-        damaged=bool(summary.damage),
-        title=worded(lambda say: say.title(report)),
-        summary=worded(
-            lambda say: " ".join([say.pass_rate(report), *say.overruled(report), *say.synthetic(report)])
-        ),
-        clusters=worded(lambda say: " ".join([say.clusters(report), *say.retrieval(report)])),
-        cautions=list(zip(*(_cautions(report, run, Sentences(each)) for each in ("en", "zh")), strict=True)),
-        rate=rate_of(report.pass_rate, report.interval),
-        counts={
-            "pass": report.passed,
-            "fail": report.failed,
-            "undecided": report.undecided,
-            "ungraded": report.ungraded,
-            "excluded": report.excluded,
-        },
-        categories=report.categories,
-        domains=_domain_rates(summary, cases),
-        cost=_cost(report.cost_usd, len(run.answers)),
-        judge_cost=None if report.judge_cost_usd is None else dollars(report.judge_cost_usd),
-        comparison=_comparison(report.comparison, places) if report.comparison else None,
-        cells=_cells(report, summary, places),
-    )
+class _Numbering(dict[Hashable, int]):
+    """Numbers in place of hashes, against which a reader could test a guess at an answer."""
+
+    def __missing__(self, value: Hashable) -> int:
+        self[value] = len(self) + 1 if value else 0
+        return self[value]
 
 
-def _cautions(report: RunReport, run: Run, say: Sentences) -> list[str]:
-    """A fault's own words may quote an answer or an endpoint, so only its stage is named."""
-    results = list(report.results)
-    for index, result in enumerate(results):
-        if result.status == "ungraded":
+class RunViews:
+    """Made from summaries, since reading every journal of a long history takes too long."""
+
+    def __init__(self, summaries: Sequence[RunSummary], cases: Mapping[str, CaseView]) -> None:
+        self._summaries, self._cases = summaries, cases
+        self.places = {case_id: place for place, case_id in enumerate(cases)}
+        self._numbers, self._answers = _Numbering(), {case_id: _Numbering() for case_id in cases}
+        self.by_number = {summary.number: self._view(summary) for summary in summaries}
+
+    def fill_in(self, run: Run, results: Sequence[CaseResult]) -> None:
+        view = self.by_number[run.header.number]
+        view.in_full = True
+        for result in results:
+            sample = view.cells[self.places[result.id]].samples[result.sample - 1]
             fault = run.faults.get((result.id, result.sample))
-            results[index] = replace(result, fault=say(*_FAULTS[fault.stage if fault else None]))
-    cautions = say.cautions(replace(report, results=results))
-    if run.chain.damage:
-        cautions.insert(
-            0,
-            say(
-                "This run's journal has been changed, so its figures are unsound. Run `casebook verify`.",
-                "本次运行的记录被改动过，数据不可信。请运行 `casebook verify`。",
-            ),
+            # A fault's own words may quote an answer or an endpoint, so only its stage is named.
+            sample.fault_stage = (fault.stage if fault else "stopped") if result.fault else None
+            sample.cut_off, sample.retrieval = result.cut_off, result.retrieval
+            sample.tests_passed, sample.tests_total = result.tests_passed, result.tests_total
+            sample.cpu_ms, sample.memory_kb = result.cpu_ms, result.memory_kb
+            sample.attempts = result.attempts
+            sample.usage, sample.judge_usage = result.usage, result.judge_usage
+
+    def _view(self, summary: RunSummary) -> RunView:
+        header, own = summary.header, headline(summary.outcomes)
+        counts, baseline = tally(own), baseline_of(header, self._summaries)
+        apart = tally([each for each in summary.outcomes if each.synthetic])
+        graders = counts
+        if any(each.marks for each in own):
+            graders = tally([replace(each, status=each.graded_status) for each in own])
+        has_apart = len(own) < len(summary.outcomes)
+        return RunView(
+            number=summary.number,
+            place_in_time=header.place_in_time,
+            command=self._numbers[header.command],
+            baseline=baseline.number if baseline else None,
+            started_at=header.started_at,
+            model=printable(header.model),
+            short_name=printable(short_name(header)),
+            prompt_version=printable(header.answering.prompt_version or ""),
+            environment=printable(header.answering.environment or ""),
+            frozen=printable(header.frozen or ""),
+            judges=[printable(judge.name) for judge in header.grading.judges],
+            peers=bool(header.grading.peers),
+            mode=header.answering.mode,
+            regrade_of=header.regrade_of,
+            selection=header.selection,
+            screening_only=header.grading.screening_only,
+            self_judged=self_judged(header),
+            unblinded=header.answering.unblinded,
+            damaged=bool(summary.damage),
+            blank_answers=header.left_out.get("no answer", 0),
+            setup=self._setup(header),
+            rate=rate_of(counts.pass_rate, counts.interval),
+            graders_rate=percent(graders.pass_rate),
+            cases=counts.cases,
+            counts=_counts(counts, apart.ungraded if has_apart else 0),
+            synthetic=(apart.passed, apart.passed + apart.failed) if has_apart else None,
+            categories=counts.categories,
+            domains=self._domain_rates(own),
+            cost=_cost(summary),
+            judge_cost=None if summary.judge_cost_usd is None else dollars(summary.judge_cost_usd),
+            cells={self.places[name]: self._cell(each) for name, each in by_case(summary.outcomes).items()},
         )
-    if run.header.selection:
-        cautions.append(say("This run covered only some of the cases.", "本次只运行了部分用例。"))
-    return cautions
+
+    def _setup(self, header: RunHeader) -> Setup:
+        answering, numbers = header.answering, self._numbers
+        return Setup(
+            model=numbers[
+                digest(answering.target.name, answering.target.model, answering.agent, answering.app)
+            ],
+            prompt_text=numbers[answering.prompt_text],
+            template=numbers[answering.template],
+            judge=numbers[header.grading.identity] if header.grading.judges else 0,
+            sampling=numbers[digest(sampling_of(answering))],
+            trial=numbers[trial_settings(header)],
+            supplied=bool(answering.supplied),
+        )
+
+    def _cell(self, outcomes: Sequence[Outcome]) -> GridCell:
+        first, numbers = outcomes[0], self._numbers
+        terms = first.terms
+        return GridCell(
+            case_state(outcomes),
+            (numbers[first.question_hash], numbers[first.key_hash], numbers[first.system_hash]),
+            [self._sample(outcome) for outcome in outcomes],
+            first.synthetic,
+            (numbers[terms.language], terms.time_limit_ms, numbers[repr(terms)]) if terms else None,
+        )
+
+    def _sample(self, outcome: Outcome) -> Sample:
+        cut_off = outcome.failure_reason == CUT_OFF
+        return Sample(
+            status=outcome.status,
+            answer=self._answers[outcome.id][outcome.answer_hash and (outcome.answer_hash, cut_off)],
+            graders=None if outcome.graded_status == outcome.status else outcome.graded_status,
+            score=outcome.score,
+            category=outcome.category,
+            marked=bool(outcome.marks),
+            conflict=bool(outcome.marks) and in_conflict(outcome.marks),
+            needs_review=outcome.needs_review,
+            cut_off=cut_off,
+            verdict=outcome.verdict,
+        )
+
+    def _domain_rates(self, outcomes: Sequence[Outcome]) -> list[DomainRate]:
+        grouped: dict[str, list[Outcome]] = {}
+        for outcome in outcomes:
+            grouped.setdefault(self._cases[outcome.id].domain, []).append(outcome)
+        tallies = {domain: tally(each) for domain, each in grouped.items()}
+        return [
+            DomainRate(domain, rate_of(each.pass_rate, each.interval), each.cases)
+            for domain, each in tallies.items()
+        ]
 
 
-def _cost(total: float | None, answers: int) -> Cost | None:
-    if total is None or not answers:
-        return None
-    thousand = 1000 * total / answers
-    return Cost(dollars(total), thousand, dollars(thousand))
-
-
-def _domain_rates(summary: RunSummary, cases: Mapping[str, CaseView]) -> list[DomainRate]:
-    grouped: dict[str, list[Outcome]] = {}
-    for outcome in headline(summary.outcomes):
-        grouped.setdefault(cases[outcome.id].domain, []).append(outcome)
-    tallies = {domain: tally(outcomes) for domain, outcomes in grouped.items()}
-    return [
-        DomainRate(domain, rate_of(each.pass_rate, each.interval), each.cases)
-        for domain, each in tallies.items()
-    ]
-
-
-def _comparison(comparison: Comparison, places: Mapping[str, int]) -> ComparisonView:
-    return ComparisonView(
-        baseline=comparison.baseline,
-        broke=len(comparison.broke),
-        fixed=len(comparison.fixed),
-        summary=worded(lambda say: say.flips(comparison)),
-        noise=worded(lambda say: certainty(comparison, say)),
-        flips=[
-            FlipView(places[flip.id], flip.change, flip.cause, flip.confirmation) for flip in comparison.flips
-        ],
-    )
-
-
-def _cells(report: RunReport, summary: RunSummary, places: Mapping[str, int]) -> dict[int, GridCell]:
-    apart = report.comparison.not_comparable if report.comparison else {}
-    cells = {
-        places[case_id]: GridCell(case_state(outcomes), [], not_comparable=apart.get(case_id))
-        for case_id, outcomes in by_case(summary.outcomes).items()
+def _counts(counts: Tally, ungraded_apart: int) -> dict[Status, int]:
+    return {
+        "pass": counts.passed,
+        "fail": counts.failed,
+        "undecided": counts.undecided,
+        "ungraded": counts.ungraded + ungraded_apart,
+        "excluded": counts.excluded,
     }
-    for result in report.results:
-        cell = cells[places[result.id]]
-        cell.change = result.change
-        cell.samples.append(_sample(result))
-    return cells
 
 
-def _sample(result: CaseResult) -> Sample:
-    return Sample(
-        status=result.status,
-        graders=None if result.graded_status == result.status else result.graded_status,
-        score=result.score,
-        category=result.category,
-        marked=bool(result.reviews),
-        conflict=result.reviews_conflict,
-        needs_review=result.needs_review,
-        cut_off=result.cut_off,
-        verdict=result.verdict,
-        tests_passed=result.tests_passed,
-        tests_total=result.tests_total,
-        cpu_ms=result.cpu_ms,
-        memory_kb=result.memory_kb,
-        attempts=result.attempts,
-        usage=result.usage,
-        judge_usage=result.judge_usage,
-    )
+def _cost(summary: RunSummary) -> Cost | None:
+    answers = sum(outcome.answer_hash is not None for outcome in summary.outcomes)
+    if summary.cost_usd is None or not answers:
+        return None
+    thousand = 1000 * summary.cost_usd / answers
+    return Cost(dollars(summary.cost_usd), thousand, dollars(thousand))

@@ -1,25 +1,16 @@
-"""The leaderboard as the page shows it. A redacted page has it too, so the allow-list of `figures` holds."""
+"""The leaderboard as the page shows it. The allow-list of `public_data` holds for it too."""
+
+from collections.abc import Sequence
 
 from msgspec import Struct
 
-from casebook.history.records import RunHeader
-from casebook.reports.dashboard.public_data import Rate, Wording, rate_of, worded
+from casebook.history.summary import RunSummary
+from casebook.reports.dashboard.public_data import Rate, rate_of
 from casebook.reports.leaderboard import Board, Row, leaderboard
 from casebook.reports.reporter import Reporter
-from casebook.reports.sentences import Sentences, dollars, percent
+from casebook.reports.sentences import dollars, percent
 from casebook.settings import Settings
-from casebook.text import counted
-
-_CHINESE_SETTINGS = {
-    "cases": "用例",
-    "prompt": "提示词",
-    "system_prompts": "系统提示词",
-    "judging": "评委或评分说明",
-    "template": "编程题的说明模板",
-    "scenario": "评测场景",
-    "attempts": "尝试次数",
-    "budget": "预算",
-}
+from casebook.text import printable
 
 
 class RowView(Struct):
@@ -40,49 +31,44 @@ class RowView(Struct):
 
 class BoardView(Struct):
     mode: str
-    title: Wording
-    differences: Wording | None
+    cases: int
+    settings: list[str]  # other than the prompt version and the judges, which its runs name
+    differences: dict[str, str]
     rows: list[RowView]
 
 
-def board_views(reporter: Reporter, settings: Settings) -> list[BoardView]:
-    """Each mode is ranked alone, so that a board says how it differs from the first of its own mode."""
+def board_views(reporter: Reporter, settings: Settings, in_full: Sequence[RunSummary]) -> list[BoardView]:
+    """Ranking reads journals, so it covers the runs in full and each model's latest on their prompts.
+
+    Each mode is ranked alone, so that a board says how it differs from the first of its own mode.
+    """
+    prompts = {each.header.answering.prompt_version for each in in_full}
+    rivals = {
+        (each.header.model, each.header.answering.mode, each.header.answering.prompt_version): each
+        for each in reporter.summaries
+        if each.header.answering.prompt_version in prompts and not each.header.selection
+    }
     modes: dict[str, set[int]] = {}
-    for summary in reporter.summaries:
+    for summary in sorted([*in_full, *rivals.values()], key=lambda each: each.number):
         modes.setdefault(summary.header.answering.mode, set()).add(summary.number)
     return [
-        _board(board, reporter.find(board.rows[0].run).header)
+        _board(board)
         for numbers in modes.values()
         for board in leaderboard(reporter, settings=settings, runs=numbers).boards
     ]
 
 
-def _board(board: Board, header: RunHeader) -> BoardView:
+def _board(board: Board) -> BoardView:
     return BoardView(
         mode=board.mode,
-        title=worded(lambda say: _title(board, header, say)),
-        differences=worded(lambda say: _differences(board, say)) if board.differences else None,
+        cases=board.cases,
+        settings=[
+            printable(words)
+            for name, words in board.settings.items()
+            if name not in ("mode", "prompt", "judging") and words != "default sampling"
+        ],
+        differences={name: printable(words) for name, words in board.differences.items()},
         rows=[_row(row, board) for row in board.rows],
-    )
-
-
-def _title(board: Board, header: RunHeader, say: Sentences) -> str:
-    english = [board.settings[name] for name in board.settings if name != "mode"]
-    chinese = [
-        f"提示词 {board.prompt_version}" if board.prompt_version else "",
-        "评委 " + say.listed([judge.name for judge in header.grading.judges])
-        if header.grading.judges
-        else "",
-    ]
-    cases = say(counted(board.cases, "case"), f"{board.cases:,} 个用例")
-    return " · ".join(filter(None, [cases, *(chinese if say.chinese else english)]))
-
-
-def _differences(board: Board, say: Sentences) -> str:
-    names = [_CHINESE_SETTINGS.get(name) or say.word(name) for name in board.differences]
-    return say(
-        f"Ranked apart from the first board: {'; '.join(board.differences.values())}.",
-        f"与第一个榜单分开排名，不同之处：{say.listed(names)}。",
     )
 
 

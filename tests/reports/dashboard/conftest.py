@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from casebook import Workspace
 from tests.support.banks import make_bank, mark
 from tests.support.command import Casebook
 from tests.support.model_server import ModelServer, completion, error
@@ -67,7 +68,8 @@ def history(tmp_path_factory):
     prompts = [["version", "system_prompt"], ["v1", "SECRET-prompt first"], ["v2", "SECRET-prompt second"]]
     bank = make_bank(folder, ROWS, HEADERS, Prompts=prompts)
     (folder / "casebook.toml").write_text(
-        'bank = "bank.xlsx"\n[models.priced]\nmodel = "openai/priced"\nprice = {input = 10, output = 50}\n'
+        'bank = "bank.xlsx"\n[categories]\nTone = "Meta"\n'
+        '[models.priced]\nmodel = "openai/priced"\nprice = {input = 10, output = 50}\n'
     )
     with ModelServer() as server:
         server.answer, server.judge = _answer, _judge
@@ -77,7 +79,14 @@ def history(tmp_path_factory):
         )
         both = server.flags("priced", "openai/unpriced")
         casebook("run", *both, "--prompt-version", "v2", "--sandbox", "none", code=3)
-        mark(bank, "Run 2 priced", "MARKED", verdict="Pass", note=f"SECRET-note {TAG}", reviewer="SECRET-who")
+        mark(
+            bank,
+            Workspace(bank).report(2).runs[0].tab,
+            "MARKED",
+            verdict="Pass",
+            note=f"SECRET-note\n{TAG}",
+            reviewer="SECRET-who",
+        )
         casebook("run", *server.flags("priced"), "--mode", "repair", "--case", "CODE", "--sandbox", "none")
         casebook("compare", "--run", 2, "--confirm", 3)
     casebook("report", "--html", "full.html", "--run", 2)
@@ -103,13 +112,20 @@ def visit(browser, history):
     """Opens a page. The test fails on a script error, a breach of the policy, or any request for more."""
     context, trouble = browser.new_context(offline=True), []
     page = context.new_page()
+    page.set_default_timeout(15_000)
     page.on("pageerror", lambda problem: trouble.append(problem.stack))
     page.on("console", lambda message: trouble.append(message.text))
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
+    page.on(
+        "request",
+        lambda request: (
+            request.is_navigation_request() or request.url.startswith("blob:") or trouble.append(request.url)
+        ),
+    )
 
     def open_page(name="full.html", address=""):
         page.goto((history.folder / name).as_uri() + address)
+        page.wait_for_selector("#conclusion h1")
         return page
 
     yield open_page

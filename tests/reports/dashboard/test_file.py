@@ -1,13 +1,15 @@
 """The file that `report --html` writes: what it holds, and where it may go."""
 
+import base64
 import json
 import re
+import zlib
 
 import pytest
 
 from casebook import Workspace
 from casebook.errors import CasebookError
-from tests.support.banks import make_bank, write_answers
+from tests.support.banks import journal_path, make_bank, write_answers
 
 PLANTED = (
     "question rule system expected turn tag veto answer reasoning reason code prompt fault note who input"
@@ -16,14 +18,22 @@ PLANTED = (
 
 def blocks(path):
     found = re.findall(
-        r'<script type="application/json" id="data-(.*?)">(.*?)</script>', path.read_text("utf-8")
+        r'<script type="application/(\w+)" id="data-(.*?)">(.*?)</script>', path.read_text("utf-8")
     )
-    return {name: json.loads(data) for name, data in found}
+    return {
+        name: json.loads(data if kind == "json" else zlib.decompress(base64.b64decode(data)))
+        for kind, name, data in found
+    }
 
 
 def test_a_redacted_file_holds_none_of_the_planted_markers(history):
     full, redacted = ((history.folder / name).read_text("utf-8") for name in ("full.html", "redacted.html"))
     assert set(re.findall(r"SECRET-([a-z]+)", full)) >= set(PLANTED.split())
+    redacted += json.dumps(blocks(history.folder / "redacted.html"), ensure_ascii=False)
+    hashes = re.findall(
+        r'"(?:question|key)_hash":"(\w+)"', journal_path(history.folder, 2).read_text("utf-8")
+    )
+    assert hashes and not any(each in redacted for each in hashes)
     for private in ("SECRET", "巴黎", "法国", "window.broken", "127.0.0.1", str(history.folder)):
         assert private not in redacted
     assert "127.0.0.1" not in json.dumps(blocks(history.folder / "full.html")["figures"])

@@ -47,7 +47,7 @@ def test_flips_mark_differences_quotes_and_the_cause(visit):
     assert (texts(page, f"{fixed} del"), texts(page, f"{fixed} ins mark")) == (["里昂"], ["巴黎"])
     assert "Confirmed: passed 3/3 → 0/3 when asked again" in texts(page, f"{broke} .chip")
     assert "Asked again: 3 confirmed." in page.inner_text("#summary")
-    assert "could be noise" not in page.inner_text("main")
+    assert "could be chance" not in page.inner_text("main")
     page.click("[data-key=flips-fixed]")
     assert texts(page, ".flip h3") == ["FIXED"]
 
@@ -66,7 +66,7 @@ def test_markup_is_only_ever_text(visit):
 def test_charts_are_first_drawn_at_their_real_size(visit):
     page = visit()
     assert [round(plot.bounding_box()["height"]) for plot in page.locator(".plot").all()] == pytest.approx(
-        [300, 300], abs=3
+        [320, 320], abs=3
     )
 
 
@@ -74,14 +74,14 @@ def test_a_viewer_without_scripts_gets_the_figures_in_words(browser, history):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto((history.folder / "full.html").as_uri())
-        assert "Pass rate 40%: 2 of 5 passed" in page.inner_text("main")
+        assert "2 priced v2 40% 12%–77% 1" in " ".join(page.inner_text("main").split())
         assert page.locator("main > section:visible").count() == 0
 
 
 def test_an_unknown_cost_is_named_and_never_drawn(visit):
     page = visit()
     assert texts(page, "#cost .point .number") == ["1", "2"]
-    assert "the cost is unknown: Run 3" in page.inner_text("#cost")
+    assert "the cost is unknown: 3" in page.inner_text("#cost")
     page.click("#trend [data-key=point-3] .dot")
     assert texts(page, ".tile .figure")[-1] == "Unknown"
 
@@ -104,14 +104,16 @@ def test_modes_share_no_line_and_no_ranking(visit):
             "BROKE",
             ["SECRET-prompt second", "SECRET-system", "SECRET-reasoning", "SECRET-reason <", "$0.002"],
         ),
-        (2, "MARKED", ["The graders: Fail", "SECRET-who: Pass · SECRET-note", "Avoided: SECRET-veto"]),
+        (2, "MARKED", ["The graders: Fail", "SECRET-who: Pass", "SECRET-note\n", "Avoided: SECRET-veto"]),
         (2, "DOWN", ["neither a pass nor a failure", "SECRET-fault", "Must: Says yes"]),
         (4, "CODE", ["VerdictRE", "SECRET-code", "Steps", "Said", "Attempts2"]),
+        (2, "CODE", ["Double it.", "Example 1", "s of CPU time"]),
     ],
 )
 def test_a_link_leads_to_a_full_trace(visit, run, case, parts):
     trace = visit(address=f"#run={run}&case={case}").text_content("#trace[open]")
     assert [part for part in parts if part not in trace] == []
+    assert "{{ statement" not in trace and "other words than these" not in trace
 
 
 def test_search_and_filters(visit):
@@ -132,7 +134,7 @@ def test_search_and_filters(visit):
     assert shown_cases(page) == ["CODE"]
     page.locator(".heat tr:has-text('law') button").last.click()
     assert shown_cases(page) == ["DOWN", "MARKED"]
-    assert page.inner_text("h1").startswith("Run 3")
+    assert page.inner_text("#summary h2").startswith("Run 3")
 
 
 def test_the_keyboard_alone_reaches_a_trace_and_comes_back(visit):
@@ -142,10 +144,10 @@ def test_the_keyboard_alone_reaches_a_trace_and_comes_back(visit):
         for key in keys:
             page.keyboard.press(key)
 
-    press("]", "[", "/", *["Tab"] * 5, "ArrowRight", "ArrowRight", "Enter")
+    press("]", "[", "/", *["Tab"] * 6, "ArrowRight", "ArrowRight", "Enter")
     assert page.evaluate("location.hash") == "#run=2&case=BROKE"
     press("ArrowRight", "j")
-    assert page.evaluate("location.hash") == "#run=1&case=__proto__"
+    assert page.evaluate("location.hash") == "#run=2&case=__proto__&in=1"
     press("Escape")
     assert page.evaluate("document.activeElement.title").startswith("BROKE · Run 2")
 
@@ -153,7 +155,7 @@ def test_the_keyboard_alone_reaches_a_trace_and_comes_back(visit):
 def test_a_phone_never_scrolls_sideways_in_either_language(visit):
     page = visit()
     page.set_viewport_size({"width": 360, "height": 740})
-    for title in ("翻转", "Flips"):
+    for title in ("对比两次运行", "Compare two runs"):
         page.click("[data-key=language]")
         assert page.inner_text("#flips h2") == title
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -193,7 +195,7 @@ def test_the_local_judge_is_flagged_and_a_run_with_no_grades_has_no_point(visit,
     stored.close(stored.begin(plan))
     page = visit(Workspace(copy).dashboard(tmp_path / "page.html").path)
     assert "for screening only" in page.inner_text("#summary")
-    assert "nothing was graded: Run 5" in page.inner_text("#trend")
+    assert "nothing was graded: 5" in page.inner_text("#trend")
     assert (page.inner_text("#pass-rate"), page.locator("#trend .point").count()) == ("–", 3)
 
 
@@ -202,7 +204,7 @@ def test_a_run_whose_journal_was_changed_is_named_and_not_ranked(visit, history,
     journal.write_bytes(journal.read_bytes().replace(b"Certainly", b"Surely"))
     page = visit(Workspace(tmp_path / "copy").dashboard(tmp_path / "page.html", run=3).path)
     assert "its figures are unsound" in page.inner_text("#summary")
-    assert texts(page, "#leaderboard .caution") == ["Not ranked, as the journal has been changed: Run 3"]
+    assert texts(page, "#leaderboard .caution") == ["Runs not ranked, as the journal has been changed: 3"]
 
 
 def test_a_long_bank_is_paged_on_screen_and_whole_on_paper(visit, casebook, tmp_path):

@@ -1,6 +1,6 @@
 // Pass rate over runs, and cost against pass rate. Both are drawn at their real width, so text keeps its size.
 
-const PLOT = { left: 44, right: 16, top: 22, bottom: 46, height: 300 };
+const PLOT = { left: 44, right: 16, top: 22, bottom: 62, height: 320 };
 const heightOf = (rate) => PLOT.top + (1 - rate) * (PLOT.height - PLOT.top - PLOT.bottom);
 
 function plotWidth(section) {
@@ -15,19 +15,25 @@ function plot(label, width, axisTitle, ...marks) {
   ]);
   const title = shape(
     "text.tick",
-    { x: (PLOT.left + width - PLOT.right) / 2, y: PLOT.height - 4 },
+    { x: (PLOT.left + width - PLOT.right) / 2, y: PLOT.height - 16 },
     axisTitle,
   );
   const frame = { viewBox: `0 0 ${width} ${PLOT.height}`, role: "group", "aria-label": label };
   return shape("svg.plot", frame, rules, title, marks);
 }
 
-const tick = (x, label, style = "") => shape(`text.tick${style}`, { x, y: heightOf(0) + 20 }, label);
+const tick = (x, label, style = "", line = 0) =>
+  shape(`text.tick${style}`, { x, y: heightOf(0) + 20 + 17 * line }, label);
 
 // A run's rate with its interval. It is a button that chooses the run.
 function point(run, x, radius, details, ...children) {
   const [low, y, high] = [run.rate.low, run.rate.value, run.rate.high].map(heightOf);
-  const label = joined(runLabel(run), `${run.rate.text} (${run.rate.interval})`, details);
+  const label = joined(
+    runLabel(run),
+    when(run.started_at),
+    `${run.rate.text} (${run.rate.interval})`,
+    details,
+  );
   const look = `${run === state.run ? ".chosen" : ""}${run.selection ? ".hollow" : ""}`;
   const onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
@@ -38,13 +44,14 @@ function point(run, x, radius, details, ...children) {
     `g.point.${colourOf(run.model)}${look}`,
     {
       role: "button",
-      tabindex: 0,
+      tabindex: run === state.run || peers().length <= MOST_COLUMNS ? 0 : -1,
       "data-key": `point-${run.number}`,
       onclick: () => chooseRun(run),
       onkeydown,
     },
     shape("title", label),
-    shape("path.whisker", { d: `M${x} ${low}V${high}M${x - 4} ${low}h8M${x - 4} ${high}h8` }),
+    (radius > 3 || run === state.run) &&
+      shape("path.whisker", { d: `M${x} ${low}V${high}M${x - 4} ${low}h8M${x - 4} ${high}h8` }),
     shape("circle.halo", { cx: x, cy: y, r: radius + 5 }),
     shape("circle.dot", { cx: x, cy: y, r: radius }),
     children,
@@ -56,9 +63,37 @@ function legend(runs) {
   return el(
     "ul.legend",
     models.map((model) => el("li", swatch(model), model)),
-    runs.some((run) => run.selection) &&
-      el("li", el("span.swatch.hollow"), say("some cases only", "仅部分用例")),
+    runs.some((run) => run.selection) && el("li", el("span.swatch.hollow"), _("some cases only")),
   );
+}
+
+// One line of labels under the chart, each spanning the neighbouring runs that share it.
+function spans(runs, step, labelOf, line) {
+  const groups = [];
+  runs.forEach((run, index) => {
+    if (groups.at(-1)?.label === labelOf(run)) groups.at(-1).end++;
+    else groups.push({ label: labelOf(run), start: index, end: index + 1 });
+  });
+  // From the newest back, so that where labels would collide the older one gives way.
+  let taken = Infinity;
+  return groups.reverse().map(({ label, start, end }) => {
+    const [from, to] = [start, end].map((index) => PLOT.left + step * index);
+    const room = Math.max(7, Math.floor((to - from) / 7));
+    const words = label.length > room ? `${label.slice(0, room - 1)}…` : label;
+    const half = [...words].reduce((sum, letter) => sum + (letter > "\u2e7f" ? 6 : 3.4), 3);
+    const x = Math.min((from + to) / 2, PLOT.left + step * runs.length + PLOT.right - half);
+    const fits = label && x + half <= taken && x - half >= 0;
+    if (fits) taken = x - half;
+    const edge =
+      line === 1 &&
+      start > 0 &&
+      to - from > 24 &&
+      shape("line.edge", { x1: from, x2: from, y1: PLOT.top, y2: heightOf(0) + 40 });
+    return [
+      edge,
+      fits && tick(x, [words, words !== label && shape("title", label)], line === 1 ? ".version" : "", line),
+    ];
+  });
 }
 
 function drawTrend() {
@@ -89,24 +124,35 @@ function drawTrend() {
     height: heightOf(0) + 28,
     rx: 8,
   });
-  const unrated = runs.filter((run) => !run.rate).map((run) => `Run ${run.number}`);
-  const regrades = runs.filter((run) => run.regrade_of).map((run) => `Run ${run.number}`);
-  const title = say("Pass rate over runs", "各次运行的通过率");
+  const unrated = runs.filter((run) => !run.rate).map(starred);
+  const regrades = runs.filter((run) => run.regrade_of).map(starred);
+  const versioned = runs.some((run) => run.prompt_version);
+  const labels = [
+    versioned && spans(runs, step, (run) => run.prompt_version, 1),
+    spans(runs, step, (run) => day(run.started_at), versioned ? 2 : 1.2),
+  ];
+  const title = _("Pass rate over runs");
   fill(
     section,
     heading(
       title,
-      say(
-        "Whiskers are 95% intervals. Choose a point to see its run.",
-        "竖线为 95% 区间。点选一个点即可查看该次运行。",
+      sentences(
+        versioned
+          ? _("Under each run's number are its prompt version and its date.")
+          : _("Under each run's number is its date."),
+        _("Choose a point to see its run."),
       ),
     ),
-    plot(title, width, say("Run", "运行"), band, ticks, lines, points),
+    plot(title, width, "", band, ticks, labels, lines, points),
     legend(runs),
+    note(
+      _(
+        "A whisker is a 95% interval: where the rate would probably fall on many more cases like these. More cases shorten it.",
+      ),
+    ),
     regrades.length > 0 &&
-      note(say("Earlier answers, graded again: ", "对已有回答重新评分："), regrades.join(", ")),
-    unrated.length > 0 &&
-      note(say("Not drawn, as nothing was graded: ", "没有任何评分，未绘出："), unrated.join(", ")),
+      note(_("Runs that graded earlier answers again: {runs}", { runs: listed(regrades) })),
+    unrated.length > 0 && note(_("Runs not drawn, as nothing was graded: {runs}", { runs: listed(unrated) })),
     screeningNote(runs),
   );
 }
@@ -133,7 +179,7 @@ function costPlot(title, width, runs) {
     width < 420 ? 3 : 5,
   );
   const across = (cost) => PLOT.left + 16 + scale.share(cost) * (width - PLOT.left - PLOT.right - 32);
-  const unit = say("for 1,000 answers", "每千个回答");
+  const unit = _("for 1,000 answers");
   const chosenOnTop = runs.toSorted((a, b) => (a === state.run) - (b === state.run));
   const points = chosenOnTop.map((run) => {
     const x = across(run.cost.thousand);
@@ -141,35 +187,26 @@ function costPlot(title, width, runs) {
     return point(run, x, 10, `${run.cost.thousand_text} ${unit}`, number);
   });
   const ticks = scale.ticks.map((cost) => tick(across(cost), `$${Number(cost.toPrecision(3))}`));
-  const axis = joined(
-    say(`Cost ${unit}`, `${unit}的费用`),
-    scale.logarithmic && say("log scale", "对数刻度"),
-  );
+  const axis = joined(_("Cost for 1,000 answers"), scale.logarithmic && _("log scale"));
   return plot(title, width, axis, ticks, points);
 }
 
 function drawCost() {
   const section = byId("cost");
-  const rated = peers().filter((run) => run.rate);
+  const rated = nearest(peers(), state.run).filter((run) => run.rate);
   const priced = rated.filter((run) => run.cost);
-  const unknown = rated.filter((run) => !run.cost).map((run) => `Run ${run.number}`);
-  const title = say("Cost against pass rate", "费用与通过率");
+  const unknown = rated.filter((run) => !run.cost);
+  const title = _("Cost against pass rate");
   fill(
     section,
-    heading(
-      title,
-      say("Each circle is a run. Up and to the left is better.", "每个圆是一次运行，越靠左上越好。"),
-    ),
+    heading(title, _("Each circle is a run. Up and to the left is better.")),
     priced.length
       ? [costPlot(title, plotWidth(section), priced), legend(priced)]
-      : empty(
-          say(
-            "No graded run has a known cost. A model's price can be set in casebook.toml.",
-            "已评分的运行都没有已知费用。可以在 casebook.toml 中设置模型价格。",
-          ),
-        ),
+      : empty(_("No graded run has a known cost. A model's price can be set in casebook.toml.")),
     unknown.length > 0 &&
-      note(say("Not drawn, as the cost is unknown: ", "费用未知，未绘出："), unknown.join(", ")),
+      note(_("Runs not drawn, as the cost is unknown: {runs}", { runs: runNames(unknown) })),
+    peers().length > MOST_COLUMNS &&
+      note(_("Only the {number} runs nearest to the chosen one are shown.", { number: MOST_COLUMNS })),
     screeningNote(priced),
   );
 }

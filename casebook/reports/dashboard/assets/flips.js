@@ -1,8 +1,6 @@
-// Each flip of the chosen run, with both answers side by side.
+// The chosen run against any other: each flip, with both answers side by side.
 
-const FIRST_FLIPS = 3;
 const MORE_FLIPS = 20;
-const flipView = { change: "", shown: FIRST_FLIPS };
 
 function flipSide(run, place, label, evidence) {
   return el(
@@ -13,7 +11,7 @@ function flipSide(run, place, label, evidence) {
         ".link",
         `side-${place}-${run.number}`,
         () => openTrace(run, place),
-        `${label} · ${runLabel(run)}`,
+        joined(label, runLabel(run)),
       ),
       verdictLine(run.cells[place].samples[0]),
     ),
@@ -21,54 +19,99 @@ function flipSide(run, place, label, evidence) {
   );
 }
 
-function flipEvidence(place, runs) {
-  const traces = runs.map((run) => traceOf(run, place).samples[0]);
-  const [before, after] = traces.map((trace) => text(trace.answer));
-  const changes = differences(before, after);
-  const flipped = traceOf(runs[1], place).flipped_rules;
-  return traces.map((trace, side) => {
-    const rules = questionOf(runs[side], place).rules.filter((rule) => flipped.includes(rule.text));
+// The rules that one side kept and the other broke. They match by text, since a regrade may have edited some.
+function flippedRules(sides) {
+  const met = sides.map(({ rules, trace }) => {
+    const found = (rule) => trace.findings?.find((each) => each.id === rule.id)?.met;
+    return new Map(rules.map((rule) => [rule.id[0] + rule.text, found(rule)]));
+  });
+  return (rule) => {
+    const [before, after] = met.map((side) => side.get(rule.id[0] + rule.text));
+    return before !== after && (before === false || after === false);
+  };
+}
+
+// A colleague who passes an answer disputes the rules that it broke. One who fails it disputes those it kept.
+function dispute({ sample, rules, trace }) {
+  const keptOnes = sample.status === "fail";
+  const disputed = rules.filter((rule) =>
+    trace.findings?.some((each) => each.id === rule.id && each.met !== !keptOnes),
+  );
+  return [
+    markList(sample, trace),
+    disputed.length > 0 && note(_("In dispute: the colleague overruled the graders, who found this.")),
+    ruleList(disputed, trace),
+  ];
+}
+
+function flipEvidence(pair) {
+  if (figures.redacted) return [];
+  const sides = pair.map(
+    ([run, place]) =>
+      isTraced(run) && {
+        sample: run.cells[place].samples[0],
+        rules: questionOf(run, place).rules,
+        trace: traceOf(run, place).samples[0],
+      },
+  );
+  const both = sides.every(Boolean);
+  const [before, after] = sides.map((side) => side && text(side.trace.answer));
+  const changes = both ? differences(before, after) : [];
+  const isFlipped = flippedRules(sides.map((side) => side || { rules: [] }));
+  const isDisputed = sides.some((side) => side?.sample?.graders);
+  return sides.map((side, index) => {
+    if (!side) return leftOutOfTrace();
+    const rules = side.rules.filter(isFlipped);
     return [
-      markedAnswer(trace, changes?.[side], side ? "ins" : "del"),
-      side === 1 && before === after && note(say("The same answer as before.", "回答与之前相同。")),
-      side === 1 && !changes && note(say("Too long for differences to be marked.", "回答太长，未标出差异。")),
-      ruleList(rules, trace),
-      !rules.length && Boolean(trace.why) && note(capital(text(trace.why))),
+      markedAnswer(side.trace, changes?.[index], index ? "ins" : "del"),
+      index === 1 && before === after && note(_("The same answer as before.")),
+      index === 1 && !changes && note(_("Too long for differences to be marked.")),
+      side.sample.graders ? dispute(side) : ruleList(rules, side.trace),
+      !isDisputed && !rules.length && Boolean(side.trace.why) && note(capital(reason(side.trace.why))),
     ];
   });
 }
 
 function confirmationChip(found) {
   const verdicts = {
-    confirmed: say("Confirmed", "已确认"),
-    noise: say("Noise", "随机波动"),
-    unsettled: say("Unsettled", "尚无定论"),
+    confirmed: _("Confirmed"),
+    noise: _("Noise"),
+    unsettled: _("Unsettled"),
   };
   const counts = `${found.baseline_passed}/${found.baseline_graded} → ${found.run_passed}/${found.run_graded}`;
   return el(
     "span.chip",
-    verdicts[found.verdict],
-    say(`: passed ${counts} when asked again`, `：重问后通过 ${counts}`),
+    _("{verdict}: passed {counts} when asked again", { verdict: verdicts[found.verdict], counts }),
   );
 }
 
-function flipCard({ place, change, cause, confirmation }) {
-  const runs = [runNumbered(state.run.comparison.baseline), state.run];
-  const evidence = figures.redacted ? [] : flipEvidence(place, runs);
+function changeName(comparison, change) {
+  if (!isOtherModel(comparison)) return word(change);
+  return change === "broke" ? _("Worse") : _("Better");
+}
+
+function flipCard(comparison, flip) {
+  const { place, was, change, confirmation } = flip;
+  const pair = [
+    [comparison.baseline, was],
+    [comparison.run, place],
+  ];
+  const evidence = flipEvidence(pair);
+  const inOrder = !isOtherModel(comparison) && comparison.baseline.number < comparison.run.number;
   return el(
     "article.flip",
     el(
       "div.row",
-      changeBadge(change),
+      el(`span.badge.${change}`, changeName(comparison, change)),
       el("h3", figures.cases[place].id),
       confirmation && confirmationChip(confirmation),
-      el("span.cause", say("Likely cause: ", "可能的原因："), el("strong", say(...figures.causes[cause]))),
+      el("span.cause", _("Likely cause"), colon(), el("strong", causeName(likelyCause(comparison, flip)))),
     ),
     !figures.redacted && el("p.asked", { dir: "auto" }, askedIn(state.run, place).slice(0, 600)),
     el(
       "div.sides",
-      flipSide(runs[0], place, say("Before", "之前"), evidence[0]),
-      flipSide(runs[1], place, say("After", "之后"), evidence[1]),
+      flipSide(...pair[0], inOrder && _("Before"), evidence[0]),
+      flipSide(...pair[1], inOrder && _("After"), evidence[1]),
     ),
   );
 }
@@ -78,56 +121,67 @@ function flipTools(comparison) {
     button(
       "",
       `flips-${change}`,
-      () => viewFlips(change),
-      { "aria-pressed": flipView.change === change },
+      () => changeView({ ...ALL_FLIPS, flips: change }, drawFlips),
+      { "aria-pressed": state.flips === change },
       `${label} ${count(number)}`,
     );
   return el(
     "div.row.tools",
     el(
       "div.segments",
-      choice("", say("All", "全部"), comparison.flips.length),
-      choice("broke", word("broke"), comparison.broke),
-      choice("fixed", word("fixed"), comparison.fixed),
+      choice("", _("All"), comparison.flips.length),
+      choice("broke", changeName(comparison, "broke"), comparison.broke.length),
+      choice("fixed", changeName(comparison, "fixed"), comparison.fixed.length),
     ),
     !figures.redacted &&
       el(
         "ul.legend",
-        el("li", el("del", say("only before", "仅之前有"))),
-        el("li", el("ins", say("only after", "仅之后有"))),
-        el("li", el("mark", say("quoted by the grader", "评分引文"))),
+        el("li", el("del", _("only in the first"))),
+        el("li", el("ins", _("only in the second"))),
+        el("li", el("mark", _("quoted by the grader"))),
       ),
   );
 }
 
-function viewFlips(change, shown = FIRST_FLIPS) {
-  Object.assign(flipView, { change, shown });
-  drawFlips();
+function pairChooser(comparison) {
+  const options = (runs) => runs.reverse().map((run) => [run, joined(runLabel(run), day(run.started_at))]);
+  const baseline = comparison?.baseline ?? null;
+  const others = [...(baseline ? [] : [[null, _("Choose a run…")]]), ...options(rivals())];
+  // Choosing the run that is on the other side swaps the two.
+  const chooseSecond = (run) => chooseRun(run, run === baseline ? state.run : baseline);
+  return el(
+    "div.row.pair-chooser",
+    menu(_("The run to compare with"), "against", others, baseline, (run) => chooseRun(state.run, run)),
+    el("span", { "aria-hidden": true }, "→"),
+    menu(_("The run that is compared"), "compared", options(peers()), state.run, chooseSecond),
+  );
 }
 
 function drawFlips() {
-  const { comparison } = state.run;
-  const title = say("Flips", "翻转");
-  if (!comparison) {
-    return fill(
-      byId("flips"),
-      heading(title, say("There is no earlier run to compare with.", "还没有可对比的运行。")),
-    );
-  }
-  const flips = comparison.flips.filter((flip) => !flipView.change || flip.change === flipView.change);
-  const shown = state.printing ? flips : flips.slice(0, flipView.shown);
+  const comparison = comparisonOf(state.run);
+  const top = [heading(_("Compare two runs")), rivals().length > 0 && pairChooser(comparison)];
+  if (!comparison) return fill(byId("flips"), top, note(_("There is no earlier run to compare with.")));
+  const flips = state.flips ? comparison[state.flips] : comparison.flips;
+  const shown = state.printing ? flips : flips.slice(0, state.shown);
   const left = flips.length - shown.length;
+  const rates = { before: rateText(comparison.baseline), after: rateText(comparison.run) };
   fill(
     byId("flips"),
-    heading(title, say(...comparison.summary), say(" ", ""), say(...comparison.noise)),
+    top,
+    el(
+      "p.verdict",
+      sentences(_("Pass rate {before} → {after}.", rates), flipCounts(comparison), certainty(comparison)),
+    ),
+    note(sentences(whatChanged(comparison), oddsApply(comparison) && odds(comparison))),
     comparison.flips.length > 0 && flipTools(comparison),
-    shown.map(flipCard),
+    shown.map((flip) => flipCard(comparison, flip)),
+    comparison.flips.length > 0 && !flips.length && empty(_("No case changed in this way.")),
     left > 0 &&
       button(
         ".more",
         "more-flips",
-        () => viewFlips(flipView.change, flipView.shown + MORE_FLIPS),
-        say(`Show more (${count(left)} left)`, `显示更多（还有 ${count(left)} 个）`),
+        () => changeView({ shown: state.shown + MORE_FLIPS }, drawFlips),
+        _("Show more ({number} left)", { number: count(left) }),
       ),
   );
 }

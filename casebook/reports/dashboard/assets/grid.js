@@ -1,25 +1,37 @@
 // The grid of cases by runs, with its search and filters. Only one page of rows is ever in the document.
 
 const PAGE_ROWS = 50;
+const MOST_COLUMNS = 24;
 const ORDER = ["broke", "fail", "flaky", "undecided", "ungraded", "fixed", "pass", "excluded"];
-const grid = { places: [], page: 0, order: "attention", search: "", found: null };
+const grid = { places: [], search: "", found: null };
 const anySample = (test) => (cell) => cell?.samples.some(test);
+
+const changeIn = (run, place) => comparisonOf(run)?.changes.get(place);
+
+function nearest(runs, run) {
+  const start = Math.max(0, Math.min(runs.indexOf(run) - MOST_COLUMNS / 2, runs.length - MOST_COLUMNS));
+  return runs.slice(start, start + MOST_COLUMNS);
+}
 
 function showChoices() {
   const status = (name) => [name, word(name), anySample((sample) => sample.status === name)];
-  const change = (name) => [name, word(name), (cell) => cell?.change === name || cell?.state === name];
+  const change = (name) => [
+    name,
+    word(name),
+    (cell, place) => changeIn(state.run, place) === name || cell?.state === name,
+  ];
   const unsteady = (cell, place) => {
     const statuses = peers().flatMap((run) => run.cells[place]?.samples.map((sample) => sample.status) ?? []);
     return statuses.includes("pass") && statuses.includes("fail");
   };
   return [
-    ["", say("Any result", "全部结果"), () => true],
+    ["", _("Any result"), () => true],
     ...["fail", "pass", "ungraded", "undecided", "excluded"].map(status),
     ...["broke", "fixed", "flaky"].map(change),
-    ["apart", say("Not comparable", "不可比"), (cell) => cell?.not_comparable],
-    ["review", say("Needs review", "需要复核"), anySample((sample) => sample.needs_review)],
-    ["marked", say("Marked by a colleague", "同事已标注"), anySample((sample) => sample.marked)],
-    ["unsteady", say("Differs between runs", "各次运行不一致"), unsteady],
+    ["apart", _("Not comparable"), (cell, place) => comparisonOf(state.run)?.apart.has(place)],
+    ["review", _("Needs review"), anySample((sample) => sample.needs_review)],
+    ["marked", _("Marked by a colleague"), anySample((sample) => sample.marked)],
+    ["unsteady", _("Differs between runs"), unsteady],
   ];
 }
 
@@ -47,23 +59,27 @@ function matchingPlaces(inMode) {
     const inDomain = state.domain === null || figures.cases[place].domain === state.domain;
     return hits[place] && inDomain && shows(cell, place) && (!state.category || inCategory(cell));
   });
-  const urgency = (cell) => (cell ? ORDER.indexOf(cell.change ?? cell.state) : ORDER.length);
-  if (grid.order === "bank") return places;
-  return places.sort((a, b) => urgency(state.run.cells[a]) - urgency(state.run.cells[b]));
+  const urgency = (place) => {
+    const cell = state.run.cells[place];
+    return cell ? ORDER.indexOf(changeIn(state.run, place) ?? cell.state) : ORDER.length;
+  };
+  if (state.order === "bank") return places;
+  return places.sort((a, b) => urgency(a) - urgency(b));
 }
 
 function cellButton(run, place, onclick, attributes) {
   const cell = run.cells[place];
-  const flipped = cell.change && cell.change !== "flaky";
+  const change = changeIn(run, place);
+  const flipped = change && change !== "flaky";
   const marked = cell.samples.some((sample) => sample.marked);
   const label = joined(
     figures.cases[place].id,
     runLabel(run),
     word(cell.state),
-    flipped && word(cell.change),
-    marked && say("Marked", "已标注"),
+    flipped && word(change),
+    marked && _("Marked"),
   );
-  const look = `.cell.${cell.state}${flipped ? `.${cell.change}` : ""}${marked ? ".marked" : ""}`;
+  const look = `.cell.${cell.state}${flipped ? `.${change}` : ""}${marked ? ".marked" : ""}`;
   return button(
     look,
     `cell-${place}-${run.number}`,
@@ -75,13 +91,13 @@ function cellButton(run, place, onclick, attributes) {
 
 function gridRow(place, runs) {
   const { id, domain, synthetic } = figures.cases[place];
-  const home = state.run.cells[place] ? state.run : runs.find((run) => run.cells[place]);
+  const home = state.run.cells[place] ? state.run : runsWith(place)[0];
   const name = button(
     ".case",
     `case-${place}`,
     () => openTrace(home, place),
     { tabindex: -1 },
-    el("span", el("strong", id), " ", el("small", joined(domain, synthetic && say("synthetic", "合成用例")))),
+    el("span", el("strong", id), " ", el("small", joined(domain, synthetic && _("synthetic")))),
     !figures.redacted && el("span.asked", askedIn(home, place).slice(0, 200)),
   );
   const cell = (run) =>
@@ -120,56 +136,48 @@ function gridTable(places, runs) {
   body.querySelector("button").tabIndex = 0;
   const top = (run) =>
     column(run === state.run ? ".chosen" : "", { title: runLabel(run) }, starred(run), swatch(run.model));
-  const head = el("thead", el("tr", column("", say("Case", "用例")), runs.map(top)));
-  return scrolling(say("Cases by runs", "用例与运行"), el("table.grid", head, body));
+  const head = el("thead", el("tr", column("", _("Case")), runs.map(top)));
+  return scrolling(_("Cases by runs"), el("table.grid", head, body));
 }
 
-function drawGrid(page = 0) {
+function drawGrid() {
   const runs = peers().reverse();
   const inMode = [...figures.cases.keys()].filter((place) => runs.some((run) => run.cells[place]));
   const places = matchingPlaces(inMode);
-  Object.assign(grid, { places, page });
+  grid.places = places;
   const pages = state.printing ? 1 : Math.ceil(places.length / PAGE_ROWS);
+  const page = Math.min(state.page, pages - 1);
   const shown = pages > 1 ? places.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS) : places;
-  const turn = (by, label) => button("", `page${by}`, () => drawGrid((page + by + pages) % pages), label);
-  byId("matches").textContent = say(
-    `${count(places.length)} of ${counted(inMode.length, "case")}`,
-    `${count(inMode.length)} 个用例中的 ${count(places.length)} 个`,
-  );
+  const turn = (by, label) =>
+    button("", `page${by}`, () => changeView({ page: (page + by + pages) % pages }, drawGrid), label);
+  byId("matches").textContent = ngettext("{shown} of {n} case.", "{shown} of {n} cases.", inMode.length, {
+    shown: count(places.length),
+  });
   byId("clear").hidden = Object.entries(NO_FILTERS).every(([name, blank]) => state[name] === blank);
   fill(
     byId("grid"),
-    shown.length ? gridTable(shown, runs) : empty(say("No case matches.", "没有符合条件的用例。")),
-    pages > 1 &&
-      el(
-        "div.row.pager",
-        turn(-1, say("Previous", "上一页")),
-        `${page + 1} / ${pages}`,
-        turn(1, say("Next", "下一页")),
-      ),
+    shown.length
+      ? gridTable(shown, nearest(runs, state.run))
+      : empty(_("No case matches. Clear the filters to see them all.")),
+    pages > 1 && el("div.row.pager", turn(-1, _("Previous")), `${page + 1} / ${pages}`, turn(1, _("Next"))),
   );
 }
 
 function gridFilters() {
-  const setting = (target, name) => (value) => {
-    target[name] = value;
-    drawGrid();
-  };
-  const hint = figures.redacted
-    ? say("Search ids and domains", "搜索编号和领域")
-    : say("Search questions, answers, rules…", "搜索问题、回答、规则…");
-  const oninput = (event) => setting(state, "search")(event.target.value);
+  const setting = (name) => (value) => changeView({ [name]: value, page: 0 }, drawGrid);
+  const hint = figures.redacted ? _("Search ids and domains") : _("Search questions, answers, rules…");
+  const oninput = (event) => setting("search")(event.target.value);
   const domains = [...new Set(figures.cases.map((each) => each.domain))]
     .sort()
     .map((domain) => [domain, domainName(domain)]);
   const categories = [
-    ["", say("Any category", "全部类别")],
+    ["", _("Any category")],
     ...CATEGORIES.map((name) => [name, word(name)]),
-    ["none", say("No category", "未分类")],
+    ["none", _("No category")],
   ];
   const orders = [
-    ["attention", say("Regressions first", "回退优先")],
-    ["bank", say("The bank's order", "题库顺序")],
+    ["attention", _("Regressions first")],
+    ["bank", _("The bank's order")],
   ];
   return el(
     "div.row.tools",
@@ -182,17 +190,11 @@ function gridFilters() {
       value: state.search,
       oninput,
     }),
-    menu(say("Result", "结果"), "show", showChoices(), state.show, setting(state, "show")),
-    menu(say("Category", "类别"), "category", categories, state.category, setting(state, "category")),
-    menu(
-      say("Domain", "领域"),
-      "domain",
-      [[null, say("Any domain", "全部领域")], ...domains],
-      state.domain,
-      setting(state, "domain"),
-    ),
-    menu(say("Order", "排序"), "order", orders, grid.order, setting(grid, "order")),
-    button("", "clear", () => showCases({}), { id: "clear" }, say("Clear", "清除")),
+    menu(_("Result"), "show", showChoices(), state.show, setting("show")),
+    menu(_("Category"), "category", categories, state.category, setting("category")),
+    menu(_("Domain"), "domain", [[null, _("Any domain")], ...domains], state.domain, setting("domain")),
+    menu(_("Order"), "order", orders, state.order, setting("order")),
+    button("", "clear", () => showCases({}), { id: "clear" }, _("Clear")),
   );
 }
 
@@ -204,20 +206,22 @@ function gridLegend() {
     Object.entries(GLYPHS).map(([status, glyph]) => entry(status, glyph, word(status))),
     entry("broke", GLYPHS.fail, word("broke")),
     entry("fixed", GLYPHS.pass, word("fixed")),
-    entry("marked", "", say("Marked by a colleague", "同事已标注")),
+    entry("marked", "", _("Marked by a colleague")),
   );
 }
 
-function drawCases(page = 0) {
-  const number = state.run.number;
+function drawCases() {
   fill(
     byId("cases"),
     heading(
-      say("Cases by runs", "用例与运行"),
+      _("Cases by runs"),
       el("span", { id: "matches", role: "status" }),
-      say(
-        `. The newest run is on the left. Filters look at run ${number}.`,
-        `。最新的运行在左侧，筛选针对 Run ${number}。`,
+      " ",
+      sentences(
+        _("The newest run is on the left. Filters look at run {run}.", { run: state.run.number }),
+        peers().length > MOST_COLUMNS &&
+          _("Only the {number} runs nearest to the chosen one are shown.", { number: MOST_COLUMNS }),
+        !figures.redacted && _("Open a cell to read the answer, or to dispute its verdict."),
       ),
     ),
     gridFilters(),
@@ -226,11 +230,10 @@ function drawCases(page = 0) {
     legend(peers().filter((run) => !run.selection)),
     screeningNote(peers()),
   );
-  drawGrid(page);
+  drawGrid();
 }
 
 function showCases(filters) {
-  Object.assign(state, NO_FILTERS, filters);
-  drawCases();
+  changeView({ ...NO_FILTERS, page: 0, ...filters }, drawCases);
   goTo("cases");
 }

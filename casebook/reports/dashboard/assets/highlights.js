@@ -1,4 +1,4 @@
-// Answers with their differences and their quotes marked, and the rules that they kept or broke.
+// Answers with their differences and their quotes marked.
 
 const MOST_PAIRS = 2_000_000;
 // Chinese and Japanese have no spaces, so each of their characters is a word.
@@ -57,9 +57,9 @@ function differences(before, after) {
 }
 
 function markedAnswer(trace, changes = [], tag = "ins") {
-  if (trace.answer === undefined) return el("p.text.absent", say("No answer came.", "没有收到回答。"));
+  if (trace.answer === undefined) return el("p.text.absent", _("No answer came."));
   const answer = text(trace.answer);
-  if (!answer.trim()) return el("p.text.absent", say("The answer is empty.", "回答为空。"));
+  if (!answer.trim()) return el("p.text.absent", _("The answer is empty."));
   const quotes = (trace.findings ?? [])
     .filter((finding) => finding.quote)
     .map((finding) => ({
@@ -85,65 +85,4 @@ function markedAnswer(trace, changes = [], tag = "ins") {
     return changes[next]?.[0] <= from ? el(tag, piece) : piece;
   });
   return el(`div.text.answer${trace.program ? ".code" : ""}`, { dir: "auto" }, pieces);
-}
-
-function ruleOutcome(rule, finding) {
-  const forbids = rule.id.startsWith("N");
-  if (!finding) return ["ungraded", forbids ? say("Must not", "禁止") : say("Must", "必须")];
-  if (finding.met === null)
-    return ["undecided", forbids ? say("Must not: tied", "禁止项：持平") : say("Tied", "持平")];
-  if (forbids)
-    return finding.met
-      ? ["pass", say("Avoided", "已避免")]
-      : ["fail", say("Hit, and must not", "触犯禁止项")];
-  return finding.met ? ["pass", say("Hit", "命中")] : ["fail", say("Missed", "未命中")];
-}
-
-function ruleItem(rule, trace) {
-  const finding = trace.findings?.find((each) => each.id === rule.id);
-  const [status, outcome] = ruleOutcome(rule, finding);
-  const doubts = joined(
-    finding?.unverified_quote && say("The judge's quote is not in the answer", "评委的引文不在回答中"),
-    finding?.unsure && say("Judge unsure", "评委没有把握"),
-    finding?.split && say("Judges split", "评委意见不一"),
-  );
-  const weight = (rule.weight ?? 1) !== 1 && say(`weight ${rule.weight}`, `权重 ${rule.weight}`);
-  return el(
-    "li",
-    el(`span.cell.${status}`, { "aria-hidden": true }, GLYPHS[status]),
-    el(
-      "div",
-      el(
-        "p",
-        el("strong", outcome, say(": ", "：")),
-        text(rule.text),
-        " ",
-        el("small", joined(rule.id, weight)),
-      ),
-      Boolean(finding?.reason) && note(text(finding.reason)),
-      Boolean(finding?.quote) && el("p", el("mark", text(finding.quote))),
-      doubts && el("p.doubt", doubts),
-    ),
-  );
-}
-
-const ruleList = (rules, trace) =>
-  rules.length > 0 &&
-  el(
-    "ul.rules",
-    rules.map((rule) => ruleItem(rule, trace)),
-  );
-
-function verdictLine(sample) {
-  return [
-    badge(sample.status),
-    sample.category && el("span.chip", word(sample.category)),
-    sample.verdict && el("span.chip", sample.verdict),
-    sample.graders &&
-      el(
-        "span.chip.overruled",
-        say("Marked by a colleague. The graders said: ", "同事已改判。自动评分："),
-        word(sample.graders),
-      ),
-  ];
 }

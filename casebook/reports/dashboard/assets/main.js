@@ -1,4 +1,4 @@
-// The bar on top, the keys, the address, and drawing it all.
+// The bar on top, the keys, and drawing it all.
 
 const root = document.documentElement;
 
@@ -10,29 +10,25 @@ function goTo(id) {
 }
 
 function switchTheme() {
-  const dark = root.dataset.theme
-    ? root.dataset.theme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = dark ? "light" : "dark";
+  const dark = state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  changeView({ theme: dark ? "light" : "dark" });
 }
 
-function switchLanguage() {
-  state.chinese = !state.chinese;
-  draw(grid.page);
-}
+const switchLanguage = () => changeView({ lang: state.lang === "zh" ? "en" : "zh" });
 
 function drawTop() {
   const places = {
-    summary: say("Overview", "总览"),
-    flips: say("Flips", "翻转"),
-    leaderboard: say("Leaderboard", "排行榜"),
-    domains: say("Domains", "领域"),
-    cases: say("Cases", "用例"),
+    conclusion: _("Overview"),
+    flips: _("Compare"),
+    leaderboard: _("Leaderboard"),
+    domains: _("Domains"),
+    cases: _("Cases"),
   };
   const modes = [...new Set(figures.runs.map((run) => run.mode))];
-  const modeOptions = modes.map((mode) => [mode, say(`${word(mode)} mode`, `${word(mode)}模式`)]);
+  const modeOptions = modes.map((mode) => [mode, modeName(mode)]);
   const chooseMode = (mode) => chooseRun(figures.runs.findLast((run) => run.mode === mode));
-  const theme = say("Light or dark", "浅色或深色");
+  const [otherTag, otherName] = state.lang === "zh" ? ["en", "English"] : ["zh-Hans", "中文"];
+  const theme = _("Light or dark");
   fill(
     byId("top"),
     el("strong.brand", el("span", { "aria-hidden": true }, GLYPHS.pass), "casebook"),
@@ -42,28 +38,28 @@ function drawTop() {
     ),
     el(
       "div.choosers",
-      modes.length > 1 && menu(say("Mode", "模式"), "mode", modeOptions, state.run.mode, chooseMode),
+      modes.length > 1 && menu(_("Mode"), "mode", modeOptions, state.run.mode, chooseMode),
       menu(
-        say("Run", "运行"),
+        _("Run"),
         "run",
         peers()
           .reverse()
           .map((run) => [run, runLabel(run)]),
         state.run,
-        chooseRun,
+        (run) => chooseRun(run),
       ),
     ),
-    button("", "language", switchLanguage, { lang: say("zh-Hans", "en") }, say("中文", "English")),
+    button("", "language", switchLanguage, { lang: otherTag }, otherName),
     button(".icon", "theme", switchTheme, { title: theme, "aria-label": theme }, "◐"),
   );
 }
 
 function drawFoot() {
   const keys = [
-    [["/"], say("search", "搜索")],
-    [["[", "]"], say("earlier or later run", "上一次或下一次运行")],
-    [["←", "↑", "↓", "→"], say("move in the grid", "在表格中移动")],
-    [["J", "K"], say("next or previous trace", "下一个或上一个用例")],
+    [["/"], _("search")],
+    [["[", "]"], _("earlier or later run")],
+    [["←", "↑", "↓", "→"], _("move in the grid")],
+    [["J", "K"], _("next or previous trace")],
   ];
   fill(
     byId("foot"),
@@ -71,8 +67,8 @@ function drawFoot() {
       "p",
       joined(
         `casebook ${figures.version}`,
-        counted(figures.runs.length, "run", "次运行"),
-        say("written ", "生成于 ") + when(figures.made_at),
+        ngettext("{n} run", "{n} runs", figures.runs.length),
+        _("written {time}", { time: when(figures.made_at) }),
       ),
     ),
     el(
@@ -88,10 +84,13 @@ function drawFoot() {
   );
 }
 
-function draw(page = 0) {
-  root.lang = say("en", "zh-Hans");
+function draw() {
+  root.lang = state.lang === "zh" ? "zh-Hans" : "en";
+  root.dataset.theme = state.theme;
   for (const each of [
     drawTop,
+    drawMissing,
+    drawConclusion,
     drawSummary,
     drawTrend,
     drawBloom,
@@ -99,18 +98,23 @@ function draw(page = 0) {
     drawLeaderboard,
     drawDomains,
     drawCost,
+    drawCases,
     drawFoot,
+    drawMarksBar,
   ])
     each();
-  drawCases(page);
   if (byId("trace").open) drawTrace();
 }
 
-function chooseRun(run) {
-  state.run = run;
-  Object.assign(flipView, { change: "", shown: FIRST_FLIPS });
-  draw();
-  rememberPlace();
+function changeView(changes, redraw = draw) {
+  Object.assign(state, changes);
+  redraw();
+  rememberView();
+}
+
+function chooseRun(run, against = null) {
+  const named = against?.number === run.baseline ? null : against;
+  changeView({ run, against: named, missing: [], page: 0, ...ALL_FLIPS });
 }
 
 function stepRun(by) {
@@ -118,26 +122,10 @@ function stepRun(by) {
   chooseRun(runs[runs.indexOf(state.run) + by] ?? state.run);
 }
 
-// The address names the run and the case in view, so that a link can lead a colleague to one.
-function rememberPlace() {
-  const place = byId("trace").open
-    ? { run: opened.run.number, case: figures.cases[opened.place].id }
-    : { run: state.run.number };
-  history.replaceState(null, "", `#${new URLSearchParams(place)}`);
-}
-
-function followAddress() {
-  const wanted = new URLSearchParams(location.hash.slice(1));
-  const place = figures.cases.findIndex((each) => each.id === wanted.get("case"));
-  state.run = runNumbered(Number(wanted.get("run"))) ?? state.run;
-  if (state.run.cells[place]) openTrace(state.run, place);
-  else byId("trace").close();
-  draw();
-}
-
 function pressKey(event) {
   // AltGr, which some keyboards need for a bracket, counts as both Ctrl and Alt.
-  if (event.metaKey || event.ctrlKey !== event.altKey || event.target.matches("input, select")) return;
+  if (event.metaKey || event.ctrlKey !== event.altKey || event.target.matches("input, select, textarea"))
+    return;
   const actions = byId("trace").open
     ? {
         j: () => stepCase(1),
@@ -154,17 +142,19 @@ function pressKey(event) {
 // Paper has no next page to click, so it gets every flip and every row that the filters let through.
 function setPrinting(printing) {
   state.printing = printing;
-  draw(grid.page);
+  draw();
 }
 
 addEventListener("keydown", pressKey);
-addEventListener("hashchange", followAddress);
+addEventListener("popstate", afterNavigating);
+addEventListener("beforeunload", (event) => !isKept && unsavedMarks().length && event.preventDefault());
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 addEventListener("resize", () => [drawTrend, drawCost].forEach((each) => each()));
-byId("trace").addEventListener("close", rememberPlace);
+byId("trace").addEventListener("close", rememberView);
 byId("trace").addEventListener(
   "mousedown",
   ({ target, currentTarget }) => target === currentTarget && target.close(),
 );
+readDesk();
 followAddress();

@@ -1,35 +1,24 @@
-// The data, the state, and the only two functions that make elements. Text is never parsed as markup.
+// The state, and the only two functions that make elements. Text is never parsed as markup.
 
-const byId = (id) => document.getElementById(id);
-const parsed = new Map();
-
-function block(name) {
-  if (!parsed.has(name)) parsed.set(name, JSON.parse(byId(`data-${name}`).textContent));
-  return parsed.get(name);
-}
-
-const figures = block("figures");
-const CATEGORIES = Object.keys(figures.category_help);
 const MODELS = [...new Set(figures.runs.map((run) => run.model))];
 const GLYPHS = { pass: "✓", fail: "✕", flaky: "≈", undecided: "?", ungraded: "–", excluded: "⊘" };
 const NO_FILTERS = { search: "", show: "", category: "", domain: null };
-
-const runNumbered = (number) => figures.runs.find((run) => run.number === number);
+const ALL_FLIPS = { flips: "", shown: 3 };
+const DEFAULT_VIEW = {
+  lang: figures.language,
+  theme: "",
+  order: "attention",
+  page: 0,
+  ...NO_FILTERS,
+  ...ALL_FLIPS,
+};
 const state = {
   run: runNumbered(figures.opening_run),
-  chinese: figures.language === "zh",
+  against: null,
+  missing: [],
   printing: false,
-  ...NO_FILTERS,
+  ...DEFAULT_VIEW,
 };
-
-function text(index = 0) {
-  const size = figures.texts_per_block;
-  return block(`texts-${Math.floor(index / size)}`)[index % size];
-}
-
-const traceOf = (run, place) => block(`traces-${run.number}`)[place];
-const questionOf = (run, place) => block("questions")[traceOf(run, place).question];
-const askedIn = (run, place) => text(questionOf(run, place).turns.at(-1)[1]);
 
 // Modes measure different things, so every view of several runs keeps to the chosen run's mode.
 function peers() {
@@ -38,32 +27,10 @@ function peers() {
     .sort((a, b) => a.place_in_time[0] - b.place_in_time[0] || a.number - b.number);
 }
 
+const rivals = () => peers().filter((run) => run !== state.run);
 const failsIn = (sample, category) => sample.status === "fail" && (sample.category ?? "none") === category;
 
-const say = (english, chinese) => (state.chinese ? chinese : english);
-const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
-const word = (key) => say(capital(key), figures.chinese_words[key] ?? key);
-const count = (number) => number.toLocaleString("en-US");
-const counted = (number, noun, chinese) =>
-  say(`${count(number)} ${noun}${number === 1 ? "" : "s"}`, `${count(number)} ${chinese}`);
-const when = (time) => `${time.slice(0, 16).replace("T", " ")} UTC`;
-const domainName = (domain) => domain || say("No domain", "未分领域");
-const starred = (run) => `${run.number}${run.screening_only ? "*" : ""}`;
 const colourOf = (model) => `series-${MODELS.indexOf(model) % 8}`;
-const joined = (...parts) => parts.filter(Boolean).join(" · ");
-
-function runLabel(run) {
-  return joined(
-    `Run ${starred(run)}`,
-    run.short_name,
-    run.prompt_version,
-    run.regrade_of && say(`regrade of ${run.regrade_of}`, `重评 ${run.regrade_of}`),
-    run.selection && say("some cases", "部分用例"),
-    run.damaged && say("journal changed", "记录被改动"),
-  );
-}
-
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 function dress(node, classes, children) {
   if (classes.length) node.setAttribute("class", classes.join(" "));
@@ -106,7 +73,8 @@ const badge = (status) =>
   el(`span.badge.${status}`, el("span", { "aria-hidden": true }, GLYPHS[status]), word(status));
 const changeBadge = (change) => el(`span.badge.${change}`, word(change));
 const swatch = (model) => el(`span.swatch.${colourOf(model)}`);
-const scrolling = (label, table) => el("div.scroll", { role: "group", "aria-label": label }, table);
+const scrolling = (label, table) =>
+  el("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, table);
 const column = (name, ...children) => dress(el(`th${name}`, { scope: "col" }), [], children);
 
 function menu(label, key, options, chosen, onchange) {
@@ -122,6 +90,6 @@ function menu(label, key, options, chosen, onchange) {
 function screeningNote(runs) {
   return (
     runs.some((run) => run.screening_only) &&
-    note(say("* Graded by the local judge, which is for screening only.", "* 由本地评委评分，仅供初筛。"))
+    note(_("* Graded by the local judge, which is for screening only."))
   );
 }

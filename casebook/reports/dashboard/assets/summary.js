@@ -1,6 +1,6 @@
 // The chosen run at a glance, and where its failures cluster.
 
-const tile = (label, ...children) => el("div.card.tile", el("h2", label), children);
+const tile = (label, ...children) => el("div.card.tile", el("h3", label), children);
 
 function rateBar(rate) {
   return el("div.range", { "--low": rate.low, "--high": rate.high, "--value": rate.value }, el("i"), el("b"));
@@ -8,13 +8,16 @@ function rateBar(rate) {
 
 function rateTile({ rate }) {
   return tile(
-    say("Pass rate", "通过率"),
+    _("Pass rate"),
     el("p.figure", { id: "pass-rate" }, rate ? rate.text : "–"),
     rate && rateBar(rate),
     note(
       rate
-        ? say(`95% interval ${rate.interval}`, `95% 区间 ${rate.interval}`)
-        : say("Nothing was graded", "没有任何评分"),
+        ? _(
+            "95% interval {interval}: on many more such cases, the rate would probably be in this range.",
+            rate,
+          )
+        : _("Nothing was graded"),
     ),
   );
 }
@@ -22,7 +25,7 @@ function rateTile({ rate }) {
 function countsTile({ counts }) {
   const found = Object.entries(counts).filter(([, number]) => number);
   return tile(
-    say("Answers passed", "通过的回答"),
+    _("Answers passed"),
     el("p.figure", count(counts.pass), el("small", ` / ${count(counts.pass + counts.fail)}`)),
     el(
       "div.stack",
@@ -32,31 +35,32 @@ function countsTile({ counts }) {
   );
 }
 
-function flipsTile({ comparison }) {
+function flipsTile(comparison) {
   if (!comparison) {
-    return tile(
-      say("Flips", "翻转"),
-      el("p.figure", "–"),
-      note(say("No earlier run to compare with", "还没有可对比的运行")),
-    );
+    return tile(_("Flips"), el("p.figure", "–"), note(_("No earlier run to compare with")));
   }
-  const part = (change, number) =>
-    el(`span.${number ? change : "none"}`, count(number), el("small", ` ${word(change).toLowerCase()}`));
+  const { baseline, broke, fixed } = comparison;
+  const part = (change, { length }, label) =>
+    el(`span.${length ? change : "none"}`, count(length), el("small", ` ${label}`));
+  const values = { run: baseline.number, model: baseline.short_name };
+  const [title, worse, better] = isOtherModel(comparison)
+    ? [_("Against another model, {model} (run {run})", values), _("worse"), _("better")]
+    : [_("Against run {run}", values), word("broke").toLowerCase(), word("fixed").toLowerCase()];
   return tile(
-    say(`Since run ${comparison.baseline}`, `相比 Run ${comparison.baseline}`),
-    el("p.figure", part("broke", comparison.broke), " ", part("fixed", comparison.fixed)),
-    note(say(...comparison.noise)),
+    title,
+    el("p.figure", part("broke", broke, worse), " ", part("fixed", fixed, better)),
+    note(certainty(comparison)),
   );
 }
 
 function costTile({ cost, judge_cost }) {
   return tile(
-    say("Cost of answers", "回答的费用"),
-    el("p.figure", cost ? cost.total : el("span.none", say("Unknown", "未知"))),
+    _("Cost of answers"),
+    el("p.figure", cost ? cost.total : el("span.none", _("Unknown"))),
     note(
       joined(
-        cost && say(`${cost.thousand_text} for 1,000`, `每千个 ${cost.thousand_text}`),
-        judge_cost && say(`Judging: ${judge_cost} more`, `评分另计 ${judge_cost}`),
+        cost && _("{cost} for 1,000", { cost: cost.thousand_text }),
+        judge_cost && _("Judging: {cost} more", { cost: judge_cost }),
       ),
     ),
   );
@@ -66,19 +70,11 @@ function drawSummary() {
   const run = state.run;
   fill(
     byId("summary"),
-    el("p.eyebrow", joined(figures.name, when(run.started_at))),
-    el("h1", say(...run.title)),
-    el("p.lead", say(...run.summary)),
-    figures.redacted &&
-      el(
-        "p.notice",
-        say(
-          "Redacted: this file holds results only, with no questions, answers or rules.",
-          "已脱敏：本文件只有结果，不含问题、回答和规则。",
-        ),
-      ),
-    run.cautions.map((caution) => el("p.caution", say(...caution))),
-    el("div.tiles", rateTile(run), countsTile(run), flipsTile(run), costTile(run)),
+    el("p.eyebrow", when(run.started_at)),
+    el("h2", runTitle(run)),
+    el("p.lead", rateSentences(run)),
+    cautionsOf(run).map((caution) => el("p.caution", caution)),
+    el("div.tiles", rateTile(run), countsTile(run), flipsTile(comparisonOf(run)), costTile(run)),
   );
 }
 
@@ -93,8 +89,42 @@ function worstDomains(run, category) {
   const worst = run.domains.length > 1 ? [...failures].sort((a, b) => b[1] - a[1]).slice(0, 3) : [];
   return joined(
     ...worst.map(([domain, number]) =>
-      say(`${count(number)} in ${domainName(domain)}`, `${domainName(domain)} ${count(number)} 个`),
+      _("{number} in {domain}", { number: count(number), domain: domainName(domain) }),
     ),
+  );
+}
+
+function failureSentences(run) {
+  const [missed, misread] = ["search_missed", "model_misread"].map((cause) =>
+    countSamples(run, (sample) => sample.retrieval === cause),
+  );
+  const [first, second] = CATEGORIES.toSorted((a, b) => run.categories[b] - run.categories[a]);
+  const other = run.counts.fail - CATEGORIES.reduce((sum, name) => sum + run.categories[name], 0);
+  return sentences(
+    run.counts.fail
+      ? ngettext("{n} answer failed.", "{n} answers failed.", run.counts.fail)
+      : _("No failures."),
+    run.categories[first] > Math.max(run.categories[second], other, 1) &&
+      _("They cluster in {category}.", { category: word(first) }),
+    missed + misread > 0 &&
+      _("The search missed in {missed}, and the model misread the right sources in {misread}.", {
+        missed,
+        misread,
+      }),
+  );
+}
+
+function uncategorisedHelp(run) {
+  const marked = countSamples(run, (sample) => sample.graders && failsIn(sample, "none"));
+  return sentences(
+    marked > 0 &&
+      ngettext(
+        "Colleagues failed {n} without naming a category.",
+        "Colleagues failed {n} without naming categories.",
+        marked,
+      ),
+    countSamples(run, (sample) => failsIn(sample, "none")) > marked &&
+      _("The graders name none for some failures, such as an empty or cut-off answer."),
   );
 }
 
@@ -102,12 +132,17 @@ function drawBloom() {
   const run = state.run;
   const other = run.counts.fail - CATEGORIES.reduce((sum, name) => sum + run.categories[name], 0);
   const most = Math.max(1, other, ...Object.values(run.categories));
-  const baseline = runNumbered(run.comparison?.baseline);
+  const comparison = comparisonOf(run);
+  // Counts compare only over the same cases, each asked as often.
+  const baseline =
+    comparison?.sameSamples && comparison.baseline.cases === run.cases && !isOtherModel(comparison)
+      ? comparison.baseline
+      : null;
   const earlier = (category) => {
     const number = baseline?.categories[category];
     return (
       number >= 0 &&
-      el("small", { title: runLabel(baseline) }, say(` (was ${count(number)})`, `（之前 ${count(number)}）`))
+      el("small", { title: runLabel(baseline) }, " ", _("(was {number})", { number: count(number) }))
     );
   };
   const cluster = (category, name, number, help) =>
@@ -123,16 +158,8 @@ function drawBloom() {
     );
   fill(
     byId("bloom"),
-    heading(say("Failures by Bloom category", "失败的 Bloom 分类"), say(...run.clusters)),
-    CATEGORIES.map((name) =>
-      cluster(name, word(name), run.categories[name], capital(say(...figures.category_help[name]))),
-    ),
-    other > 0 &&
-      cluster(
-        "none",
-        say("No category", "未分类"),
-        other,
-        say("Such as an empty or cut-off answer.", "例如回答为空或被截断。"),
-      ),
+    heading(_("Failures by Bloom category"), failureSentences(run)),
+    CATEGORIES.map((name) => cluster(name, word(name), run.categories[name], CATEGORY_HELP[name]())),
+    other > 0 && cluster("none", _("No category"), other, uncategorisedHelp(run)),
   );
 }

@@ -3,6 +3,8 @@
 const opened = { run: null, place: null, sample: 0 };
 const part = (title, ...children) => present(children).length > 0 && el("section", el("h3", title), children);
 const passage = (index, look = "") => Boolean(index) && el(`div.text${look}`, { dir: "auto" }, text(index));
+const reasonPassage = (index, look = "") =>
+  Boolean(index) && el(`div.text${look}`, { dir: "auto" }, reason(index));
 const labelled = (label, body) => body && el("div.turn", el("h4", label), body);
 const folded = (label, index, look) =>
   Boolean(index) &&
@@ -21,49 +23,31 @@ function facts(pairs) {
 
 function figure([caption, picture]) {
   const src = picture !== null && block(`picture-${picture}`);
-  return el("figure", src && el("img", { src, alt: text(caption) }), el("figcaption", text(caption)));
+  const onclick = ({ currentTarget: zoom }) => (zoom.ariaPressed = zoom.ariaPressed !== "true");
+  const zoom = { "aria-pressed": false, title: _("Larger or smaller") };
+  const image =
+    src && button(".zoom", `picture-${picture}`, onclick, zoom, el("img", { src, alt: text(caption) }));
+  return el("figure", image, el("figcaption", text(caption)));
 }
 
 function promptPart(question) {
   const roles = {
-    system: say("System", "系统"),
-    user: say("User", "用户"),
-    assistant: say("Assistant", "助手"),
-    tool: say("Tool", "工具"),
+    system: _("System"),
+    user: _("User"),
+    assistant: _("Assistant"),
+    tool: _("Tool"),
   };
   return part(
-    say("Prompt", "提示词"),
+    _("Prompt"),
     question.turns.map(([role, index]) => labelled(roles[role], passage(index))),
-    labelled(say("Attached", "附件"), question.attachments && el("div.attached", question.attachments.map(figure))),
-    folded(say("Instructions round the problem", "题目外的说明模板"), question.template),
-  );
-}
-
-function marksPart(sample, trace) {
-  const item = (mark) =>
-    el(
-      "li",
-      el("strong", text(mark.reviewer) || say("A colleague", "同事")),
-      say(": ", "："),
-      joined(mark.verdict && word(mark.verdict), mark.category && word(mark.category), text(mark.note)),
-      " ",
-      el("small", joined(`Run ${mark.run}`, when(mark.at))),
-    );
-  return (
-    trace.marks &&
-    part(
-      say("Colleagues' marks", "同事的判定"),
+    labelled(_("Attached"), question.attachments && el("div.attached", question.attachments.map(figure))),
+    question.inexact &&
       el(
-        "ul.marks",
-        el(
-          "li",
-          el("strong", say("The graders", "自动评分")),
-          say(": ", "："),
-          word(sample.graders ?? sample.status),
+        "p.caution",
+        _(
+          "The problem's files have changed or gone since this run, so the model read other words than these.",
         ),
-        trace.marks.map(item),
       ),
-    )
   );
 }
 
@@ -71,21 +55,18 @@ function programPart(sample, program) {
   return (
     sample.verdict &&
     part(
-      say("Program", "程序"),
+      _("Running the code"),
       facts([
-        [say("Verdict", "判定"), sample.verdict],
-        [
-          say("Tests passed", "通过测试"),
-          sample.tests_total ? `${sample.tests_passed} / ${sample.tests_total}` : null,
-        ],
-        [say("CPU time", "CPU 时间"), sample.cpu_ms >= 0 && `${count(sample.cpu_ms)} ms`],
-        [say("Memory", "内存"), sample.memory_kb >= 0 && `${(sample.memory_kb / 1024).toFixed(1)} MB`],
-        [say("First failure", "首个失败"), program && text(program.first_failure)],
-        [say("Sandbox", "沙箱"), program && text(program.sandbox)],
+        [_("Verdict"), sample.verdict],
+        [_("Tests passed"), sample.tests_total ? `${sample.tests_passed} / ${sample.tests_total}` : null],
+        [_("CPU time"), sample.cpu_ms >= 0 && `${count(sample.cpu_ms)} ms`],
+        [_("Memory"), sample.memory_kb >= 0 && `${(sample.memory_kb / 1024).toFixed(1)} MB`],
+        [_("First failure"), program && reason(program.first_failure)],
+        [_("Sandbox"), program && text(program.sandbox)],
       ]),
       program && [
-        passage(program.message, ".code"),
-        folded(say("What was tested", "被测代码"), program.code, ".code"),
+        reasonPassage(program.message, ".code"),
+        folded(_("What was tested"), program.code, ".code"),
       ],
     )
   );
@@ -93,11 +74,11 @@ function programPart(sample, program) {
 
 function stepsPart(trace) {
   const kinds = {
-    saw: say("Saw", "看到"),
-    said: say("Said", "说"),
-    called: say("Called", "调用"),
-    got: say("Got", "得到"),
-    changed: say("Changed", "改动"),
+    saw: _("Saw"),
+    said: _("Said"),
+    called: _("Called"),
+    got: _("Got"),
+    changed: _("Changed"),
   };
   const step = ([kind, tool, index]) => {
     const label = [
@@ -107,11 +88,11 @@ function stepsPart(trace) {
     ];
     return el("li", folded(label, index, ".code") || label);
   };
-  return trace.steps && part(say("Steps", "步骤"), el("ol.steps", trace.steps.map(step)));
+  return trace.steps && part(_("Steps"), el("ol.steps", trace.steps.map(step)));
 }
 
 function usagePart(sample, trace) {
-  const unknown = say("unknown", "未知");
+  const unknown = _("unknown");
   const tokens = (number) => (number === undefined ? unknown : count(number));
   const row = (label, usage) =>
     usage &&
@@ -129,15 +110,9 @@ function usagePart(sample, trace) {
           : `$${usage.cost_usd.toLocaleString("en-US", { maximumSignificantDigits: 3 })}`,
       ),
     );
-  const title = say("Tokens and cost", "用量与费用");
-  const headers = [
-    say("In", "输入"),
-    say("Cached", "缓存"),
-    say("Out", "输出"),
-    say("Time", "耗时"),
-    say("Cost", "费用"),
-  ];
-  const rows = present([row(word("model"), sample.usage), row(word("judge"), sample.judge_usage)]);
+  const title = _("Tokens and cost");
+  const headers = [_("In"), _("Cached"), _("Out"), _("Time"), _("Cost")];
+  const rows = present([row(_("Model"), sample.usage), row(_("Judge"), sample.judge_usage)]);
   return part(
     title,
     rows.length > 0 &&
@@ -157,9 +132,9 @@ function usagePart(sample, trace) {
         ),
       ),
     facts([
-      [say("Attempts", "尝试次数"), sample.attempts > 1 && sample.attempts],
-      [say("Served by", "实际模型"), trace && text(trace.served_model)],
-      [say("Finish reason", "结束原因"), trace && text(trace.finish_reason)],
+      [_("Attempts"), sample.attempts > 1 && sample.attempts],
+      [_("Served by"), trace && text(trace.served_model)],
+      [_("Finish reason"), trace && text(trace.finish_reason)],
     ]),
   );
 }
@@ -167,75 +142,80 @@ function usagePart(sample, trace) {
 function privateParts(sample, question, trace) {
   const panel = trace.judge_scores ?? [];
   return [
-    Boolean(trace.why) && el("p.why", capital(text(trace.why))),
+    Boolean(trace.why) && el("p.why", capital(reason(trace.why))),
     part(
-      say("Fault: neither a pass nor a failure", "故障：既不算通过，也不算失败"),
-      passage(trace.fault),
-      folded(say("The reply that could not be read", "无法解析的回复"), trace.fault_reply, ".code"),
+      _("Fault: neither a pass nor a failure"),
+      reasonPassage(trace.fault),
+      folded(_("The reply that could not be read"), trace.fault_reply, ".code"),
     ),
-    marksPart(sample, trace),
+    part(_("Colleagues' marks"), markList(sample, trace)),
     promptPart(question),
+    part(_("Answer"), folded(_("Reasoning, which is not graded"), trace.reasoning), answerParts(trace)),
     part(
-      say("Answer", "回答"),
-      folded(say("Reasoning, which is not graded", "推理过程（不参与评分）"), trace.reasoning),
-      answerParts(trace),
-    ),
-    part(
-      say("Rules", "规则"),
+      _("Rules"),
       ruleList(question.rules, trace),
       facts([
-        [say("Score to pass", "及格分"), question.rules.length > 0 && question.pass_score],
+        [_("Score to pass"), question.rules.length > 0 && question.pass_score],
         ...panel.map(([judge, score]) => [text(judge), Number(score.toFixed(1))]),
       ]),
-      folded(say("Expected answer", "参考答案"), question.expected),
-      folded(say("Tests", "测试"), question.asserts, ".code"),
+      folded(_("Expected answer"), question.expected),
+      folded(_("Tests"), question.asserts, ".code"),
     ),
+    markForm(sample),
   ];
+}
+
+function leftOutOfTrace() {
+  const words = figures.redacted
+    ? _("The question, the answer and the rules are left out of this file.")
+    : _("This run's answers are left out to keep the page small. Ask for a page written with --all.");
+  return el("p.notice", words);
+}
+
+function goToMarkForm() {
+  const first = byId("trace").querySelector(".mark-form button");
+  first.scrollIntoView({ block: "center" });
+  first.focus();
 }
 
 function traceBody(run, place, cell) {
   const sample = cell.samples[opened.sample];
-  const trace = figures.redacted ? null : traceOf(run, place).samples[opened.sample];
+  const trace = isTraced(run) ? traceOf(run, place).samples[opened.sample] : null;
+  const comparison = comparisonOf(run);
+  const [change, apart] = [comparison?.changes.get(place), comparison?.apart.get(place)];
+  const score = Number(sample.score?.toFixed(1));
   const sampleButton = (each, index) =>
     button(
       "",
       `sample-${index}`,
       () => openTrace(run, place, index),
       { "aria-pressed": index === opened.sample },
-      say(`Sample ${index + 1} `, `样本 ${index + 1} `),
+      _("Sample {number}", { number: index + 1 }),
+      " ",
       GLYPHS[each.status],
     );
   const flags = [
     sample.score !== undefined &&
-      (sample.graders ? say("Their score ", "自动得分 ") : say("Score ", "得分 ")) +
-        Number(sample.score.toFixed(1)),
-    cell.not_comparable &&
-      say(`Not comparable: ${cell.not_comparable}`, `不可比：${word(cell.not_comparable)}`),
-    sample.cut_off && say("Cut off", "被截断"),
-    sample.needs_review && say("Needs review", "需要复核"),
-    sample.conflict && say("Marks conflict: the latest counts", "同事判定冲突，以最新的为准"),
+      (sample.graders ? _("Their score {score}", { score }) : _("Score {score}", { score })),
+    apart && _("Not comparable: {reason}", { reason: word(apart) }),
+    sample.cut_off && _("Cut off"),
+    sample.needs_review && _("Needs review"),
+    sample.conflict && _("Marks conflict: the latest counts"),
   ];
   return el(
     "div.body",
     { tabindex: 0, "data-key": "body" },
-    note(say(...run.title)),
+    note(runTitle(run)),
     screeningNote([run]),
     cell.samples.length > 1 && el("div.segments", cell.samples.map(sampleButton)),
     el(
       "div.row",
-      cell.change && changeBadge(cell.change),
+      change && changeBadge(change),
       verdictLine(sample),
       present(flags).map((flag) => el("span.chip", flag)),
+      trace && button(".link.dispute", "dispute", goToMarkForm, _("Disagree? Give your verdict")),
     ),
-    trace
-      ? privateParts(sample, questionOf(run, place), trace)
-      : el(
-          "p.notice",
-          say(
-            "The question, the answer and the rules are left out of this file.",
-            "本文件不含问题、回答和规则。",
-          ),
-        ),
+    trace ? privateParts(sample, questionOf(run, place), trace) : leftOutOfTrace(),
     programPart(sample, trace?.program),
     trace && stepsPart(trace),
     usagePart(sample, trace),
@@ -250,7 +230,7 @@ const runsWith = (place) =>
 function drawTrace() {
   const { run, place } = opened;
   const { id, domain } = figures.cases[place];
-  const labels = figures.redacted ? [] : (questionOf(run, place).labels ?? []).map((index) => text(index));
+  const labels = !isTraced(run) ? [] : (questionOf(run, place).labels ?? []).map((index) => text(index));
   const tool = (key, glyph, label, onclick) =>
     button(".icon", key, onclick, { title: label, "aria-label": label }, glyph);
   const stop = (each) =>
@@ -259,6 +239,7 @@ function drawTrace() {
       el("small", starred(each)),
       cellButton(each, place, () => openTrace(each, place), { "aria-current": each === run }),
     );
+  const scrolled = byId("trace").querySelector(".body")?.scrollTop;
   fill(
     byId("trace"),
     el(
@@ -266,18 +247,17 @@ function drawTrace() {
       el(
         "div.row",
         el("h2", { id: "trace-title" }, id, " ", el("small", joined(domain, ...labels))),
-        tool("previous", "↑", say("Previous case (K)", "上一个用例 (K)"), () => stepCase(-1)),
-        tool("next", "↓", say("Next case (J)", "下一个用例 (J)"), () => stepCase(1)),
-        tool("close", "✕", say("Close (Esc)", "关闭 (Esc)"), () => byId("trace").close()),
+        tool("previous", "↑", _("Previous case (K)"), () => stepCase(-1)),
+        tool("next", "↓", _("Next case (J)"), () => stepCase(1)),
+        tool("close", "✕", _("Close (Esc)"), () => byId("trace").close()),
       ),
-      el(
-        "ol.strip",
-        { "aria-label": say("This case in each run", "该用例在各次运行中的结果") },
-        runsWith(place).map(stop),
-      ),
+      el("ol.strip", { "aria-label": _("This case in each run") }, nearest(runsWith(place), run).map(stop)),
     ),
     traceBody(run, place, run.cells[place]),
+    el("div.marks-bar"),
   );
+  drawMarksBar();
+  byId("trace").querySelector(".body").scrollTop = scrolled;
 }
 
 function openTrace(run, place, sample) {
@@ -291,7 +271,8 @@ function openTrace(run, place, sample) {
   const wasOpen = dialog.open;
   if (!wasOpen) dialog.showModal();
   if (!wasOpen || !dialog.contains(document.activeElement)) dialog.querySelector(".body").focus();
-  rememberPlace();
+  dialog.querySelector(".body").scrollTop = 0;
+  rememberView();
 }
 
 function stepCase(by) {

@@ -10,28 +10,29 @@ function turnEvidence(turn) {
     item(
       [el("strong", text(name)), " ", preview(given)],
       passage(given, ".code"),
-      labelled(say("Got", "得到"), passage(result, ".code")),
+      labelled(_("Got"), passage(result, ".code")),
     );
   const sources = turn.sources?.length
     ? el(
         "ol.steps",
         turn.sources.map((index) => item(preview(index), passage(index))),
       )
-    : turn.sources && note(say("The search found nothing.", "没有检索到内容。"));
+    : turn.sources && note(_("The search found nothing."));
   return [
-    labelled(say("Sources", "检索结果"), sources),
-    labelled(say("Tool calls", "工具调用"), turn.calls && el("ol.steps", turn.calls.map(call))),
+    labelled(_("Sources"), sources),
+    labelled(_("Tool calls"), turn.calls && el("ol.steps", turn.calls.map(call))),
   ];
 }
 
 function answerParts(trace) {
   const turns = trace.turns ?? [];
-  const reply = (turn) => (turn.answer || !turn.calls) && markedAnswer({ ...trace, answer: turn.answer ?? 0 });
+  const reply = (turn) =>
+    (turn.answer || !turn.calls) && markedAnswer({ ...trace, answer: turn.answer ?? 0 });
   if (turns.length === 0) return markedAnswer(trace);
   if (turns.length === 1) return [reply(turns[0]) || false, turnEvidence(turns[0])];
   return turns.map((turn, index) => [
-    index > 0 && labelled(say(`User, turn ${index + 1}`, `用户，第 ${index + 1} 轮`), passage(turn.question)),
-    labelled(say(`Reply ${index + 1}`, `第 ${index + 1} 轮回答`), reply(turn)),
+    index > 0 && labelled(_("User, turn {turn}", { turn: index + 1 }), passage(turn.question)),
+    labelled(_("Reply {turn}", { turn: index + 1 }), reply(turn)),
     turnEvidence(turn),
   ]);
 }
