@@ -5,7 +5,7 @@ import threading
 import click
 
 from casebook.cli.flags import bank_argument
-from casebook.cli.render.terminal import say
+from casebook.cli.render.terminal import _, say
 from casebook.exit_codes import DONE
 
 
@@ -22,7 +22,12 @@ def command(bank: str | None, port: int, no_browser: bool, shortcut: bool) -> in
     if shortcut:
         from casebook.web.shortcut import leave_shortcut
 
-        say(f"To start casebook, double-click {leave_shortcut(bank, port)[0]}")
+        say(
+            _(
+                "To start casebook, double-click {launcher}",
+                launcher=leave_shortcut(bank, port)[0],
+            )
+        )
         return DONE
     import webbrowser
 
@@ -30,7 +35,7 @@ def command(bank: str | None, port: int, no_browser: bool, shortcut: bool) -> in
 
     def announce(address: str) -> None:
         click.echo(address)
-        say("casebook is running. To end it, press Ctrl-C here, or Quit in the page.", err=True)
+        say(_("casebook is running. To end it, press Ctrl-C here, or Quit in the page."), err=True)
         if not no_browser:
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

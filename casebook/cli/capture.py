@@ -7,7 +7,7 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, destination_flag, dry_run_flag, flags, json_flag
-from casebook.cli.render.terminal import say
+from casebook.cli.render.terminal import _, say
 from casebook.options import DraftOptions, MapOptions
 
 
@@ -38,7 +38,10 @@ def command(bank: str | None, source: str | None, as_json: bool, **options: Any)
 
     if sys.stdin and sys.stdin.isatty() and source in (None, "-"):
         end = "Ctrl+Z and Enter" if sys.platform == "win32" else "Ctrl+D"
-        say(f"Paste the conversation, then press Enter and {end}. (--from PATH reads a file.)", err=True)
+        say(
+            _.message(f"Paste the conversation, then press Enter and {end}. (--from PATH reads a file.)"),
+            err=True,
+        )
     pasted = sys.stdin.buffer.read() if sys.stdin and source in (None, "-") else b""
     return show_added(
         workspace(bank).capture(source if source and source != "-" else pasted, **options), as_json

@@ -10,7 +10,7 @@ from casebook.cli.doubts import settle_doubts
 from casebook.cli.flags import bank_argument, flags, json_flag
 from casebook.cli.render.notes import notes_shown
 from casebook.cli.render.progress import progress_shown
-from casebook.cli.render.terminal import say, show
+from casebook.cli.render.terminal import _, say, show
 from casebook.options import CheckOptions
 
 
@@ -31,7 +31,7 @@ def command(bank: str | None, as_json: bool, **options: Any) -> int:
     with notes_shown(as_json), progress_shown() if options["deep"] else nullcontext() as on_progress:
         checked = workspace(bank).check(on_progress=on_progress, **options)
     for error in checked.errors:
-        say(f"Error: {error}", fg="red", err=True)
+        say(_("Error: {problem}", problem=_.message(error)), fg="red", err=True)
     for warning in checked.warnings:
-        say(f"Warning: {warning}", fg="yellow", err=True)
+        say(_("Warning: {message}", message=_.message(warning)), fg="yellow", err=True)
     return show(checked, as_json, print_check)

@@ -7,7 +7,7 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import json_flag
-from casebook.cli.render.terminal import say, show, styled
+from casebook.cli.render.terminal import _, say, show, styled
 
 if TYPE_CHECKING:
     from casebook.commands.connect import ConnectResult
@@ -41,7 +41,9 @@ def command(name: str, yes: bool, no_send: bool, dry_run: bool, as_json: bool, *
     here, send = workspace(None), yes and not no_send
     if not (yes or no_send):
         address = here.connect(name, dry_run=True, **options).table["url"]
-        send = _agrees(f'Send "{GREETING}" to {address}, to see its reply?')
+        send = _agrees(
+            _('Send "{greeting}" to {address}, to see its reply?', greeting=GREETING, address=address)
+        )
     return show(here.connect(name, send=send, dry_run=dry_run, **options), as_json, _print)
 
 
@@ -50,7 +52,7 @@ def _pasted() -> str:
     from casebook.targets.apps.setup.curl import is_whole
 
     if sys.stdin.isatty():
-        say("Paste a curl command that asks your app a question, then press Enter.", err=True)
+        say(_("Paste a curl command that asks your app a question, then press Enter."), err=True)
     text = ""
     while not is_whole(text) and (line := sys.stdin.readline()):
         text += line
@@ -70,17 +72,17 @@ def _print(result: "ConnectResult") -> None:
     from casebook.commands.connect import as_toml
 
     if result.reply is not None:
-        say("It replied:", bold=True)
+        say(_("It replied:"), bold=True)
         say(f"{result.reply.strip()}\n")
-        say("casebook takes this as the answer:", bold=True)
+        say(_("casebook takes this as the answer:"), bold=True)
         say(f"{result.answer}\n")
-    say("Written to casebook.toml:" if result.written else "Not written:", bold=True)
+    say(_("Written to casebook.toml:") if result.written else _("Not written:"), bold=True)
     say(f"[apps.{result.name}]")
     for key, value in result.table.items():
         say(f"{key} = {as_toml(value).as_string()}")
     if result.variables:
-        say("\nSecrets stay out of the file. Before a run, set:", bold=True)
+        say("\n" + _("Secrets stay out of the file. Before a run, set:"), bold=True)
     for variable, holds in result.variables.items():
-        say(f"  export {variable}=…  # {holds}")
+        say(f"  export {variable}=…  # {_.message(holds)}")
     if result.written:
-        say(f"\nThen: casebook run --model {result.name}")
+        say("\n" + _("Then: casebook run --model {name}", name=result.name))

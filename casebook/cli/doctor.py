@@ -6,7 +6,7 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, flags, json_flag
-from casebook.cli.render.terminal import show, styled
+from casebook.cli.render.terminal import _, columns_in, padded, show, styled
 from casebook.options import EndpointOptions
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ def command(bank: str | None, as_json: bool, model: tuple[str, ...], **options: 
 
 
 def _print_diagnosis(diagnosis: "Diagnosis") -> None:
-    width = max(len(check.name) for check in diagnosis.checks)
-    for check in diagnosis.checks:
-        sign = styled("yes", fg="green") if check.ok else styled("no ", fg="yellow")
-        click.echo(f"{sign}  {styled(f'{check.name:<{width}}  {check.detail}')}")
+    names = [_.message(check.name) for check in diagnosis.checks]
+    width = max(map(columns_in, names))
+    for name, check in zip(names, diagnosis.checks, strict=True):
+        sign = styled(padded(_("yes") if check.ok else _("no"), 3), fg="green" if check.ok else "yellow")
+        click.echo(f"{sign}  {styled(f'{padded(name, width)}  {_.message(check.detail)}')}")

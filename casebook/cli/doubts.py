@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from casebook.cli.common import workspace
-from casebook.cli.render.terminal import say
+from casebook.cli.render.terminal import _, say
 from casebook.text import excerpt
 
 
@@ -26,15 +26,17 @@ def settle_doubts(bank: str | None, options: dict[str, Any], *, as_json: bool) -
         if all(column.name in answers for column in columns):
             continue
         choices = columns[0].choices
-        say(f"\n{doubt}", bold=True, err=True)
+        say(f"\n{_.message(doubt)}", bold=True, err=True)
         for sample in [sample for column in columns for sample in column.samples[: 2 // len(columns) or 1]]:
             say(f"    “{excerpt(sample, 100)}”", err=True)
         for number, choice in enumerate(choices, 1):
-            say(f"  {number}. {purpose_of(choice).capitalize()} ({choice})", err=True)
-        say("  0. Decide later", err=True)
-        if number := click.prompt("Which", type=click.IntRange(0, len(choices)), default=0, err=True):
+            say(f"  {number}. {_.message(purpose_of(choice)).capitalize()} ({choice})", err=True)
+        say("  " + _("0. Decide later"), err=True)
+        if number := click.prompt(_("Which"), type=click.IntRange(0, len(choices)), default=0, err=True):
             answers |= dict.fromkeys((column.name for column in columns), choices[number - 1])
     if answers:
         options["map"] = {**layout.get("map", {}), **answers}
-        if not options.get("remember") and click.confirm("Remember this in casebook.toml?", True, err=True):
+        if not options.get("remember") and click.confirm(
+            _("Remember this in casebook.toml?"), True, err=True
+        ):
             workspace(bank).set_columns(answers)

@@ -6,9 +6,8 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, flags, json_flag, run_flag
-from casebook.cli.render.terminal import say, show, warn
+from casebook.cli.render.terminal import _, say, show, warn
 from casebook.options import ExportOptions
-from casebook.text import counted
 
 
 @click.command("export")
@@ -31,6 +30,10 @@ def command(bank: str | None, as_json: bool, **options: Any) -> int:
     exported = workspace(bank).export(**options)
     for message in exported.left_out:
         warn(message)
-    records = counted(exported.records, "work tree" if exported.format == "worktrees" else "record")
-    wrote = f"Wrote {records} to {exported.path}."
-    return show(exported, as_json, lambda _: say(wrote, err=exported.path == "/dev/stdout"))
+    records = (
+        _.counted(exported.records, "work tree")
+        if exported.format == "worktrees"
+        else _.counted(exported.records, "record")
+    )
+    wrote = _("Wrote {records} to {path}.", records=records, path=exported.path)
+    return show(exported, as_json, lambda _result: say(wrote, err=exported.path == "/dev/stdout"))

@@ -6,10 +6,9 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, flags, json_flag
-from casebook.cli.render.terminal import print_table, say, show
+from casebook.cli.render.terminal import _, print_table, say, show
 from casebook.errors import CasebookError
 from casebook.options import LayoutOptions
-from casebook.text import counted
 
 if TYPE_CHECKING:
     from casebook.commands.freeze import FreezeResult, Versions
@@ -35,15 +34,23 @@ def command(bank: str | None, name: str | None, listing: bool, as_json: bool, **
 
 def _print_frozen(frozen: "FreezeResult") -> None:
     if frozen.created:
-        say(f"Froze {counted(frozen.cases, 'case')} as {frozen.name}, in {frozen.path}.", bold=True)
+        say(
+            _(
+                "Froze {cases} as {name}, in {path}.",
+                cases=_.counted(frozen.cases, "case"),
+                name=frozen.name,
+                path=frozen.path,
+            ),
+            bold=True,
+        )
     else:
-        say(f"{frozen.name} already holds exactly this, in {frozen.path}.", bold=True)
-    say(f"To repeat it, add --frozen {frozen.name} to `casebook run`.")
+        say(_("{name} already holds exactly this, in {path}.", name=frozen.name, path=frozen.path), bold=True)
+    say(_("To repeat it, add --frozen {name} to `casebook run`.", name=frozen.name))
 
 
 def _print_versions(found: "Versions") -> None:
     if not found.versions:
-        say("Nothing is frozen yet. Freeze the bank with `casebook freeze --name NAME`.")
+        say(_("Nothing is frozen yet. Freeze the bank with `casebook freeze --name NAME`."))
         return
     rows = [(each.name, each.frozen_at[:10], each.cases, each.digest, each.path) for each in found.versions]
-    print_table(["Version", "Frozen", "Cases", "Digest", "Folder"], rows, right=["Cases"])
+    print_table([_("Version"), _("Frozen"), _("Cases"), _("Digest"), _("Folder")], rows, right=[_("Cases")])

@@ -51,8 +51,11 @@ class TranslatedHelp(click.HelpFormatter):
 
     def write_text(self, text: str) -> None:
         indent = " " * self.current_indent
-        paragraphs = (_wrapped(_translated(each), self.width - len(indent)) for each in text.split("\n\n"))
-        self.write("\n".join("".join(f"{indent}{line}\n" for line in lines) for lines in paragraphs))
+        for index, paragraph in enumerate(text.split("\n\n")):
+            self.write("\n" * bool(index))
+            for given in _translated(paragraph).lstrip("\b ").split("\n"):
+                for line in _wrapped(given, self.width - len(indent)):
+                    self.write(f"{indent}{line}\n")
 
     def write_dl(self, rows: Iterable[tuple[str, str]], col_max: int = 30, col_spacing: int = 2) -> None:
         rows, indent = list(rows), " " * self.current_indent

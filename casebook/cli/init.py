@@ -6,8 +6,8 @@ from typing import Literal
 import click
 
 from casebook.cli.flags import json_flag
-from casebook.cli.render.terminal import print_json, say
-from casebook.text import counted, excerpt
+from casebook.cli.render.terminal import _, print_json, say
+from casebook.text import excerpt
 
 
 @click.command("init")
@@ -24,12 +24,23 @@ def command(folder: str, lang: Literal["en", "zh"], coding: bool, as_json: bool)
         print_json(made)
         return made.exit_code
     if made.kept:
-        say(f"Kept {counted(len(made.kept), 'file')} already there: {excerpt(', '.join(made.kept))}")
-    say(f"{'Made a workspace' if made.created else 'The workspace is'} in {made.folder}.", bold=True)
-    say("Open bank.xlsx to see the cases and add your own. Then:\n")
+        say(
+            _(
+                "Kept {files} already there: {kept}",
+                files=_.counted(len(made.kept), "file"),
+                kept=excerpt(", ".join(made.kept)),
+            )
+        )
+    say(
+        _("Made a workspace in {folder}.", folder=made.folder)
+        if made.created
+        else _("The workspace is in {folder}.", folder=made.folder),
+        bold=True,
+    )
+    say(_("Open bank.xlsx to see the cases and add your own. Then:") + "\n")
     if folder != ".":
         say(f"  cd {shlex.quote(folder)}")
     say("  casebook check")
     say("  casebook run --model openai/gpt-6-luna --judge openai/gpt-6.2-sol")
-    say("\nThose models need OPENAI_API_KEY. `casebook doctor` shows what works here.")
+    say("\n" + _("Those models need OPENAI_API_KEY. `casebook doctor` shows what works here."))
     return made.exit_code

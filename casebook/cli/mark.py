@@ -6,7 +6,7 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, json_flag, run_flag
-from casebook.cli.render.terminal import say, show
+from casebook.cli.render.terminal import _, say, show
 
 
 @click.command("mark")
@@ -26,6 +26,14 @@ from casebook.cli.render.terminal import say, show
 def command(bank: str | None, as_json: bool, **options: Any) -> int:
     """Record one mark, as a row of the score tab would."""
     marked = workspace(bank).mark(**options)
-    done = "Recorded the mark" if marked.added else "That mark is recorded already"
-    line = f"{done}. In run {marked.run}, {marked.id} counts as: {marked.status}."
-    return show(marked, as_json, lambda _: say(line))
+    done = _("Recorded the mark.") if marked.added else _("That mark is recorded already.")
+    line = _.sentences(
+        done,
+        _(
+            "In run {run}, {id} counts as: {status}.",
+            run=marked.run,
+            id=marked.id,
+            status=_.message(marked.status),
+        ),
+    )
+    return show(marked, as_json, lambda _result: say(line))

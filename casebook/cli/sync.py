@@ -6,10 +6,9 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, flags, json_flag
-from casebook.cli.render.terminal import say, show
+from casebook.cli.render.terminal import _, say, show
 from casebook.errors import CasebookError
 from casebook.options import LayoutOptions
-from casebook.text import counted
 
 if TYPE_CHECKING:
     from casebook.commands.sync import IdsToWrite
@@ -32,11 +31,17 @@ def command(
         return show(workspace(bank).ids_to_write(**options), as_json, _print_ids)
     synced = workspace(bank).sync(out, write_ids=write_ids, **options)
     if write_ids and not as_json:
-        say(f"Wrote {counted(synced.ids_written, 'id')} into the bank.")
-    return show(synced, as_json, lambda _: say(f"Wrote {counted(synced.cases, 'case')} to {synced.path}."))
+        say(_("Wrote {ids} into the bank.", ids=_.counted(synced.ids_written, "id")))
+    return show(
+        synced,
+        as_json,
+        lambda _result: say(
+            _("Wrote {cases} to {path}.", cases=_.counted(synced.cases, "case"), path=synced.path)
+        ),
+    )
 
 
 def _print_ids(found: "IdsToWrite") -> None:
-    say(f"Would write {counted(len(found.ids), 'id')} into {found.bank}.", bold=True)
+    say(_("Would write {ids} into {bank}.", ids=_.counted(len(found.ids), "id"), bank=found.bank), bold=True)
     for case_id, place in found.ids.items():
-        say(f"  {case_id}  {place}")
+        say(f"  {case_id}  {_.message(place)}")

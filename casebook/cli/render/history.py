@@ -1,6 +1,7 @@
 """History, as the terminal shows it."""
 
-from casebook.cli.render.terminal import print_table, say
+from casebook.cli.render.comparison import sentences
+from casebook.cli.render.terminal import _, print_table, say
 from casebook.commands.history import RunLine, Timeline
 from casebook.reports.sentences import dollars, percent
 from casebook.text import excerpt
@@ -8,11 +9,11 @@ from casebook.text import excerpt
 
 def print_timeline(timeline: Timeline) -> None:
     if not timeline.runs:
-        say("This bank has no runs yet. Start one with `casebook run`.")
+        say(_("This bank has no runs yet. Start one with `casebook run`."))
         return
     (_print_case if timeline.case else _print_runs)(timeline)
     if any("local" in line.judges for line in timeline.runs):
-        say("\n* Graded by the local judge, which is for screening only.", fg="yellow")
+        say("\n" + _("* Graded by the local judge, which is for screening only."), fg="yellow")
 
 
 def _identity(line: RunLine) -> list[object]:
@@ -25,18 +26,27 @@ def _print_runs(timeline: Timeline) -> None:
     for line in timeline.runs:
         notes = [
             line.environment,
-            line.mode != "model" and f"{line.mode} mode",
-            line.regrade_of and f"regrade of {line.regrade_of}",
-            line.selection and "some cases",
-            line.ungraded and f"{line.ungraded} ungraded",
+            line.mode != "model" and _("{word} mode", word=_.message(line.mode)),
+            line.regrade_of and _("regrade of {regrade_of}", regrade_of=line.regrade_of),
+            line.selection and _("some cases"),
+            line.ungraded and _("{ungraded} ungraded", ungraded=line.ungraded),
         ]
         figures = [
             percent(line.pass_rate),
             f"{line.passed}/{line.passed + line.failed}",
-            dollars(line.cost_usd),
+            _.message(dollars(line.cost_usd)),
         ]
         rows.append([*_identity(line), *figures, ", ".join(note for note in notes if isinstance(note, str))])
-    headers = ["Run", "Started (UTC)", "Model", "Prompt", "Pass rate", "Passed", "Cost", "Notes"]
+    headers = [
+        _("Run"),
+        _("Started (UTC)"),
+        _("Model"),
+        _("Prompt"),
+        _("Pass rate"),
+        _("Passed"),
+        _("Cost"),
+        _("Notes"),
+    ]
     print_table(headers, rows, right=headers[4:7])
 
 
@@ -44,8 +54,25 @@ def _print_case(timeline: Timeline) -> None:
     rows = []
     for line in timeline.runs:
         for result in line.results:
-            overruled = f" (graders: {result.graded_status})" if result.status != result.graded_status else ""
-            why = "(case edited) " * result.edited + excerpt(result.failure_reason or "", 160)
-            rows.append([*_identity(line), result.status + overruled, result.score, why])
+            status, why = (
+                _.message(result.status),
+                excerpt(sentences().reason(result.failure_reason or ""), 160),
+            )
+            if result.status != result.graded_status:
+                status = _(
+                    "{status} (graders: {graded})", status=status, graded=_.message(result.graded_status)
+                )
+            rows.append(
+                [
+                    *_identity(line),
+                    status,
+                    result.score,
+                    _("(case edited) {why}", why=why) if result.edited else why,
+                ]
+            )
     say(f"{timeline.case}\n", bold=True)
-    print_table(["Run", "Started (UTC)", "Model", "Prompt", "Result", "Score", "Why"], rows, right=["Score"])
+    print_table(
+        [_("Run"), _("Started (UTC)"), _("Model"), _("Prompt"), _("Result"), _("Score"), _("Why")],
+        rows,
+        right=[_("Score")],
+    )

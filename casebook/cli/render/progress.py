@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from casebook.cli.render.terminal import say
+from casebook.cli.render.terminal import _, say
 from casebook.progress import Progress
 
 _SECONDS_BETWEEN_FRAMES = 0.1
@@ -31,12 +31,25 @@ def progress_shown() -> Iterator[Callable[[Progress], None]]:
 
 
 def _counts(progress: Progress) -> str:
-    cost = f", ${progress.cost_usd:,.4f}" if progress.cost_usd else ""
-    return f"{progress.answered:,} answered, {progress.passed:,} passed, {progress.failed:,} failed{cost}"
+    counts = _(
+        "{answered:,} answered, {passed:,} passed, {failed:,} failed",
+        answered=progress.answered,
+        passed=progress.passed,
+        failed=progress.failed,
+    )
+    return _.listed([counts, f"${progress.cost_usd:,.4f}"]) if progress.cost_usd else counts
 
 
 def _log(progress: Progress) -> None:
-    say(f"{progress.done:,} of {progress.total:,}: {_counts(progress)}", err=True)
+    say(
+        _(
+            "{done:,} of {total:,}: {counts}",
+            done=progress.done,
+            total=progress.total,
+            counts=_counts(progress),
+        ),
+        err=True,
+    )
 
 
 def _bar(stack: ExitStack) -> Callable[[Progress], None]:

@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 import click
 
 from casebook.analysis.metrics import Metrics
-from casebook.cli.render.comparison import flip_line, room, set_aside
-from casebook.cli.render.terminal import print_json, styled
+from casebook.cli.render.comparison import flip_line, room, sentences, set_aside
+from casebook.cli.render.terminal import _, columns_in, print_json, styled
 from casebook.reports import metric_sentences
 from casebook.reports.hints import finishing_commands, with_bank
 from casebook.reports.results import Report, RunReport
-from casebook.reports.sentences import Sentences, dollars, percent
-from casebook.text import counted, excerpt
+from casebook.reports.sentences import dollars, percent
+from casebook.text import excerpt
 
-_ENGLISH = Sentences("en")
 _MOST_LINES = 10
 
 
@@ -25,22 +24,29 @@ def print_report(report: Report, bank: str | None, *, err: bool = False) -> None
 
 
 def _run_lines(run: RunReport, bank: str | None) -> list[str]:
-    lines = [styled(_ENGLISH.title(run), bold=True), styled(_ENGLISH.pass_rate(run))]
-    lines += [*_ENGLISH.overruled(run), *_ENGLISH.synthetic(run), *map(styled, _figure_lines(run))]
+    lines = [styled(sentences().title(run), bold=True), styled(sentences().pass_rate(run))]
+    lines += [*sentences().overruled(run), *sentences().synthetic(run), *map(styled, _figure_lines(run))]
     if run.failed:
-        failures = {each.id: each.failure_reason or "" for each in run.results if each.status == "fail"}
+        failures = {
+            each.id: sentences().reason(each.failure_reason or "")
+            for each in run.results
+            if each.status == "fail"
+        }
         lines += [
             "",
-            _ENGLISH.clusters(run),
-            *map(styled, _ENGLISH.own_categories(run)),
-            *_ENGLISH.retrieval(run),
+            sentences().clusters(run),
+            *map(styled, sentences().own_categories(run)),
+            *sentences().retrieval(run),
             *_listed([_case_line(*failure) for failure in failures.items()]),
         ]
     if comparison := run.comparison:
-        lines += ["", _ENGLISH.flips(comparison), *_listed([flip_line(flip) for flip in comparison.flips])]
-        lines += [*set_aside(comparison, limit=3), _ENGLISH.noise(comparison)]
-    notes = [styled(f"! {with_bank(warning, bank)}", fg="yellow") for warning in run.warnings]
-    notes += [styled(f"Gate failed: {failure}", fg="red", bold=True) for failure in run.gate_failures]
+        lines += ["", sentences().flips(comparison), *_listed([flip_line(flip) for flip in comparison.flips])]
+        lines += [*set_aside(comparison, limit=3), sentences().noise(comparison)]
+    notes = [styled(f"! {with_bank(_.message(warning), bank)}", fg="yellow") for warning in run.warnings]
+    notes += [
+        styled(_("Gate failed: {failure}", failure=failure), fg="red", bold=True)
+        for failure in run.gate_failures
+    ]
     notes += map(styled, _closing(run, bank))
     return [*lines, "", *notes] if notes else lines
 
@@ -48,13 +54,13 @@ def _run_lines(run: RunReport, bank: str | None) -> list[str]:
 def _figure_lines(run: RunReport) -> list[str]:
     figures = run.figures
     return [
-        *metric_sentences.peer_lines(run, _ENGLISH),
-        *metric_sentences.tries_lines(figures, _ENGLISH),
-        *metric_sentences.code_lines(figures, _ENGLISH),
-        *metric_sentences.effort_lines(figures, _ENGLISH),
-        *_breakdown("difficulty", figures.by_difficulty),
-        *_breakdown("domain", _weakest_first(figures.by_domain)),
-        *_breakdown("topic", _weakest_first(figures.by_topic) if figures.verdicts else {}),
+        *metric_sentences.peer_lines(run, sentences()),
+        *metric_sentences.tries_lines(figures, sentences()),
+        *metric_sentences.code_lines(figures, sentences()),
+        *metric_sentences.effort_lines(figures, sentences()),
+        *_breakdown(_("difficulty"), figures.by_difficulty),
+        *_breakdown(_("domain"), _weakest_first(figures.by_domain)),
+        *_breakdown(_("topic"), _weakest_first(figures.by_topic) if figures.verdicts else {}),
     ]
 
 
@@ -67,46 +73,68 @@ def _breakdown(name: str, groups: Mapping[str, Metrics]) -> list[str]:
     if len(groups) < 2:
         return []
     parts: list[str] = []
-    space = room(len(f"By {name}: , and {len(groups):,} more."))
+    space = room(
+        columns_in(
+            _(
+                "By {name}: {parts}.",
+                name=name,
+                parts=_.listed(["", _("and {count:,} more", count=len(groups))]),
+            )
+        )
+    )
     for label, figures in groups.items():
-        part = f"{excerpt(label, 24)} {percent(figures.pass_at_1)} of {figures.cases:,}"
-        if len(", ".join([*parts, part])) > space:
-            parts.append(f"and {len(groups) - len(parts):,} more")
+        part = _(
+            "{label} {rate} of {cases:,}",
+            label=excerpt(label, 24),
+            rate=percent(figures.pass_at_1),
+            cases=figures.cases,
+        )
+        if columns_in(_.listed([*parts, part])) > space:
+            parts.append(_("and {count:,} more", count=len(groups) - len(parts)))
             break
         parts.append(part)
-    return [f"By {name}: {', '.join(parts)}."]
+    return [_("By {name}: {parts}.", name=name, parts=_.listed(parts))]
 
 
 def _closing(run: RunReport, bank: str | None) -> list[str]:
     lines = []
     if run.cost_usd or run.judge_cost_usd:
-        earlier = f" (paid in run {run.regrade_of})" if run.regrade_of else ""
-        judge = f", judge {dollars(run.judge_cost_usd)}" if run.judges else ""
-        each = run.figures.cost_per_solved_usd
-        solved = f" The model took {dollars(each)} per solved task." if each else ""
-        lines.append(f"Cost: model {dollars(run.cost_usd)}{earlier}{judge}.{solved}")
+        model, each = dollars(run.cost_usd), run.figures.cost_per_solved_usd
+        paid = [
+            _("model {cost} (paid in run {run})", cost=model, run=run.regrade_of)
+            if run.regrade_of
+            else _("model {cost}", cost=model)
+        ]
+        paid += [_("judge {cost}", cost=dollars(run.judge_cost_usd))] if run.judges else []
+        solved = _("The model took {cost} per solved task.", cost=dollars(each)) if each else ""
+        lines.append(_.sentences(_("Cost: {costs}.", costs=_.listed(paid)), solved))
     if looks := sum(result.needs_review for result in run.results):
-        lines.append(f"{counted(looks, 'result')} could use a person's look.")
+        lines.append(_("{results} could use a person's look.", results=_.counted(looks, "result")))
     if run.tab:
-        lines.append(f'The scores are on the tab "{run.tab}" of {run.workbook}.')
+        lines.append(
+            _('The scores are on the tab "{tab}" of {workbook}.', tab=run.tab, workbook=run.workbook)
+        )
     elif run.stand_in:
-        lines.append(f"For now the scores are in {run.stand_in}.")
+        lines.append(_("For now the scores are in {stand_in}.", stand_in=run.stand_in))
     if run.ungraded or run.tab_pending:
-        what = "finish it" if run.ungraded else "add its tab"
         faults = [result.fault for result in run.results if result.fault]
-        command = with_bank(", then: ".join(finishing_commands(run.run, faults)), bank)
-        lines.append(f"Run {run.run} is incomplete. To {what}: {command}")
+        command = with_bank(_.listed(["", _("then:") + " "]).join(finishing_commands(run.run, faults)), bank)
+        lines.append(
+            _("Run {run} is incomplete. To finish it: {command}", run=run.run, command=command)
+            if run.ungraded
+            else _("Run {run} is incomplete. To add its tab: {command}", run=run.run, command=command)
+        )
     return lines
 
 
 def _listed(lines: Sequence[str]) -> list[str]:
     rest = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], f"  … and {rest:,} more"] if rest > 1 else list(lines)
+    return [*lines[:_MOST_LINES], "  " + _("… and {rest:,} more", rest=rest)] if rest > 1 else list(lines)
 
 
 def _case_line(case_id: str, text: str) -> str:
     name = excerpt(case_id, 30)
-    return styled(f"  {name}  {excerpt(text, room(len(name) + 5))}")
+    return styled(f"  {name}  {excerpt(text, room(columns_in(name) + 5))}")
 
 
 def show_report(report: Report, bank: str | None, as_json: bool) -> int:

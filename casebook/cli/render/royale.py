@@ -1,6 +1,7 @@
 """A tournament, as the terminal shows it."""
 
-from casebook.cli.render.terminal import print_table, say
+from casebook.cli.render.comparison import sentences
+from casebook.cli.render.terminal import _, print_table, say
 from casebook.reports.rounds import (
     RoundTable,
     RoyaleResult,
@@ -10,34 +11,51 @@ from casebook.reports.rounds import (
     title_of,
     verdict_of,
 )
-from casebook.reports.sentences import Sentences
 
 
 def print_standings(result: RoyaleResult, again: str) -> None:
-    english = Sentences("en")
-    say(title_of(result.tournament, result.name, result.round, english), bold=True)
+    words = sentences()
+    say(title_of(result.tournament, result.name, result.round, words), bold=True)
     for each in result.rounds:
-        say(f"Round {each.round}: {verdict_of(each, english)}")
+        say(_("Round {round}: {verdict_of}", round=each.round, verdict_of=verdict_of(each, words)))
     if result.round and result.round > len(result.rounds):
         for fault in result.faults:
-            say(f"! {fault}", fg="yellow")
-        say(f"Round {result.round} is incomplete, so nobody is eliminated. To finish it: {again}")
+            say(f"! {_.message(fault)}", fg="yellow")
+        say(
+            _(
+                "Round {round} is incomplete, so nobody is eliminated. To finish it: {again}",
+                round=result.round,
+                again=again,
+            )
+        )
         return
     last = result.rounds[-1]
-    _print(ranking_table(last, english))
+    _print(ranking_table(last, words))
     if result.self_bias:
-        _print(bias_table(result.self_bias, english))
+        _print(bias_table(result.self_bias, words))
     say()
     if not result.complete:
-        say(f"Round {last.round} is decided, but a tab or a file of it is not written. To add it: {again}")
+        say(
+            _(
+                "Round {round} is decided, but a tab or a file of it is not written. To add it: {again}",
+                round=last.round,
+                again=again,
+            )
+        )
         return
-    say(f"The review is in {last.review}.")
+    say(_("The review is in {review}.", review=last.review))
     if last.tab:
-        say(f'The ranking is on the tab "{last.tab}" of {last.workbook}.')
+        say(_('The ranking is on the tab "{tab}" of {workbook}.', tab=last.tab, workbook=last.workbook))
     if result.winner:
-        say(f"The winner is {result.winner}. To play again: {again} --restart")
+        say(_("The winner is {winner}. To play again: {again} --restart", winner=result.winner, again=again))
     else:
-        say(f"Still in: {', '.join(result.survivors)}. For the next round: {again}")
+        say(
+            _(
+                "Still in: {survivors}. For the next round: {again}",
+                survivors=", ".join(result.survivors),
+                again=again,
+            )
+        )
 
 
 def _print(table: RoundTable) -> None:

@@ -21,7 +21,7 @@ _READERS = re.compile(
 _CODE = re.compile(
     r"[\u4e00-\u9fff]|\(\?[:i=!<P]|\\[bsdwS]|^<|\w=\"|/>|\bxmlns|^#!|^(def|import|from \w+ import) "
     r"|&&|\|\||-src |\$[@1P]"
-    r"|^(Bearer|Basic|casebook|git|sudo|pip|docker|export|cd) [-\w {}/.=\[\]]*$"
+    r"|^(Bearer|Basic|casebook|git|sudo|pip|docker|export|cd) [-\w {}/.=…#\[\]]*$"
 )
 _PROSE = re.compile(r"(?<![-\w/.])[A-Za-z']{2,}[,.:;]? |(?: |^\()[A-Za-z']{2,}(?![-\w/=])|^[A-Z][a-z]+\.$")
 
