@@ -16,7 +16,7 @@ install: .venv/installed
 		|| { $(BIN)/pip install -q --no-index --no-deps "torch==2.13.0+cpu" 2>/dev/null; } \
 		|| $(BIN)/pip install -q --retries 1 --no-deps --index-url https://download.pytorch.org/whl/cpu torch \
 		|| echo "No CPU build of torch is in reach, so PyPI's will be used."
-	$(BIN)/pip install -q -e ".[local,cluster,dev]"
+	$(BIN)/pip install -q -e ".[local,cluster,mcp,dev]"
 	$(BIN)/python -m compileall -q casebook
 	touch $@
 
