@@ -21,18 +21,22 @@ from casebook.options import DraftOptions, MapOptions
 @click.option("--turn", type=int, metavar="N", help="Which question went wrong. Default: the last answered.")
 @click.option("--domain", metavar="NAME", help="The domain of the new rows.")
 @click.option("--tag", multiple=True, metavar="NAME", help="A tag for the new rows. Repeatable.")
-@click.option("--model", metavar="NAME", help="Have this model draft rules, domain and category.")
+@click.option(
+    "--model", metavar="NAME", help="Have this model draft a conversation's rules, and a document's cases."
+)
 @flags(DraftOptions)
 @destination_flag
 @flags(MapOptions)
 @dry_run_flag
 @json_flag
 def command(bank: str | None, source: str | None, as_json: bool, **options: Any) -> int:
-    """Turn saved conversations into rows.
+    """Turn saved conversations and documents into rows.
 
     Reads text or Markdown with a name before each turn, a CSV of messages, message JSON, the exports of
     ChatGPT, Claude and Google AI Studio, or a screenshot.
     A line "Wanted: …" in a file does what --wanted does.
+
+    With --model, it also drafts cases from notes, Markdown, Word and PDF.
     """
     from casebook.cli.render.new_rows import show_added
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from casebook.bank.writer.destination import Added
 from casebook.cases.case import Case
-from casebook.commands.new_rows import draft_each, open_destination
+from casebook.commands.new_rows import draft_each, jobs_for, open_destination
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.options import RunOptions, check_options, names
@@ -51,7 +51,7 @@ def generate(
         variants.get(each.parent, []).append(each)
     warnings = _writer_under_test(context, model)
 
-    async def draft(writer: "Model", parent: Case) -> list[Case]:
+    async def draft(parent: Case, writer: "Model") -> list[Case]:
         existing = variants[parent.id]
         drafts = await draft_variants(writer, parent, count - len(existing), existing, context.root)
         if len(existing) + len(drafts) < count:
@@ -61,7 +61,7 @@ def generate(
         return [replace(each, id=next(free), metadata={"written_by": storable(model)}) for each in drafts]
 
     lacking = [parent for parent in parents if len(variants[parent.id]) < count]
-    drafted, faults = draft_each(context, model, lacking, draft, flags)
+    drafted, faults = draft_each(context, model, jobs_for(lacking, draft), flags)
     added = destination.write(destination.plan(drafted), dry_run=dry_run)
     held = [each.id for parent in parents for each in variants[parent.id]]
     return replace(

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from casebook.bank.bank import Bank
 from casebook.bank.loader import read_bank
 from casebook.bank.writer.destination import Destination
 from casebook.cases.case import Case
 from casebook.context import Context
-from casebook.errors import CasebookError, Fault
+from casebook.errors import CasebookError, CostCapReached, Fault
 from casebook.options import DraftOptions, RunOptions, check_options
 from casebook.planning.option_precedence import resolve
 from casebook.sheets.locations import is_url
@@ -45,14 +46,24 @@ def destination_for(context: Context, bank: Bank | None, tab: str | None = None)
     )
 
 
+class Job(NamedTuple):
+    """One thing for a model to draft, and what a message calls it."""
+
+    name: str
+    draft: Callable[["Model"], Awaitable[list[Case]]]
+
+
+def jobs_for(cases: Sequence[Case], draft: Callable[[Case, "Model"], Awaitable[list[Case]]]) -> list[Job]:
+    return [Job(case.id or excerpt(case.user_input, 40), partial(draft, case)) for case in cases]
+
+
 def draft_each(
-    context: Context,
-    model: str,
-    cases: Sequence[Case],
-    draft: Callable[["Model", Case], Awaitable[list[Case]]],
-    flags: RunOptions,
+    context: Context, model: str, jobs: Sequence[Job], flags: RunOptions, *, some_done: bool = False
 ) -> tuple[list[Case], list[str]]:
-    """The model's drafts, and a line for each case that got none. It is an error if no case got any."""
+    """The model's drafts, and a line for each job that met a fault.
+
+    It is an error if every job did, unless `some_done` says that an earlier command did others.
+    """
     import asyncio
 
     from casebook.event_loop import wait_for
@@ -61,22 +72,22 @@ def draft_each(
     limits = resolve(context.settings, flags, group=DraftOptions)
     spec = context.model_spec(model, flags.get("api_base"), flags.get("api_key_env"))
 
-    async def attempt(writer: "Model", case: Case) -> list[Case] | Fault:
+    async def attempt(writer: "Model", job: Job) -> list[Case] | Fault:
         try:
-            return await draft(writer, case)
+            return await job.draft(writer)
+        except CostCapReached:  # its own advice is for a run
+            return Fault(f"The next call could pass the cap of ${limits['max_cost']:g}. Raise --max-cost.")
         except Fault as fault:
             return fault
 
     async def attempt_all() -> list[list[Case] | Fault]:
         async with ModelPool(limits["concurrency"], limits["timeout"], limits.get("max_cost")) as pool:
             writer = pool.open(spec)
-            return await asyncio.gather(*(attempt(writer, case) for case in cases))
+            return await asyncio.gather(*(attempt(writer, job) for job in jobs))
 
     outcomes = wait_for(attempt_all())
     drafted = [case for outcome in outcomes if isinstance(outcome, list) for case in outcome]
-    failed = [(case, fault) for case, fault in zip(cases, outcomes, strict=True) if isinstance(fault, Fault)]
-    if failed and not drafted:
+    failed = [(job, fault) for job, fault in zip(jobs, outcomes, strict=True) if isinstance(fault, Fault)]
+    if failed and len(failed) == len(jobs) and not some_done:
         raise CasebookError(f"Nothing was added. {failed[0][1]}")
-    return drafted, [
-        f"{case.id or excerpt(case.user_input, 40)}: not drafted. {fault}" for case, fault in failed
-    ]
+    return drafted, [f"{job.name}: not drafted. {fault}" for job, fault in failed]

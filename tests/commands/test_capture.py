@@ -9,7 +9,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.table import Table
 
-from casebook.bank.capture.sources import find_chats
+from casebook.bank.capture.sources import find_sources
 from tests.support.workbooks import convert, read_tab
 
 
@@ -198,14 +198,14 @@ def test_bad_input_is_explained_and_leaves_the_bank_alone(
 
 
 def test_half_an_emoji_in_an_export_is_no_obstacle(write):
-    (chat,) = find_chats(write("c.json", [chatgpt("T", "Cut \ud83d")])).chats
+    (chat,) = find_sources(write("c.json", [chatgpt("T", "Cut \ud83d")])).chats
     assert chat.messages[0].content == "Cut \ufffd"
 
 
 def test_an_export_is_read_one_conversation_at_a_time(write):
     export = write("conversations.json", [chatgpt(f"Chat {n}", "words " * 5000) for n in range(1000)])
     tracemalloc.start()
-    (chat,) = find_chats(export, ("Chat 999",)).chats
+    (chat,) = find_sources(export, ("Chat 999",)).chats
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert chat.title == "Chat 999" and peak < export.stat().st_size / 3

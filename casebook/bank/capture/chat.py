@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -33,6 +34,8 @@ class Chat(Struct):
     wanted: dict[int, str] = {}
     dropped: list[str] = []  # kinds of thing in it that are not text
     guesses: list[str] = []  # what the user should check
+    # How surely a text is a saved conversation. An FAQ is `labelled`, and notes with `Owner:` are `doubtful`.
+    likeness: Literal["plain", "labelled", "doubtful"] = "plain"
 
 
 def cases_in(chat: Chat, wanted: str = "", turn: int | None = None) -> list[Case]:

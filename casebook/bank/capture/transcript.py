@@ -28,6 +28,7 @@ _LABELS: dict[Speaker, tuple[str, ...]] = {
     "system": ("system|system prompt|系统|系统提示词?",),
     "wanted": ("wanted|期望的?回答|想要的回答", "期望|希望|想要"),
 }
+_LONGEST_PREFACE = 500  # in characters, above a conversation's first turn
 _VAGUE = 2  # the rank of labels that are as often part of a message
 _RANKED = [
     (speaker, rank, re.compile(pattern, re.IGNORECASE))
@@ -63,7 +64,8 @@ def read_transcript(text: str, place: str, title: str = "") -> Chat:
     lines = re.split(r"\r\n?|\n", text)
     chat, found = Chat(place, [], title), _labels(lines)
     labels = _trusted(found, lines)
-    labels = _of_support_chat(found, labels, lines, chat) or _unlabelled_question(labels, lines) + labels
+    by_name = _of_support_chat(found, labels, lines, chat)
+    labels = by_name or _unlabelled_question(labels, lines) + labels
     for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=False):
         body = _RULER.sub("", "\n".join([label.rest, *lines[label.line + 1 : end]]))
         body = re.sub(r"\A\s*\n", "", body).rstrip()
@@ -74,7 +76,28 @@ def read_transcript(text: str, place: str, title: str = "") -> Chat:
             chat.dropped.append("the system's notices")
         elif body and label.speaker != "wanted":
             chat.messages.append(Message(label.speaker, body))
+    if labels and not any(label.speaker == "wanted" and label.rank == 0 for label in labels):
+        chat.likeness = _likeness(chat, labels, lines, bool(by_name))
     return chat
+
+
+def _likeness(
+    chat: Chat, labels: list[_Label], lines: list[str], by_name: bool
+) -> Literal["plain", "labelled", "doubtful"]:
+    preface = sum(map(len, lines[: labels[0].line]))
+    if preface > max(_LONGEST_PREFACE, sum(map(len, lines)) // 2):
+        return "doubtful"
+    turns = [message for message in chat.messages if message.role != "system"]
+    if by_name:
+        asks = any(
+            turn.role == "user" and re.search("[?？吗呢]|怎么|什么", turn.content[:300]) for turn in turns
+        )
+        named = {side_of(each.name) for each in openings_in(lines, [label.line for label in labels])}
+        is_talk = asks or len(turns) > 3 or {"user", "assistant"} <= named
+        return "plain" if is_talk and preface <= _LONGEST_PREFACE else "doubtful"
+    is_sure = any(label.rank < _VAGUE for label in labels) or (len(turns) == 2 and not preface)
+    has_both = len({turn.role for turn in turns}) == 2
+    return "plain" if is_sure and has_both and preface <= _LONGEST_PREFACE else "labelled"
 
 
 def _of_support_chat(found: list[_Label], usual: list[_Label], lines: list[str], chat: Chat) -> list[_Label]:

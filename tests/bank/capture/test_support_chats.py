@@ -8,7 +8,7 @@ import pytest
 
 from casebook import Workspace
 from casebook.bank.capture.chat import cases_in, losses_in
-from casebook.bank.capture.sources import find_chats
+from casebook.bank.capture.sources import find_sources
 from casebook.context import Context
 from tests.support.pictures import picture, workbook_with
 
@@ -18,7 +18,7 @@ SAID = ["Hi", "Hello", "Where is it?\nOrder: 12", "Lost."]
 
 
 def captured(text):
-    (chat,) = find_chats(text.encode()).chats
+    (chat,) = find_sources(text.encode()).chats
     (case,) = cases = cases_in(chat)
     return case, list(losses_in(chat, cases))
 
@@ -68,7 +68,7 @@ def test_a_table_of_messages_gives_a_case_for_each_conversation(write):
         "7;客户;a;2025-03-01 10:00",
         "8;客服;d;",
     ]
-    chats = find_chats(write("chats.csv", "\n".join(rows).encode("gbk"))).chats
+    chats = find_sources(write("chats.csv", "\n".join(rows).encode("gbk"))).chats
     assert [(case.user_input, case.bad_answer) for chat in chats for case in cases_in(chat)] == [
         ("a", "b"),
         ("c", "d"),

@@ -3,11 +3,11 @@
 import pytest
 
 from casebook.bank.capture.chat import cases_in
-from casebook.bank.capture.sources import find_chats
+from casebook.bank.capture.sources import find_sources
 
 
 def captured(text, encoding="utf-8", **options):
-    (chat,) = find_chats(text.encode(encoding)).chats
+    (chat,) = find_sources(text.encode(encoding)).chats
     return cases_in(chat, **options)
 
 

@@ -1,0 +1,83 @@
+"""A document's text, the places in it, and the limits on its size."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from casebook.errors import CasebookError
+from casebook.text import excerpt
+
+MOST_BYTES = 50 * 2**20
+MOST_PAGES = 200
+MOST_CHARACTERS = 500_000
+
+Unit = Literal["page", "line", "paragraph"]
+_UNITS: dict[Unit, tuple[str, str, str]] = {
+    "page": ("page {}", "pages {}", "第 {} 页"),
+    "line": ("line {}", "lines {}", "第 {} 行"),
+    "paragraph": ("paragraph {}", "paragraphs {}", "第 {} 段"),
+}
+_HAN = re.compile("[\u3400-\u9fff]")
+_KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
+_WORD = re.compile(r"[^\W\d_\u3400-\u9fff]+")
+
+
+class Heading(Struct, frozen=True):
+    start: int
+    level: int
+    title: str
+
+
+class Document(Struct):
+    """`starts` holds where each page, line or paragraph starts in `text`."""
+
+    name: str
+    text: str
+    unit: Unit
+    starts: list[int]
+    headings: list[Heading] = []
+    losses: list[str] = []  # a line for each kind of thing in the file that `text` lacks
+
+    def headings_over(self, position: int) -> list[str]:
+        """From the outermost in."""
+        over: list[Heading] = []
+        for heading in self.headings:
+            if heading.start > position:
+                break
+            over = [*(outer for outer in over if outer.level < heading.level), heading]
+        return [heading.title for heading in over]
+
+    def place(self, start: int, end: int, chinese: bool = False) -> str:
+        """`policy.pdf, page 3`, `notes.md, "Refunds", lines 10-12`."""
+        first, last = bisect(self.starts, start), bisect(self.starts, max(start, end - 1))
+        one, many, in_chinese = _UNITS[self.unit]
+        numbers = str(first) if first == last else f"{first}-{last}"
+        counted = (in_chinese if chinese else one if first == last else many).format(numbers)
+        titles = [excerpt(title, 60) for title in self.headings_over(start)[-1:]]
+        named = [f"“{title}”" if chinese else f'"{title}"' for title in titles]
+        # Word shows no paragraph numbers, so they serve only where there is no heading.
+        places = named if named and self.unit == "paragraph" else [*named, counted]
+        return ("，" if chinese else ", ").join([self.name, *places])
+
+
+def joined(pieces: Iterable[str], gap: str) -> tuple[str, list[int]]:
+    """One text, and where each piece starts in it."""
+    listed, starts, position = list(pieces), [], 0
+    for piece in listed:
+        starts.append(position)
+        position += len(piece) + len(gap)
+    return gap.join(listed), starts
+
+
+def check_length(name: str, characters: int) -> None:
+    if characters > MOST_CHARACTERS:
+        raise CasebookError(f"{name} has more than {MOST_CHARACTERS:,} characters of text. Split it.")
+
+
+def is_mostly_chinese(text: str) -> bool:
+    """A Chinese manual may hold many English names, and Japanese holds Chinese characters."""
+    han = len(_HAN.findall(text))
+    return han > 2 * len(_WORD.findall(text)) and han > 10 * len(_KANA_OR_HANGUL.findall(text))
