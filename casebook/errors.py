@@ -26,6 +26,10 @@ class Fault(Exception):
         self.usage = usage
 
 
+class Waiting(Fault):
+    """Nothing broke: the reply is to come from outside, and has not yet."""
+
+
 class Outage(Fault):
     """A fault that further calls would meet too, such as a rate limit that never clears."""
 

@@ -220,7 +220,7 @@ class _JudgeOption(TypedDict, total=False):
     judge: Annotated[
         Names,
         Option(
-            "A model, an app that is a command, `local`, or in a run `peers`.",
+            "A model, an app that is a command, `local`, `external`, or in a run `peers`.",
             "NAME",
             replaces=("judge_api_base", "judge_api_key_env"),
         ),

@@ -358,6 +358,8 @@ class Workspace:
         self,
         run: RunName = None,
         *,
+        verdicts: Location | None = None,
+        judge_name: str | None = None,
         on_progress: OnProgress = None,
         cancel: threading.Event | None = None,
         **options: Unpack[LimitOptions],
@@ -366,9 +368,12 @@ class Workspace:
 
         Args:
             run: Default: all the runs of the latest command.
+            verdicts: The external judge's replies: JSON Lines of {"id", "reply"}.
+            judge_name: Who gave those verdicts, for the record.
         """
         context = self._context(on_progress, cancel)
-        return commands.resume.resume(context, run, _flags(context, options, LimitOptions))
+        flags = _flags(context, options, LimitOptions)
+        return commands.resume.resume(context, run, flags, verdicts, judge_name)
 
     @spelled_out
     def regrade(
@@ -576,7 +581,7 @@ class Workspace:
 
         Args:
             format: For cases: prompts, promptfoo, inspect or worktrees. For results: csv, jsonl, xlsx,
-                livecodebench, livecodebench-pro or swebench.
+                livecodebench, livecodebench-pro or swebench. For an external judge: judge-requests.
             out: The file to write, or the folder for worktrees.
             run: Whose results. Default: the latest run's.
         """

@@ -26,6 +26,7 @@ def command(bank: str | None, as_json: bool, **options: Any) -> int:
     Cases:    prompts (the blinded questions, for --answers), promptfoo, inspect,
               worktrees (a folder for each case, for --work-trees)
     Results:  csv, jsonl, xlsx, livecodebench, livecodebench-pro, swebench
+    Judging:  judge-requests (what --judge external waits for, for resume --verdicts)
     """
     exported = workspace(bank).export(**options)
     for message in exported.left_out:

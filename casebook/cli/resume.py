@@ -15,6 +15,10 @@ from casebook.options import LimitOptions
 @click.option(
     "--run", metavar="RUN", help="A run's number, or a model's name. Default: the latest command's runs."
 )
+@click.option(
+    "--verdicts", metavar="FILE", help="""The external judge's replies: JSON Lines of {"id", "reply"}."""
+)
+@click.option("--judge-name", metavar="NAME", help="Who gave those verdicts, for the record.")
 @flags(LimitOptions)
 @json_flag
 def command(bank: str | None, as_json: bool, **options: Any) -> int:

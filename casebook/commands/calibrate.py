@@ -24,7 +24,7 @@ from casebook.exit_codes import DONE, INCOMPLETE, CommandResult
 from casebook.history.run import Run
 from casebook.history.store import History
 from casebook.options import CheckOptions, JudgeOptions, RunOptions, names, only
-from casebook.planning.judges import grading_for
+from casebook.planning.judges import grading_for, refuse_external
 from casebook.planning.option_precedence import resolve
 from casebook.reports.reporter import Reporter
 from casebook.rubrics.scoring import unanswered
@@ -124,6 +124,8 @@ def _judge_afresh(context: Context, rows: Sequence[Labelled], options: RunOption
     if not judges or "peers" in judges:
         raise CasebookError("Name each judge to measure with --judge: a model's name, or local.")
     plans = [judging_plan(rows, grading_for(context, cases, options | {"judge": name})) for name in judges]
+    for plan in plans:
+        refuse_external(plan.header.grading, "calibrate --judge")
     with TemporaryDirectory(prefix="casebook-") as folder:
         return execute(context, History(Path(folder), "calibration"), plans, options)
 

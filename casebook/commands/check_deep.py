@@ -18,7 +18,7 @@ from casebook.history.store import History, RunPlan
 from casebook.history.summary import summary_of
 from casebook.options import CheckOptions, ModelOptions, RunOptions, names, only
 from casebook.planning.coding_terms import under_terms
-from casebook.planning.judges import PEERS, grading_for
+from casebook.planning.judges import PEERS, grading_for, refuse_external
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import answer_records, chosen_cases, new_header, new_id, snapshots_of
 from casebook.runner.executor import execute
@@ -36,6 +36,7 @@ def check_deeply(context: Context, bank: Bank, flags: RunOptions) -> tuple[DeepC
     cases = under_terms(context, cases, {})
     trials = [trial for case in cases for trial in trials_of(context.root, case)]
     grading = grading_for(context, [trial.case for trial in trials] if options["judge"] else [], options)
+    refuse_external(grading, "check --deep")
     run = _graded(context, bank, trials, grading, options)
     notes = notes_on_tasks(context.root, grading, cases, options.get("jobs"))
     verdicts: list[SubmissionVerdict] = []

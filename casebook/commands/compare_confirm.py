@@ -18,6 +18,7 @@ from casebook.history.journal import RESTORE
 from casebook.history.store import RunPlan
 from casebook.history.summary import Outcome, RunSummary, by_case
 from casebook.options import LimitOptions, RunOptions, only
+from casebook.planning.judges import refuse_external
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import new_id
 from casebook.reports.reporter import Reporter
@@ -131,6 +132,7 @@ class Confirmations:
                     f"Run {source.number} graded supplied answers, which cannot be asked again. Leave out "
                     "--confirm. To see how steady a case is, hand in several answers with its id."
                 )
+            refuse_external(source.header.grading, "compare --confirm")
             if source.damage:
                 raise CasebookError(
                     f"{self._context.history.path_of(source.number)}: {source.damage}. {RESTORE}"

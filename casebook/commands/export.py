@@ -15,7 +15,7 @@ from casebook.context import Context, Location
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.files import replacing
-from casebook.options import ExportOptions, RunOptions, flag, one_version, only
+from casebook.options import ExportOptions, RunOptions, flag, one_version, only, options_of
 from casebook.planning.coding_terms import template_for, with_limits
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import bank_for, chosen_cases
@@ -32,6 +32,7 @@ from casebook.text import suggestion
 
 CASE_FORMATS = ("prompts", "promptfoo", "inspect", "worktrees")
 RESULT_FORMATS = ("csv", "jsonl", "xlsx", *predictions.FORMATS)
+JUDGE_REQUESTS = "judge-requests"
 
 
 class ExportResult(CommandResult):
@@ -44,11 +45,13 @@ class ExportResult(CommandResult):
 def export(
     context: Context, format: str, out: Location, run: int | str | None, flags: RunOptions
 ) -> ExportResult:
-    if format not in (known := (*CASE_FORMATS, *RESULT_FORMATS)):
+    if format not in (known := (*CASE_FORMATS, *RESULT_FORMATS, JUDGE_REQUESTS)):
         raise CasebookError(
             f'There is no format "{format}".{suggestion(format, known)} Use {", ".join(known)}.'
         )
     _warn_of_unused(context, format, {"run": run, **flags})
+    if format == JUDGE_REQUESTS:
+        return _export_judge_requests(context, context.output_path(out), run)
     if format in RESULT_FORMATS:
         return _export_results(
             context, format, context.output_path(out, workbook=format == "xlsx"), run, flags
@@ -104,6 +107,8 @@ def _with_apps(
 
 def _warn_of_unused(context: Context, format: str, given: Mapping[str, object]) -> None:
     unused = ["prompt_version", "frozen"] if format in RESULT_FORMATS else ["run"]
+    if format == JUDGE_REQUESTS:
+        unused = list(options_of(ExportOptions))
     for name in unused + ["prompt_version"] * (format in ("promptfoo", "inspect")):
         if given.get(name) is not None:
             context.notify(f"{flag(name)} does nothing for the format {format}.")
@@ -122,6 +127,23 @@ def _exported(message: Message) -> object:
     from casebook.models.routes.chat_format import chat_message
 
     return chat_message(message, "openai")
+
+
+def _export_judge_requests(context: Context, path: Path, run: int | str | None) -> ExportResult:
+    from casebook.commands.verdicts import refuse_while_open, require_external, runs_named, waiting_requests
+
+    chosen = runs_named(context.history.summaries(), run)
+    require_external(chosen)
+    refuse_while_open(context)
+    requests = waiting_requests([context.history.load(summary.number) for summary in chosen])
+    _write_lines(
+        path,
+        (
+            {"id": each.id, "messages": list(map(_exported, each.prompt(context.root).messages))}
+            for each in requests
+        ),
+    )
+    return ExportResult(JUDGE_REQUESTS, str(path), len(requests))
 
 
 def _export_results(

@@ -2,26 +2,40 @@
 
 from collections.abc import Sequence
 
-from casebook.analysis.baselines import find_run
 from casebook.commands.run import publish
 from casebook.commands.sync import bank_if_valid
 from casebook.commands.triage import read_marks_first
-from casebook.context import Context
+from casebook.commands.verdicts import require_external, runs_named, take_verdicts
+from casebook.context import Context, Location, user_path
+from casebook.errors import CasebookError
+from casebook.files import read_text
 from casebook.history.records import RunHeader
 from casebook.options import LimitOptions, RunOptions, only
 from casebook.planning.option_precedence import resolve
 from casebook.planning.targets import refuse_cap_on_resume
 from casebook.reports.results import Report
 from casebook.runner.executor import execute_missing
+from casebook.runner.relay.replies import read_replies
 
 
-def resume(context: Context, run: int | str | None, flags: RunOptions) -> Report:
+def resume(
+    context: Context,
+    run: int | str | None,
+    flags: RunOptions,
+    verdicts: Location | None = None,
+    judge_name: str | None = None,
+) -> Report:
     summaries = context.history.summaries()
-    named = find_run(summaries, run)
-    chosen = (
-        [named] if run is not None else [s for s in summaries if s.header.command == named.header.command]
-    )
-    report = resume_runs(context, named.header, [summary.number for summary in chosen], flags)
+    chosen = runs_named(summaries, run)
+    numbers = [summary.number for summary in chosen]
+    if verdicts is not None:
+        require_external(chosen)
+        replies = read_replies(read_text(user_path(verdicts)))
+        for problem in take_verdicts(context, numbers, replies, judge_name).problems:
+            context.notify(problem)
+    elif judge_name is not None:
+        raise CasebookError("--judge-name says who gave the verdicts. Add --verdicts, or leave it out.")
+    report = resume_runs(context, chosen[-1].header, numbers, flags)
     if others := [str(each.number) for each in summaries if not each.complete and each not in chosen]:
         context.notify(f"Also unfinished: run {', '.join(others)}. To finish one, add --run {others[-1]}.")
     return report

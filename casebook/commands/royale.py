@@ -29,7 +29,7 @@ from casebook.options import (
     only,
     options_of,
 )
-from casebook.planning.judges import PEERS
+from casebook.planning.judges import PEERS, refuse_external
 from casebook.planning.option_precedence import resolve
 from casebook.planning.run_plan import controls_for, new_id, plan_runs
 from casebook.reports.reporter import Reporter
@@ -98,6 +98,7 @@ def _begin(context: Context, tournament: Tournament, given: RunOptions) -> Repor
     options = _round_options(context, given)
     one_version(options)
     bank, plans = plan_runs(context, options)
+    refuse_external(plans[0].header.grading, "royale")
     lineup, mode = [plan.header.model for plan in plans], plans[0].header.answering.mode
     if tournament.rounds and (lineup, mode) != (
         tournament.lineup,

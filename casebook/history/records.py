@@ -14,10 +14,10 @@ from casebook.options import JudgeCalls, Mode, RunOptions, check_options, only
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Attempt, Sampling, Usage
 from casebook.rubrics.judge import Assessment, Opinion
-from casebook.rubrics.judge_spec import LOCAL, CommandJudgeSpec, JudgeSpec, LocalJudgeSpec
+from casebook.rubrics.judge_spec import LOCAL, CommandJudgeSpec, ExternalJudgeSpec, JudgeSpec, LocalJudgeSpec
 from casebook.sandbox.protocol import Backend
 from casebook.targets.agents.spec import AgentBudget, AgentSpec
-from casebook.targets.spec import AppSpec, ExternalAgentSpec, SuppliedSpec, TargetSpec
+from casebook.targets.spec import AppSpec, ExternalAgentSpec, Relay, SuppliedSpec, TargetSpec
 from casebook.text import digest
 
 Stage = Literal["answer", "test", "judge"]
@@ -61,6 +61,10 @@ class AnswerConfig(Struct, frozen=True, kw_only=True, dict=True):
         return self.target.app if isinstance(self.target, AppSpec) else None
 
     @property
+    def relay(self) -> Relay | None:
+        return self.target.relay if isinstance(self.target, SuppliedSpec) else None
+
+    @property
     def parameters(self) -> dict[str, Any]:
         return self.target.parameters if isinstance(self.target, ModelSpec) else {}
 
@@ -85,11 +89,29 @@ class GradingConfig(Struct, frozen=True, kw_only=True, dict=True):
         return tuple(
             msgspec.convert(judge, CommandJudgeSpec)
             if "app" in judge
+            else msgspec.convert(judge, ExternalJudgeSpec)
+            if "stated" in judge
             else LocalJudgeSpec()
             if judge["model"] == LOCAL
             else msgspec.convert(judge, ModelSpec)
             for judge in self.stored_judges
         )
+
+    @property
+    def external(self) -> ExternalJudgeSpec | None:
+        return next((judge for judge in self.judges if isinstance(judge, ExternalJudgeSpec)), None)
+
+    @property
+    def stated_judges(self) -> tuple[str, ...]:
+        return self.external.stated if self.external else ()
+
+    def with_stated(self, name: str) -> Self:
+        """The external judge gives its name with its verdicts, after the header was written."""
+        judges = (
+            msgspec.to_builtins(judge.also(name)) if isinstance(judge, ExternalJudgeSpec) else stored
+            for judge, stored in zip(self.judges, self.stored_judges, strict=True)
+        )
+        return msgspec.structs.replace(self, stored_judges=tuple(judges))
 
     @property
     def screening_only(self) -> bool:
@@ -183,6 +205,14 @@ class _AboutSample(Struct, frozen=True, omit_defaults=True):
 class Answer(_AboutSample, frozen=True, tag="answer"):
     attempt: Attempt
     prompt_hash: str | None = None
+    batched: bool = False  # it was asked in one session with other questions
+
+
+class TurnAnswered(_AboutSample, frozen=True, tag="turn"):
+    """A relayed reply that further turns follow. The `Answer` comes with the last, and holds them all."""
+
+    attempt: Attempt
+    batched: bool = False
 
 
 class Tested(_AboutSample, frozen=True, tag="tested"):
@@ -193,6 +223,7 @@ class Judged(_AboutSample, frozen=True, tag="judged"):
     """One call of one judge, kept apart so that `resume` never pays for it again."""
 
     opinion: Opinion
+    stated: str = ""  # the name that an external judge gave
 
 
 class Grade(_AboutSample, frozen=True, tag="grade"):
@@ -213,4 +244,6 @@ class Stopped(Struct, frozen=True, tag="stopped"):
     reason: str
 
 
-JournalRecord = RunHeader | CaseSnapshot | Answer | Tested | Judged | Grade | FaultRecord | Stopped
+JournalRecord = (
+    RunHeader | CaseSnapshot | Answer | TurnAnswered | Tested | Judged | Grade | FaultRecord | Stopped
+)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from casebook.history.hash_chain import Chain
 from casebook.history.records import (
     Answer,
@@ -14,10 +16,13 @@ from casebook.history.records import (
     SampleKey,
     Stopped,
     Tested,
+    TurnAnswered,
 )
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Usage, total_usage
 from casebook.rubrics.judge import Opinion
+
+_OPEN = "It waits for its answer, and `casebook relay` gives the question."
 
 
 class Run:
@@ -26,6 +31,7 @@ class Run:
         self.chain = chain
         self.cases: dict[str, CaseSnapshot] = {}
         self.answers: dict[SampleKey, Answer] = {}
+        self.turns: dict[SampleKey, list[TurnAnswered]] = {}  # only until the sample has its answer
         self.programs: dict[SampleKey, ProgramResult] = {}
         self.opinions: dict[SampleKey, list[Opinion]] = {}  # only until the sample has its grade
         self.judge_usage: dict[SampleKey, Usage] = {}
@@ -43,13 +49,18 @@ class Run:
             self._apply_to_sample((record.case, record.sample), record)
 
     def _apply_to_sample(
-        self, key: SampleKey, record: Answer | Tested | Judged | Grade | FaultRecord
+        self, key: SampleKey, record: Answer | TurnAnswered | Tested | Judged | Grade | FaultRecord
     ) -> None:
         match record:
             case Answer():
                 self.answers[key] = record
+                self.turns.pop(key, None)
                 self.faults.pop(key, None)
+            case TurnAnswered():
+                self.turns.setdefault(key, []).append(record)
             case Judged():
+                if record.stated and (record.stated,) != self.header.grading.stated_judges[-1:]:
+                    self.header = replace(self.header, grading=self.header.grading.with_stated(record.stated))
                 self.opinions.setdefault(key, []).append(record.opinion)
                 self._add_judge_usage(key, record.opinion.usage)
             case Grade():
@@ -86,9 +97,18 @@ class Run:
         """Planned work minus recorded work."""
         return [key for key in self.samples() if key not in self.grades]
 
+    def open_questions(self) -> list[SampleKey]:
+        """The samples that a relayed run still takes an answer to."""
+        is_open = self.header.answering.relay and self.stop_reason is None
+        return [key for key in self.samples() if key not in self.answers] if is_open else []
+
     def why_ungraded(self, key: SampleKey) -> str:
         if fault := self.faults.get(key):
             return fault.message
+        if self.header.answering.relay and self.stop_reason is None:
+            return (
+                _OPEN if key not in self.answers else "It is graded once `casebook relay` has every answer."
+            )
         return self.stop_reason or "The run stopped before it got here."
 
     def usage(self) -> Usage:

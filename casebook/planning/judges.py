@@ -12,7 +12,14 @@ from casebook.models.model import ModelSpec
 from casebook.models.pool import check_cap
 from casebook.options import RunOptions, has_supplied_answers, names
 from casebook.planning.apps import command_judge
-from casebook.rubrics.judge_spec import LOCAL, CommandJudgeSpec, JudgeSpec, LocalJudgeSpec
+from casebook.rubrics.judge_spec import (
+    EXTERNAL,
+    LOCAL,
+    CommandJudgeSpec,
+    ExternalJudgeSpec,
+    JudgeSpec,
+    LocalJudgeSpec,
+)
 from casebook.rubrics.request import load_instructions
 from casebook.runner.peers import with_quality_rules
 from casebook.text import counted
@@ -50,7 +57,7 @@ def grading_for(
             check_cap(judge, options.get("max_cost"))
     instructions = (
         load_instructions(context.root / files)
-        if any(isinstance(judge, ModelSpec | CommandJudgeSpec) for judge in judges)
+        if any(isinstance(judge, ModelSpec | CommandJudgeSpec | ExternalJudgeSpec) for judge in judges)
         else ""
     )
     if peers and wanted:
@@ -66,6 +73,14 @@ def grading_for(
     )
 
 
+def refuse_external(grading: GradingConfig, job: str) -> None:
+    """For a job that keeps no run to which verdicts could come back."""
+    if grading.external:
+        raise CasebookError(
+            f"`casebook {job}` cannot wait for an external judge. It needs one that casebook calls."
+        )
+
+
 def _named_judges(context: Context, options: RunOptions) -> list[JudgeSpec]:
     endpoint = options.get("judge_api_base"), options.get("judge_api_key_env")
     return [
@@ -73,6 +88,8 @@ def _named_judges(context: Context, options: RunOptions) -> list[JudgeSpec]:
         if name == LOCAL
         else command_judge(context, name, options)
         if name in context.settings.apps
+        else ExternalJudgeSpec()
+        if name == EXTERNAL and name not in context.settings.models
         else context.model_spec(name, *endpoint)
         for name in names(options.get("judge"))
     ]

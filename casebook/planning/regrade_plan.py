@@ -19,7 +19,7 @@ from casebook.planning.coding_terms import under_terms
 from casebook.planning.judges import PEERS, grading_for, peers_of
 from casebook.planning.run_plan import controls_for, new_header, new_id, snapshots_of
 from casebook.planning.selection import select_cases
-from casebook.rubrics.judge_spec import JudgeSpec
+from casebook.rubrics.judge_spec import EXTERNAL, ExternalJudgeSpec, JudgeSpec
 from casebook.targets.supplied import SuppliedAnswers
 from casebook.text import counted, excerpt
 
@@ -31,7 +31,8 @@ def stored_options(context: Context, source: RunHeader, flags: JudgeOptions) -> 
     if grading.peers:
         stored["judge"] = PEERS
     elif grading.judges:  # they serve as they are stored, unless they are to be reached elsewhere
-        stored["judge"] = [judge.name for judge in grading.judges] if "judge_api_base" in flags else None
+        named = [EXTERNAL if judge is grading.external else judge.name for judge in grading.judges]
+        stored["judge"] = named if "judge_api_base" in flags else None
     if scores and "scores" not in context.settings.run:
         stored["scores"] = context.scores_location(scores)
     return stored
@@ -90,14 +91,17 @@ def _todays_bank(context: Context, source: RunHeader, options: RunOptions) -> Ba
 
 def _usual_judges(context: Context, source: RunHeader, options: RunOptions) -> Sequence[JudgeSpec]:
     """The source's own, or for new peers the models of the command that first got its answers."""
+    own = [
+        ExternalJudgeSpec() if judge is source.grading.external else judge for judge in source.grading.judges
+    ]
     if not names(options.get("judge")) and (variable := options.get("judge_api_key_env")):
         # Each keeps its endpoint, or the rules and that key would go to the provider's own.
         return [
             prepare(replace(judge, api_key_env=variable)) if isinstance(judge, ModelSpec) else judge
-            for judge in source.grading.judges
+            for judge in own
         ]
     if source.grading.peers or PEERS not in names(options.get("judge")):
-        return source.grading.judges
+        return own
     headers = [summary.header for summary in context.history.summaries()]
     origin = next((header for header in headers if header.number == source.origin), source)
     return peers_of([header for header in headers if header.command == origin.command])

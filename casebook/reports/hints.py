@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from casebook.history.run import Run
 
 _SUGGESTED = re.compile(
-    r"\bcasebook (archive|calibrate|check|compare|history|merge|regrade|report|resume|run|sync|triage|verify)"
-    r"(?=`| --)"
+    r"\bcasebook (archive|calibrate|check|compare|history|merge|regrade|relay|report|resume|run|sync|triage"
+    r"|verify)(?=`| --)"
 )
 
 
@@ -19,8 +19,14 @@ def faults_of(run: Run) -> list[str]:
 
 def finishing_commands(run: int, faults: Iterable[str]) -> list[str]:
     """`resume` grades by the run's own key and checker, so it cannot help where those had to be mended."""
-    mended = {"casebook regrade" in fault and "casebook resume" not in fault for fault in faults} or {False}
-    return [f"casebook {'regrade' if each else 'resume'} --run {run}" for each in sorted(mended)]
+    needed = set(map(_finished_by, faults)) or {"resume"}
+    return [f"casebook {name} --run {run}" for name in ("resume", "relay", "regrade") if name in needed]
+
+
+def _finished_by(fault: str) -> str:
+    if "casebook relay" in fault:
+        return "relay"
+    return "regrade" if "casebook regrade" in fault and "casebook resume" not in fault else "resume"
 
 
 def with_bank(message: str, bank: str | None) -> str:

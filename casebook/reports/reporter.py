@@ -33,6 +33,7 @@ from casebook.reports.transcripts import RetrievalFailures, call_results, listed
 from casebook.rubrics.judge import Retrieval
 from casebook.rubrics.transcript import calls_of
 from casebook.runner.peers import rules_by_id
+from casebook.targets.spec import SuppliedSpec
 from casebook.text import tidy_number
 
 
@@ -107,6 +108,9 @@ class Reporter:
             screening_only=header.grading.screening_only,
             self_judged=self_judged(header),
             unblinded=header.answering.unblinded,
+            relay=header.answering.relay,
+            batched=any(answer.batched for answer in run.answers.values()),
+            key_seen=isinstance(target := header.answering.target, SuppliedSpec) and target.key_seen,
             synthetic=apart,
             left_out=header.left_out,
             figures=run_figures(run, own),
@@ -207,7 +211,14 @@ class Reporter:
 def self_judged(header: RunHeader) -> bool:
     """By name too, since the label of supplied answers is not spelt out with its provider."""
     grading, model = header.grading, header.answering.target
+    if {_bare(model.name), _bare(model.model)} & set(map(_bare, grading.stated_judges)):
+        return True
     return not grading.peers and any(model.model in (judge.model, judge.name) for judge in grading.judges)
+
+
+def _bare(name: str) -> str:
+    """A name that somebody typed, without its provider, case and punctuation."""
+    return "".join(filter(str.isalnum, name.rpartition("/")[2].casefold())) or name
 
 
 def case_result(run: Run, outcome: Outcome, change: Change | None = None) -> CaseResult:

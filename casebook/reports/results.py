@@ -14,6 +14,7 @@ from casebook.history.summary import Status
 from casebook.prompts import Sampling, Usage
 from casebook.reports.transcripts import CallResult, RetrievalFailures, TurnResult
 from casebook.rubrics.judge import Retrieval
+from casebook.targets.spec import Relay
 
 if TYPE_CHECKING:
     import pandas
@@ -176,6 +177,9 @@ class RunReport(Struct, kw_only=True):
     screening_only: bool
     self_judged: bool
     unblinded: bool
+    relay: Relay | None = None  # who carried the questions, where casebook handed them out
+    batched: bool = False  # some were asked together in one session, and not each afresh
+    key_seen: bool = False  # the assistant had been shown some of the key shortly before
     synthetic: Tally | None
     left_out: dict[str, int] = {}  # the bank's cases that are not in the run, by reason
     figures: RunMetrics
@@ -208,6 +212,12 @@ class Report(CommandResult, dict=True):
     def rows(self) -> list[dict[str, object]]:
         """One flat record for each sample of each run."""
         return [_row(run, result) for run in self.runs for result in run.results]
+
+    def outline(self, language: str = "en") -> str:
+        """A Markdown table of the pass rate, the clusters and the flips. It holds no rule and no answer."""
+        from casebook.reports.outline import outline
+
+        return "\n\n".join(outline(run, language) for run in self.runs)
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """`rows` as a pandas table."""

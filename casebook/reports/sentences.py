@@ -299,6 +299,10 @@ class Sentences(Translator):
 
     def cautions(self, run: RunReport) -> list[str]:
         """What a reader must know before trusting the figures."""
+        return [*self.doubts(run), *self._ungraded(run)]
+
+    def doubts(self, run: RunReport) -> list[str]:
+        """The cautions that quote nothing."""
         cut_off = sum(result.cut_off for result in run.results)
         conflicts = sum(result.reviews_conflict for result in run.results)
         possible = [
@@ -309,7 +313,15 @@ class Sentences(Translator):
             run.screening_only
             and self("The local judge is a small model, for screening only. Check its verdicts."),
             run.self_judged and self("The judge is the model under test, and may favour its own answers."),
+            run.relay == "assistant"
+            and self("An assistant ran this itself, and casebook cannot prove that it did not read the key."),
+            run.key_seen and self("The assistant had been shown some of the key shortly before this run."),
+            run.batched
+            and self(
+                "Questions were asked in a batch, not each afresh, so one may have helped with another."
+            ),
             run.unblinded
+            and not run.relay
             and self(
                 "This run is unblinded: its code or agent was not confined, and could have read the key."
             ),
@@ -332,11 +344,14 @@ class Sentences(Translator):
                     cases=self.counted(blank, "case"),
                 )
             )
+        return [*(line for line in possible if isinstance(line, str)), *self.several_changes(run.comparison)]
+
+    def _ungraded(self, run: RunReport) -> list[str]:
         faults: dict[str, list[str]] = {}
         for result in run.results:
             if result.status == "ungraded":
                 faults.setdefault(result.fault or "", []).append(result.id)
-        ungraded = [
+        return [
             self(
                 "{n:,} ungraded: {fault} ({ids})",
                 n=len(ids),
@@ -344,9 +359,4 @@ class Sentences(Translator):
                 ids=excerpt(", ".join(dict.fromkeys(ids)), 40),
             )
             for fault, ids in sorted(faults.items(), key=lambda pair: -len(pair[1]))[:3]
-        ]
-        return [
-            *(line for line in possible if isinstance(line, str)),
-            *self.several_changes(run.comparison),
-            *ungraded,
         ]

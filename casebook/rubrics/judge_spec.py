@@ -7,6 +7,7 @@ from msgspec import Struct
 from casebook.models.model import ModelSpec
 
 LOCAL = "local"
+EXTERNAL = "external"
 
 
 class LocalJudgeSpec(Struct, frozen=True):
@@ -22,4 +23,17 @@ class CommandJudgeSpec(Struct, frozen=True):
     app: dict[str, Any]
 
 
-JudgeSpec = ModelSpec | CommandJudgeSpec | LocalJudgeSpec
+class ExternalJudgeSpec(Struct, frozen=True):
+    """Whoever the requests are carried to. `stated` are the names that came back with its verdicts."""
+
+    name: str = EXTERNAL
+    model: str = EXTERNAL
+    stated: tuple[str, ...] = ()
+
+    def also(self, name: str) -> "ExternalJudgeSpec":
+        stated = (*(each for each in self.stated if each != name), name)
+        names = " + ".join(sorted(stated))
+        return ExternalJudgeSpec(f"{names} ({EXTERNAL})", f"{EXTERNAL}:{names}", stated)
+
+
+JudgeSpec = ModelSpec | CommandJudgeSpec | LocalJudgeSpec | ExternalJudgeSpec

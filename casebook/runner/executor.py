@@ -42,8 +42,7 @@ def execute_missing(
     context: Context, history: History, numbers: Sequence[int], limits: LimitOptions
 ) -> list[Run]:
     """Do the missing work of recorded runs."""
-    with _holding(context, history) as journals:
-        journals.extend(history.reopen(number) for number in numbers)
+    with reopened(context, history, numbers) as journals:
         for run in (journal.run for journal in journals):
             if any(_names_problem(run.cases[key[0]]) for key in run.unfinished()):
                 from casebook.runner.limit_timing import measure_for_resume
@@ -51,6 +50,13 @@ def execute_missing(
                 measure_for_resume(context, run, limits)
         wait_for(work_through(context, journals, limits))
     return [journal.run for journal in journals]
+
+
+@contextmanager
+def reopened(context: Context, history: History, numbers: Sequence[int]) -> Iterator[list[Journal]]:
+    with _holding(context, history) as journals:
+        journals.extend(history.reopen(number) for number in numbers)
+        yield journals
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from casebook.attachments.messages import with_attachments
-from casebook.errors import CasebookError, Fault, Outage, Refused
+from casebook.errors import CasebookError, Fault, Outage, Refused, Waiting
 from casebook.history.hash_chain import now
 from casebook.history.journal import Journal
 from casebook.history.records import (
@@ -63,6 +63,8 @@ class Pipeline:
         self._to_judge: asyncio.Queue[SampleKey] = asyncio.Queue()
         self._stopped = False
         self._unfinished = self._run.unfinished()
+        if header.answering.relay:  # its answers are brought, and never asked for
+            self._unfinished = [key for key in self._unfinished if key in self._run.answers]
         self._unasked = [key for key in self._unfinished if key not in self._run.answers]
         self._target = open_target(header.answering, services) if self._unasked else None
         services.progress.total += len(self._unfinished)
@@ -162,7 +164,7 @@ class Pipeline:
             await asks[0]
         # Every call ends and is recorded before a fault in one of them is raised.
         elif errors := [end for end in await asyncio.gather(*asks, return_exceptions=True) if end]:
-            raise next((error for error in errors if not isinstance(error, Fault)), errors[0])
+            raise min(errors, key=lambda error: (isinstance(error, Fault), isinstance(error, Waiting)))
         self._grade(
             key, final_assessment(case, answer, program, self._run.opinions.get(key, ()), self._header)
         )
@@ -203,6 +205,12 @@ class Pipeline:
         message = storable(str(fault))
         reply = fault.reply and storable(fault.reply[:_LONGEST_KEPT_REPLY])
         self._services.progress.unsettled += 1
+        if (
+            isinstance(fault, Waiting)
+            and key in self._run.faults
+            and self._run.faults[key].message == message
+        ):
+            return
         self._record(FaultRecord(*key, now(), stage, message, reply, fault.usage))
         if isinstance(fault, Refused):
             self._services.refusals.append(fault)

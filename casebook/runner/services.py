@@ -9,8 +9,9 @@ from casebook.history.records import GradingConfig
 from casebook.models.model import ModelSpec
 from casebook.models.pool import ModelPool
 from casebook.progress import Progress
+from casebook.rubrics.external_judge import ExternalJudge
 from casebook.rubrics.judge import Judge
-from casebook.rubrics.judge_spec import CommandJudgeSpec, JudgeSpec
+from casebook.rubrics.judge_spec import CommandJudgeSpec, ExternalJudgeSpec, JudgeSpec
 from casebook.rubrics.model_judge import ModelJudge
 from casebook.runner.apps import OpenApps
 from casebook.runner.program_tester import BoundedTester, LocalTester, ProgramTester
@@ -46,6 +47,8 @@ class Services:
     def judge(self, spec: JudgeSpec, instructions: str) -> Judge:
         if isinstance(spec, ModelSpec):
             return ModelJudge(self.pool.open(spec), instructions)
+        if isinstance(spec, ExternalJudgeSpec):
+            return ExternalJudge()
         if isinstance(spec, CommandJudgeSpec):
             from casebook.targets.apps.command_model import CommandModel
 

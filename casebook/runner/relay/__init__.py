@@ -1,0 +1,1 @@
+"""Questions and judge requests that somebody carries to an assistant, and the replies that come back."""

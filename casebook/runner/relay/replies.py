@@ -1,0 +1,142 @@
+"""Replies as they come back: JSON Lines from a program, or text that was copied out of a chat window."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from casebook.text import excerpt, storable
+
+END = "[END]"
+_LONGEST = 8 * 2**20
+_SHAPE = 'Each line should be like {"id": "…", "reply": "…"}.'
+
+# What chat windows put round a line that should stand alone: emphasis, headings, bullets, brackets, escapes.
+_DRESS = r"[ \t\u00a0\u200b\ufeff*_`#>=~\\\[\]()【】［］「」（）\"'“”‘’•·\-–—:：.。、]"
+_LABEL = r"(?:\d{1,3}|answer|reply|response|verdict|question|request|id|to|for|回答|答案|回复|问题|请求|判定)"
+_MARK = re.compile(
+    rf"(?:{_DRESS}|{_LABEL}){{0,40}}?(?P<kind>[QJ])\\?[-‐‑–—_ ]?(?P<hash>[0-9a-f]{{12}})(?![0-9a-z])"
+    r"(?:\\?[\]】］」)）\"”]|[*_`]+(?![\w`]))*(?:[ \t]*(?:[:：](?:\*\*(?!\w))?|[=#]+$))?[ \t]*",
+    re.IGNORECASE,
+)
+_END = re.compile(
+    rf"(?:^{_DRESS}{{0,20}}?|[ \t]*(?:\*\*)?\\?)[\[【［] ?(?:/?END|结束) ?\\?[\]】］]{_DRESS}{{0,20}}$",
+    re.IGNORECASE,
+)
+_FENCE = re.compile(r" {0,3}(?:`{3,}|~{3,})[ \t]*(?P<language>[^`\s]*)[ \t]*")
+_RULE = re.compile(r"\s*(?:[-*_=]\s*){3,}")
+_CURLED = re.compile(r"(?<=[{\[,:])(\s*)[“”„＂]|[“”＂](?=\s*[:,}\]])")
+_ESCAPED = re.compile(r"\\(?=[\[\]{}_*])")
+
+
+class Reply(Struct, frozen=True):
+    id: str
+    text: str
+    cut_off: bool = False
+
+
+class Replies(Struct, frozen=True):
+    """`problems` are of what has no id to go by."""
+
+    found: list[Reply]
+    problems: list[str] = []
+    pasted: bool = False
+
+
+def read_replies(text: str) -> Replies:
+    text = storable(text).removeprefix("\ufeff").replace("\r\n", "\n")
+    if re.match(r'\s*(?:\[\s*)?\{\s*"', text) and not any(map(_MARK.match, text.split("\n"))):
+        return _from_json(text)
+    return Replies(_from_paste(text), pasted=True)
+
+
+def straightened(text: str) -> str:
+    """JSON as it was before a chat window curled its quotes and escaped its brackets."""
+    plain = _ESCAPED.sub("", text).replace("\u00a0", " ")
+    return _CURLED.sub(lambda found: f'{found[1] or ""}"', plain)
+
+
+def _from_json(text: str) -> Replies:
+    replies = Replies([], [])
+    for place, record in _records(text):
+        if not isinstance(record, dict) or not isinstance(record.get("id"), str):
+            replies.problems.append(f'{place} is not valid JSON with an "id". {_SHAPE}')
+            continue
+        reply, name = record.get("reply", record.get("answer")), storable(record["id"]).strip()
+        if isinstance(reply, dict):  # a verdict that was not quoted as text
+            reply = json.dumps(reply, ensure_ascii=False)
+        if isinstance(reply, str) and len(reply) <= _LONGEST:
+            replies.found.append(Reply(name, storable(reply)))
+        else:
+            replies.problems.append(
+                f'{place}: the "reply" to {excerpt(name, 40)} is missing, too long or not text. {_SHAPE}'
+            )
+    return replies
+
+
+def _records(text: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(whole := _parsed(text), list | dict):
+        items = whole if isinstance(whole, list) else [whole]
+        yield from ((f"Item {number}", record) for number, record in enumerate(items, 1))
+    else:
+        lines = enumerate(text.split("\n"), 1)
+        yield from ((f"Line {number}", _parsed(line)) for number, line in lines if line.strip())
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+class _Section(Struct):
+    id: str
+    lines: list[str]
+    fenced: bool  # its mark stands in a code block
+    ended: bool = False
+
+
+def _from_paste(text: str) -> list[Reply]:
+    """Each reply runs from its id to its end mark, or else to the next id. All else is the chat's chatter."""
+    sections: list[_Section] = []
+    fenced = False
+    for line in text.split("\n"):
+        fenced ^= bool(_FENCE.fullmatch(line))
+        if mark := _MARK.match(line):
+            name, line = f"{mark['kind'].upper()}-{mark['hash'].lower()}", line[mark.end() :]
+            if sections and sections[-1].id == name and not _body(sections[-1]):
+                sections.pop()  # a heading, and then the mark itself
+            sections.append(_Section(name, [], fenced))
+        if sections and not sections[-1].ended:
+            tail = line[-60:]
+            if end := _END.search(tail):
+                sections[-1].ended, line = True, line[: len(line) - len(tail) + end.start()]
+            sections[-1].lines.append(line)
+    marks_ends = any(section.ended for section in sections)
+    return [
+        Reply(section.id, _body(section), marks_ends and not section.ended and section is sections[-1])
+        for section in sections
+    ]
+
+
+def _body(section: _Section) -> str:
+    lines = list(section.lines)
+    if section.fenced and not section.ended:
+        lines = lines[: _end_of_block(lines)]
+    while lines and (not lines[-1].strip() or (not section.ended and _RULE.fullmatch(lines[-1]))):
+        lines.pop()
+    return re.sub(r"\A\s*\n", "", "\n".join(lines)).rstrip()
+
+
+def _end_of_block(lines: list[str]) -> int:
+    """Where the code block that the lines begin in is closed."""
+    inner = False
+    for number, line in enumerate(lines):
+        if fence := _FENCE.fullmatch(line):
+            if not (inner or fence["language"]):
+                return number
+            inner = not inner
+    return len(lines)
