@@ -21,11 +21,11 @@ from casebook.history.ledger import TabAdded
 from casebook.history.lookup import case_file_name, find_history, missing_history
 from casebook.history.score_tab_format import TabSignature, score_tabs
 from casebook.history.store import History
+from casebook.links import parse_link
 from casebook.models.model import ModelSpec
 from casebook.options import LayoutOptions, names
 from casebook.progress import Progress
 from casebook.settings import FILE_NAME, Alias, BankSettings, find_root, load_settings
-from casebook.sheets.google.access import spreadsheet_id
 from casebook.sheets.locations import is_url, open_spreadsheet, takes_tabs
 from casebook.sheets.protocol import Spreadsheet
 from casebook.text import storable
@@ -124,7 +124,7 @@ class Context:
 
     @cached_property
     def name(self) -> str:
-        return spreadsheet_id(self.location) if is_url(self.location) else Path(self.location).stem
+        return parse_link(self.location).id if is_url(self.location) else Path(self.location).stem
 
     @cached_property
     def is_json(self) -> bool:
@@ -308,6 +308,5 @@ class Context:
         return {signature.run_id for signature in self._own_score_tabs()}
 
     def _own_score_tabs(self) -> list[TabSignature]:
-        beside = Path(self.location).with_name(f"{self.name}.scores.xlsx")
-        workbook = self.spreadsheet(self.location if takes_tabs(self.location) else str(beside))
+        workbook = self.spreadsheet(self.scores_location())
         return [signature for _, signature in score_tabs(workbook.tabs())]

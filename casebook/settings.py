@@ -149,6 +149,11 @@ def _refuse_misplaced_keys(data: dict[str, Any], path: Path) -> None:
     for key in data:
         if key in options_of(RunOptions) and key not in known:
             raise CasebookError(f'{path}: "{key}" belongs under a line that says [run]. Move it there.')
+        if key in ("lark", "feishu"):
+            raise CasebookError(
+                f"{path}: Lark is not set up in this file, which may be shared. Remove [{key}], and set "
+                "CASEBOOK_LARK_APP_ID and CASEBOOK_LARK_APP_SECRET."
+            )
         if key not in known:
             raise CasebookError(f'{path}: "{key}" is not known.{suggestion(key, known)}')
 

@@ -15,7 +15,8 @@ from casebook.options import names
 from casebook.planning.apps import ready_table
 from casebook.sandbox.backends import probe
 from casebook.settings import FILE_NAME
-from casebook.sheets.google.access import check_access
+from casebook.sheets.google import access as google
+from casebook.sheets.lark import access as lark
 from casebook.text import counted
 
 _EXTRAS = {
@@ -37,9 +38,8 @@ class Diagnosis(CommandResult):
 def doctor(
     context: Context, models: Sequence[str] = (), api_base: str | None = None, api_key_env: str | None = None
 ) -> Diagnosis:
-    """Check the workspace, keys, sandboxes, extras and Google access."""
+    """Check the workspace, keys, sandboxes, extras, and access to Google and Lark."""
     sandboxes = [Check(f"Sandbox: {backend}", works, detail) for backend, works, detail in probe()]
-    google = Check("Google Sheets", *check_access(context.settings.google))
     checks = [
         *_workspace(context),
         *_keys(),
@@ -47,7 +47,8 @@ def doctor(
         *_apps(context),
         *sandboxes,
         *_tools(),
-        google,
+        Check("Google Sheets", *google.check_access(context.settings.google)),
+        Check("Lark", *lark.check_access()),
     ]
     return Diagnosis(checks + [_call(context, name, api_base, api_key_env) for name in models])
 

@@ -103,7 +103,7 @@ def _local(source: Location) -> Path:
     if is_url(location := absolute(source)):
         raise CasebookError(
             f"{location} is a link. Download the other copy, and name its folder or zip. For the marks in a "
-            "Google sheet, use `casebook triage --from`."
+            "Google or Lark sheet, use `casebook triage --from`."
         )
     return Path(location)
 

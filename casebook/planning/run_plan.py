@@ -154,7 +154,7 @@ def controls_for(context: Context, options: RunOptions, mode: Mode) -> RunContro
     scores = context.relative(options["scores"]) if "scores" in options else None
     if scores and not takes_tabs(scores):
         raise CasebookError(
-            f"--scores is {scores}, which cannot take a tab. Name an .xlsx file or a Google sheet."
+            f"--scores is {scores}, which cannot take a tab. Name an .xlsx file or a Google or Lark sheet."
         )
     controls = RunControls.of(
         {**options, "baseline": baseline and baseline.number, "tab": names(options.get("tab"))}

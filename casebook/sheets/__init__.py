@@ -1,1 +1,1 @@
-"""Cells in, a tab out: Excel, CSV and Google Sheets. Knows nothing of cases."""
+"""Cells in, a tab out: Excel, CSV, Google Sheets and Lark. Knows nothing of cases."""

@@ -57,6 +57,13 @@ def check_fill(place: str, then: Grid, now: Grid, cells: Mapping[Position, str])
             )
 
 
+def formula_in_the_way(place: str, position: Position) -> Unwritable:
+    return Unwritable(
+        f"{place}, cell {cell_name(*position)}: it looks blank but holds a formula, which "
+        "casebook never writes over. Clear it, then run the command again."
+    )
+
+
 def same_cells(then: Grid, now: Grid) -> bool:
     return then.rows == now.rows or _filled(then) == _filled(now)
 

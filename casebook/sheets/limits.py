@@ -18,6 +18,7 @@ CELL_CHARACTERS = 10_000_000
 ROW_CHARACTERS = 20_000_000  # of a CSV file, whose rows are parsed whole
 TAB_CHARACTERS = 1_000_000_000
 EXCEL_CELL_UNITS = 32_767
+GOOGLE_CELL_UNITS = 50_000
 
 
 def check_unpacked(name: str, packed: int, unpacked: int, limit: int = UNPACKED_BYTES) -> None:

@@ -3,7 +3,10 @@
 from pathlib import Path
 
 from casebook.errors import CasebookError
+from casebook.links import LarkLink, parse_link
 from casebook.sheets.google.access import GoogleAccess
+from casebook.sheets.lark.limits import CELL_UNITS as LARK_CELL_UNITS
+from casebook.sheets.limits import EXCEL_CELL_UNITS, GOOGLE_CELL_UNITS
 from casebook.sheets.protocol import Spreadsheet
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -18,13 +21,27 @@ def is_url(location: str) -> bool:
 
 def takes_tabs(location: str) -> bool:
     """Whether a score tab can be added to it."""
-    return is_url(location) or Path(location).suffix.lower() in WORKBOOK_SUFFIXES
+    if is_url(location):
+        link = parse_link(location)
+        return not (isinstance(link, LarkLink) and link.kind == "base")
+    return Path(location).suffix.lower() in WORKBOOK_SUFFIXES
+
+
+def cell_limit(location: str) -> int | None:
+    """The most that a cell there holds, in UTF-16 units."""
+    if not is_url(location):
+        return EXCEL_CELL_UNITS if takes_tabs(location) else None
+    return LARK_CELL_UNITS if isinstance(parse_link(location), LarkLink) else GOOGLE_CELL_UNITS
 
 
 def open_spreadsheet(
     location: str, *, backups: Path | None = None, google: GoogleAccess | None = None
 ) -> Spreadsheet:
     """Nothing is read yet. Before a file is changed, a copy of it goes into the folder `backups`."""
+    if is_url(location) and isinstance(link := parse_link(location), LarkLink):
+        from casebook.sheets.lark.spreadsheet import LarkSpreadsheet
+
+        return LarkSpreadsheet(link)
     if is_url(location):
         from casebook.sheets.google.spreadsheet import GoogleSpreadsheet
 

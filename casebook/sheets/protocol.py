@@ -160,7 +160,7 @@ class Spreadsheet(Protocol):
 
     @property
     def linked_tab(self) -> str | None:
-        """The user's tab that the location itself names, as a Google link may."""
+        """The user's tab that the location itself names, as a link may."""
         ...
 
     def tabs(self) -> list[TabInfo]:

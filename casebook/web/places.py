@@ -12,10 +12,10 @@ from pathlib import Path
 from platformdirs import user_desktop_path, user_documents_path, user_downloads_path
 
 from casebook.errors import CasebookError
+from casebook.links import LarkLink, parse_link
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".json", ".jsonl")
 _SETTINGS = "casebook.toml"
-_GOOGLE_SHEET = re.compile(r"https://docs\.google\.com/spreadsheets/(?:u/\d+/)?d/([\w-]{10,})[!-~]*", re.A)
 _MOST_LISTED = 2000
 
 
@@ -51,15 +51,15 @@ def keep_upload(name: str, content: bytes) -> Path:
 
 def workspace_for_link(link: str) -> str:
     """What to give `Workspace`. Started in a workspace, the web app uses that one and its Google access."""
-    found = _GOOGLE_SHEET.fullmatch(link)
-    if not found:
+    found = parse_link(link)
+    if not re.fullmatch(r"https://\S+", link) or not link.isprintable():
         raise CasebookError(
-            "That is not a link to a Google sheet. Copy the address from the browser while the sheet is "
-            "open. It starts with https://docs.google.com/spreadsheets/d/."
+            "That is not a whole link. Copy the address from the browser while the sheet is open. "
+            "It starts with https://."
         )
     if any((folder / _SETTINGS).is_file() for folder in (Path.cwd(), *Path.cwd().parents)):
         return link
-    folder = banks_folder() / f"Google sheet {found[1]}"
+    folder = banks_folder() / f"{'Lark' if isinstance(found, LarkLink) else 'Google'} sheet {found.id}"
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / _SETTINGS).exists():
         _name_bank(folder, link)

@@ -10,7 +10,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).parents[2]
 _PERSONAL = ("_API_KEY", "_BASE_URL", "_API_BASE", "GOOGLE_APPLICATION_CREDENTIALS")
 # Without cached bytecode, each of hundreds of commands would compile the package again.
-_UNWANTED = ("CASEBOOK_GOOGLE", "PYTHONDONTWRITEBYTECODE")
+_UNWANTED = ("CASEBOOK_GOOGLE", "CASEBOOK_LARK", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass

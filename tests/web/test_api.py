@@ -4,9 +4,12 @@ import base64
 import threading
 from pathlib import Path
 
+import pytest
+
 from casebook import Workspace
 from tests.support.banks import HEADERS, ROWS, answers, make_bank, mark
 from tests.support.google_server import google_sheet
+from tests.support.lark_server import lark_sheet
 from tests.support.model_server import error
 from tests.support.pictures import opened, picture
 from tests.support.workbooks import tab_names
@@ -29,10 +32,12 @@ def test_the_starter_opens_with_nothing_to_mend(launch):
     assert web.get("bank")["errors"] == [] and web.get("choices")["suites"] == ["prose", "code"]
 
 
-def test_a_google_link_gets_a_workspace_of_its_own(launch, home, monkeypatch):
+@pytest.mark.parametrize("online_sheet", [google_sheet, lark_sheet])
+def test_a_link_gets_a_workspace_of_its_own(launch, home, monkeypatch, online_sheet):
     web = launch()
     assert "not a link to a Google sheet" in web.post("open/link", 400, location="sheet")["errors"][0]
-    with google_sheet({"Cases": [HEADERS, *ROWS]}) as sheet:
+    assert "Export" in web.post("open/link", 400, location="https://www.notion.so/a1")["errors"][0]
+    with online_sheet({"Cases": [HEADERS, *ROWS]}) as sheet:
         for name, value in sheet.environment.items():
             monkeypatch.setenv(name, value)
         web.post("open/link", location=sheet.url)

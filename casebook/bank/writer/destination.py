@@ -24,8 +24,7 @@ from casebook.cases.attachment import NewAttachment
 from casebook.cases.case import Case
 from casebook.errors import CasebookError, Unwritable
 from casebook.exit_codes import DONE, INCOMPLETE
-from casebook.sheets import limits
-from casebook.sheets.locations import DELIMITED_SUFFIXES, WORKBOOK_SUFFIXES, is_url
+from casebook.sheets.locations import DELIMITED_SUFFIXES, WORKBOOK_SUFFIXES, cell_limit, is_url
 from casebook.sheets.new_table import create_table
 from casebook.sheets.protocol import Spreadsheet
 
@@ -83,7 +82,7 @@ class Destination:
 
     def plan(self, cases: Sequence[Case]) -> RowPlan:
         table = self._table if self._table and self._table.columns else None
-        return plan_rows(self.bank, table, cases, self._cell_limit())
+        return plan_rows(self.bank, table, cases, cell_limit(self._location))
 
     def write(self, plan: RowPlan, *, dry_run: bool = False) -> Added:
         """Add all of a plan's rows, or raise `CasebookError` and leave the bank as it was."""
@@ -123,13 +122,6 @@ class Destination:
         except Unwritable as error:
             raise CasebookError(f"The ids cannot be written. {error}") from error
         return [each for table in self.bank.tables for each in table.ids.values() if each in table.derived]
-
-    def _cell_limit(self) -> int | None:
-        if is_url(self._location):
-            from casebook.sheets.google.layout import CELL_UNITS
-
-            return CELL_UNITS
-        return limits.EXCEL_CELL_UNITS if self._suffix in WORKBOOK_SUFFIXES else None
 
     def _pin_ids_of(self, sheet: Spreadsheet, table: CaseTable) -> None:
         index = column_index(table, "id")

@@ -14,7 +14,6 @@ from casebook.files import read_text
 from casebook.text import digest, excerpt
 
 SET_UP_PAGE = "docs/google-sheets.md"
-_LINK = re.compile(r"https?://docs\.google\.com/(?:a/[^/]+/)?spreadsheets/(?:u/\d+/)?d/([\w-]+)", re.A | re.I)
 _TAB = re.compile(r"[#?&]gid=(\d{1,10})\b", re.A)
 _LARGEST_KEY_FILE = 2**20
 _IMPERSONATED = re.compile(r"/serviceAccounts/([^/:]+):generateAccessToken")
@@ -59,21 +58,6 @@ class CredentialsFile(Struct, frozen=True):
         """Outside the workspace, so that it is never committed or sent along with a bank."""
         home = os.environ.get("XDG_CONFIG_HOME") or os.environ.get("APPDATA") or Path.home() / ".config"
         return Path(home) / "casebook" / f"google-{digest(self.content['installed']['client_id'])}.json"
-
-
-def spreadsheet_id(url: str) -> str:
-    found = _LINK.match(url.strip())
-    if found and found[1] == "e":
-        raise CasebookError(
-            f"{excerpt(url)} is a link from File > Share > Publish to web, which does not name the "
-            "spreadsheet. Open the sheet and copy the link from the browser's address bar."
-        )
-    if not found:
-        raise CasebookError(
-            f"{excerpt(url)} is not a link to a Google spreadsheet. Open the sheet and copy the link from "
-            "the browser's address bar. It starts with https://docs.google.com/spreadsheets/d/."
-        )
-    return found[1]
 
 
 def linked_tab_id(url: str) -> int | None:

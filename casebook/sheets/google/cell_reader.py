@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 from gspread.utils import absolute_range_name
 
 from casebook.sheets.cells import first_signature, missing_tab, repeat_merged, without_trailing_blanks
-from casebook.sheets.google.connection import Connection, Json, OutOfDate
+from casebook.sheets.google.connection import Connection, OutOfDate
 from casebook.sheets.google.staging_tabs import is_draft
 from casebook.sheets.limits import Allowance
 from casebook.sheets.number_formats import shown
+from casebook.sheets.online.transport import Json
 from casebook.sheets.protocol import SIGNATURE_ROWS, Grid, Span
 from casebook.sheets.rich_text import Run, is_all_struck, spelled_out
 from casebook.text import storable

@@ -1,10 +1,9 @@
 """Writing into blank cells of a user's own tab."""
 
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 
 from casebook.errors import Unwritable
-from casebook.sheets.cells import check_fill, text_at, units
+from casebook.sheets.cells import check_fill, formula_in_the_way, text_at, units
 from casebook.sheets.google import layout
 from casebook.sheets.google.cell_reader import (
     CELL_FIELDS,
@@ -15,8 +14,11 @@ from casebook.sheets.google.cell_reader import (
     rows_range,
     size_of,
 )
-from casebook.sheets.google.connection import Connection, Json, OutOfDate
+from casebook.sheets.google.connection import Connection, OutOfDate
 from casebook.sheets.google.staging_tabs import Drafts, delete_sheet, encoded, fits, new_id
+from casebook.sheets.limits import GOOGLE_CELL_UNITS
+from casebook.sheets.online.layout import column_runs
+from casebook.sheets.online.transport import Json
 from casebook.sheets.protocol import Grid, Position, Span, cell_name
 
 _Size = tuple[int, int]
@@ -38,7 +40,9 @@ def fill(connection: Connection, grid: Grid, cells: Mapping[Position, str], head
             if not fits([*room, *values, *grown]):
                 draft_id = new_id()
                 drafts.write(draft_id, needed, _values(draft_id, cells))
-                copies = [layout.copy(draft_id, id_of(sheet), span, "PASTE_VALUES") for span in _runs(cells)]
+                copies = [
+                    layout.copy(draft_id, id_of(sheet), span, "PASTE_VALUES") for span in column_runs(cells)
+                ]
                 values = encoded([*copies, delete_sheet(draft_id)])
                 check_fill(place, grid, _fetch(connection, grid.name)[1], cells)  # the draft took a while
             connection.change([*room, *values, *grown])
@@ -63,28 +67,17 @@ def _check_cells(place: str, sheet: Json, cells: Mapping[Position, str]) -> None
     for row, present in enumerate(cells_of(sheet)):
         for column, cell in enumerate(present):
             if (row, column) in cells and "formulaValue" in cell.get("userEnteredValue", ()):
-                raise Unwritable(
-                    f"{place}, cell {cell_name(row, column)}: it looks blank but holds a formula, which "
-                    "casebook never writes over. Clear it, then run the command again."
-                )
+                raise formula_in_the_way(place, (row, column))
     for position, text in cells.items():
-        if units(text) > layout.CELL_UNITS:
+        if units(text) > GOOGLE_CELL_UNITS:
             raise Unwritable(
                 f"{place}, cell {cell_name(*position)}: the text is over Google's limit of "
-                f"{layout.CELL_UNITS:,} characters. Shorten it, or keep the bank in a CSV or JSON file."
+                f"{GOOGLE_CELL_UNITS:,} characters. Shorten it, or keep the bank in a CSV or JSON file."
             )
 
 
-def _runs(cells: Mapping[Position, str]) -> Iterator[Span]:
-    """Unbroken stretches down a column, which touch no cell but those to be filled."""
-    ordered = sorted((column, row) for row, column in cells)
-    for (column, _), run in groupby(enumerate(ordered), lambda item: (item[1][0], item[1][1] - item[0])):
-        rows = [row for _, (_, row) in run]
-        yield Span(rows[0], column, rows[-1], column)
-
-
 def _values(sheet_id: int, cells: Mapping[Position, str]) -> Iterator[Json]:
-    for span in _runs(cells):
+    for span in column_runs(cells):
         texts = ([cells[row, span.left]] for row in range(span.top, span.bottom + 1))
         yield from layout.write_values(sheet_id, span.top, span.left, texts)
 

@@ -1,11 +1,8 @@
 """Requests to Google through gspread: bounded in time and tries, and failing in words that name the fix."""
 
-import os
 import re
-import ssl
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -17,22 +14,24 @@ from google.auth.transport.requests import Request
 from gspread.exceptions import APIError
 from gspread.http_client import HTTPClient
 from gspread.urls import SPREADSHEET_BATCH_UPDATE_URL
-from requests.adapters import HTTPAdapter
 
-from casebook.certificates import TRUST_FIX, UNTRUSTED, named_authorities, trusting_context
 from casebook.errors import CasebookError
 from casebook.sheets.google.access import SET_UP_PAGE, CredentialsFile
 from casebook.sheets.google.signin import credentials_of, explain_refusal
+from casebook.sheets.online.transport import (
+    CONNECT_SECONDS,
+    TRIES,
+    TRIES_WITH_NO_ANSWER,
+    Json,
+    TrustingSession,
+    refuse_bad_route,
+    wait_before_retry,
+)
 from casebook.text import excerpt, printable
 
-Json = dict[str, Any]
 _Result = TypeVar("_Result")
 
 TIMEOUT_SECONDS = 120.0
-_CONNECT_SECONDS = 10.0
-_TRIES = 8  # over more than a minute, after which Google's quota is renewed
-_TRIES_WITH_NO_ANSWER = 3
-_LONGEST_WAIT = 64
 _LONGEST_QUERY = 6000
 _HOSTS = re.compile(r"https://(sheets\.googleapis\.com|docs\.google\.com)")
 _OUT_OF_DATE = re.compile(
@@ -44,25 +43,10 @@ class OutOfDate(CasebookError):
     """The spreadsheet is not as the request took it to be, maybe because an earlier try did arrive."""
 
 
-class _TrustingAdapter(HTTPAdapter):
-    """requests alone reads only one of the variables that name certificates."""
-
-    def build_connection_pool_key_attributes(self, *arguments: Any, **options: Any) -> Any:
-        host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
-        return host, {**pool, "ssl_context": self._context}
-
-    @cached_property
-    def _context(self) -> ssl.SSLContext:
-        return trusting_context()
-
-
-class Session(requests.Session):
+class Session(TrustingSession):
     def __init__(self, endpoint: str | None) -> None:
         super().__init__()
         self._endpoint = endpoint
-        self.auth = lambda request: request  # or a password from .netrc would replace the token
-        if named_authorities():
-            self.mount("https://", _TrustingAdapter())
 
     def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
         if self._endpoint and (host := _HOSTS.match(request.url)):
@@ -80,7 +64,7 @@ class Connection:
         self._credentials: Any = None
         self._token_session = Session(None)
         self._client = HTTPClient(None, Session(endpoint))  # type: ignore[arg-type]
-        self._client.set_timeout((_CONNECT_SECONDS, TIMEOUT_SECONDS))
+        self._client.set_timeout((CONNECT_SECONDS, TIMEOUT_SECONDS))
 
     @property
     def name(self) -> str:
@@ -131,13 +115,7 @@ class Connection:
             if self._identity and not error.retryable:
                 raise CasebookError(explain_refusal(self._identity)) from None
         except (requests.RequestException, TransportError) as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise CasebookError(f"{self.name}: the connection has {UNTRUSTED}. {TRUST_FIX}") from None
-            if "SOCKS" in str(error):
-                raise CasebookError(
-                    f"{self.name}: the proxy is a SOCKS one, and casebook speaks only to HTTP proxies. "
-                    "Set HTTPS_PROXY to your proxy's http:// address."
-                ) from None
+            refuse_bad_route(self.name, error)
         except GoogleAuthError:  # a workload identity's exchange of tokens has errors of its own
             if self._identity:
                 raise CasebookError(explain_refusal(self._identity)) from None
@@ -149,7 +127,7 @@ class Connection:
         if self._identity:
             self._credentials = self._credentials or credentials_of(self._identity)
             if not self._credentials.valid:
-                self._credentials.refresh(partial(Request(self._token_session), timeout=_CONNECT_SECONDS * 3))
+                self._credentials.refresh(partial(Request(self._token_session), timeout=CONNECT_SECONDS * 3))
             self._credentials.apply(self._client.session.headers)  # the token, and any project to bill
         try:
             return request()
@@ -235,17 +213,12 @@ def _response(state: tenacity.RetryCallState) -> requests.Response | None:
 def _has_tried_enough(state: tenacity.RetryCallState) -> bool:
     response = _response(state)
     is_busy = response is not None and response.status_code != 401
-    return state.attempt_number >= (_TRIES if is_busy else _TRIES_WITH_NO_ANSWER)
+    return state.attempt_number >= (TRIES if is_busy else TRIES_WITH_NO_ANSWER)
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
-    first, asked, response = 0.5, 0, _response(state)
-    with suppress(KeyError, ValueError):
-        first = max(0.0, float(os.environ["CASEBOOK_RETRY_SECONDS"]))
-    with suppress(KeyError, ValueError):
-        asked = 0 if response is None else int(response.headers["Retry-After"])
-    growing = tenacity.wait_exponential(first) + tenacity.wait_random(0, first)
-    return min(_LONGEST_WAIT, max(asked, growing(state)))
+    response = _response(state)
+    return wait_before_retry(state, None if response is None else response.headers.get("Retry-After"))
 
 
 def _short_groups(ranges: Sequence[str]) -> Iterator[list[str]]:

@@ -4,20 +4,19 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby
 
 import msgspec
 
 from casebook.sheets.cells import fit
-from casebook.sheets.google.connection import Json
 from casebook.sheets.google.staging_tabs import new_id
+from casebook.sheets.limits import GOOGLE_CELL_UNITS
+from casebook.sheets.online.layout import frozen_for, size_for, stretches, styles_by_column, width_of
+from casebook.sheets.online.transport import Json
 from casebook.sheets.protocol import Chart, Span, Style, Tab
 
-CELL_UNITS = 50_000
 _PIECE_BYTES = 300_000
 _PIXELS_PER_POINT = 4 / 3
-_DEFAULT_WIDTH, _DEFAULT_HEIGHT = 100, 21
-_PLAIN = Style()
+_DEFAULT_HEIGHT = 21
 
 
 def area(sheet_id: int, span: Span) -> Json:
@@ -28,19 +27,6 @@ def area(sheet_id: int, span: Span) -> Json:
         "startColumnIndex": span.left,
         "endColumnIndex": span.right + 1,
     }
-
-
-def size_for(tab: Tab) -> tuple[int, int]:
-    """No larger than needed, since empty cells count against Google's limit."""
-    spans = [*tab.merges, *(dropdown.span for dropdown in tab.dropdowns)]
-    if tab.chart:
-        spans += [tab.chart.place, tab.chart.labels, *tab.chart.series]
-    # Google refuses to freeze every row or every column.
-    below_header = 1 if tab.header_row is None else tab.header_row + 2
-    return (
-        max(len(tab.rows), below_header, *(span.bottom + 1 for span in spans)),
-        max(1, tab.frozen_columns + 1, *map(len, tab.rows), *(span.right + 1 for span in spans)),
-    )
 
 
 def set_properties(sheet_id: int, fields: str, **properties: object) -> Json:
@@ -77,7 +63,7 @@ def write_values(
 
 def _value(value: str | float | None) -> Json:
     if isinstance(value, str):
-        return {"userEnteredValue": {"stringValue": fit(value, CELL_UNITS)}} if value else {}
+        return {"userEnteredValue": {"stringValue": fit(value, GOOGLE_CELL_UNITS)}} if value else {}
     return {"userEnteredValue": {"numberValue": value}} if value is not None and math.isfinite(value) else {}
 
 
@@ -85,16 +71,12 @@ def contents(sheet_id: int, tab: Tab) -> Iterator[Json]:
     """Values and formats: what grows with the tab, and what a copy carries over."""
     yield from write_values(sheet_id, 0, 0, ([cell.value for cell in row] for row in tab.rows))
     # A format is several times the size of a value. So a column is given its usual one, then its exceptions.
-    for column in range(max(map(len, tab.rows), default=0)):
-        styles = [row[column].style if column < len(row) else _PLAIN for row in tab.rows]
+    for column, styles in enumerate(styles_by_column(tab)):
         usual = Counter(styles).most_common(1)[0][0]
         yield _paint(area(sheet_id, Span(0, column, len(styles) - 1, column)), usual, None)
-        top = 0
-        for style, run in groupby(styles):
-            bottom = top + sum(1 for _ in run) - 1
+        for style, top, bottom in stretches(styles):
             if style != usual:
                 yield _paint(area(sheet_id, Span(top, column, bottom, column)), style, usual)
-            top = bottom + 1
 
 
 def _paint(where: Json, style: Style, over: Style | None) -> Json:
@@ -143,21 +125,14 @@ def sizes(sheet_id: int, tab: Tab) -> Iterator[Json]:
     """Column widths and row heights, with neighbours of one size in one request."""
     rows, columns = size_for(tab)
     for dimension, pixels in (
-        ("COLUMNS", [_width(tab, column) for column in range(columns)]),
+        ("COLUMNS", [width_of(tab, column) for column in range(columns)]),
         ("ROWS", [_height(tab, row) for row in range(rows)]),
     ):
-        start = 0
-        for size, run in groupby(pixels):
-            end = start + sum(1 for _ in run)
-            where = {"sheetId": sheet_id, "dimension": dimension, "startIndex": start, "endIndex": end}
+        for size, first, last in stretches(pixels):
+            where = {"sheetId": sheet_id, "dimension": dimension, "startIndex": first, "endIndex": last + 1}
             if size is not None:
                 change = {"range": where, "properties": {"pixelSize": size}, "fields": "pixelSize"}
                 yield {"updateDimensionProperties": change}
-            start = end
-
-
-def _width(tab: Tab, column: int) -> int:
-    return round(tab.widths[column] * 7 + 5) if column < len(tab.widths) else _DEFAULT_WIDTH
 
 
 def _height(tab: Tab, row: int) -> int | None:
@@ -168,12 +143,8 @@ def furniture(sheet_id: int, tab: Tab) -> Iterator[Json]:
     """Merges, the frozen header with its filter, dropdowns and the chart."""
     for span in tab.merges:
         yield {"mergeCells": {"range": area(sheet_id, span), "mergeType": "MERGE_ALL"}}
-    rows, columns = 0 if tab.header_row is None else tab.header_row + 1, tab.frozen_columns
-    # Unlike Excel, Google refuses to freeze a part of a merged cell.
-    frozen = {
-        "frozenRowCount": 0 if any(span.top < rows <= span.bottom for span in tab.merges) else rows,
-        "frozenColumnCount": 0 if any(span.left < columns <= span.right for span in tab.merges) else columns,
-    }
+    rows, columns = frozen_for(tab)
+    frozen = {"frozenRowCount": rows, "frozenColumnCount": columns}
     yield set_properties(sheet_id, "gridProperties(frozenRowCount,frozenColumnCount)", gridProperties=frozen)
     if tab.header_row is not None and tab.header_row < len(tab.rows):
         table = Span(tab.header_row, 0, size_for(tab)[0] - 1, max(1, len(tab.rows[tab.header_row])) - 1)
@@ -224,7 +195,7 @@ def _chart(sheet_id: int, tab: Tab, chart: Chart) -> Json:
     place = chart.place
     position = {
         "anchorCell": {"sheetId": sheet_id, "rowIndex": place.top, "columnIndex": place.left},
-        "widthPixels": sum(_width(tab, column) for column in range(place.left, place.right + 1)),
+        "widthPixels": sum(width_of(tab, column) for column in range(place.left, place.right + 1)),
         "heightPixels": sum(
             _height(tab, row) or _DEFAULT_HEIGHT for row in range(place.top, place.bottom + 1)
         ),

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from casebook.errors import CasebookError, Unwritable
+from casebook.links import parse_link
 from casebook.sheets.google import cell_writer, tab_writer
 from casebook.sheets.google.access import (
     SET_UP_PAGE,
@@ -13,12 +14,12 @@ from casebook.sheets.google.access import (
     endpoint_of,
     identity_of,
     linked_tab_id,
-    spreadsheet_id,
 )
 from casebook.sheets.google.cell_reader import CELL_FIELDS, Survey, fetch_tabs, grid_of, id_of, title_of
-from casebook.sheets.google.connection import Connection, Json
+from casebook.sheets.google.connection import Connection
 from casebook.sheets.google.pictures import add_pictures
 from casebook.sheets.google.public import PublicCopy
+from casebook.sheets.online.transport import Json
 from casebook.sheets.protocol import Grid, Position, Tab, TabInfo
 
 
@@ -26,7 +27,7 @@ class GoogleSpreadsheet:
     """Making one uses no network."""
 
     def __init__(self, url: str, access: GoogleAccess) -> None:
-        sheet_id, identity = spreadsheet_id(url), identity_of(access)
+        sheet_id, identity = parse_link(url).id, identity_of(access)
         self._linked_id = linked_tab_id(url)
         self._connection = Connection(sheet_id, identity, endpoint_of(access))
         self._survey = Survey(self._connection)

@@ -1,8 +1,6 @@
 """Hidden tabs that collect what is too large for one request, so that it can then appear in one step."""
 
-import re
 import secrets
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -12,11 +10,11 @@ from typing import Self
 import msgspec
 
 from casebook.errors import CasebookError
-from casebook.sheets.google.connection import Connection, Json
+from casebook.sheets.google.connection import Connection
+from casebook.sheets.online.drafts import draft_title, is_abandoned_title, is_draft_title
+from casebook.sheets.online.transport import Json
 
 REQUEST_BYTES = 1_800_000  # Google asks for no more than 2 MB
-_TITLE = re.compile(r"casebook is writing (\d{10})-\d+")
-_ABANDONED_SECONDS = 3600
 
 
 def new_id() -> int:
@@ -43,18 +41,11 @@ def delete_sheet(sheet_id: int) -> Json:
 
 
 def is_draft(sheet: Json) -> bool:
-    return _started(sheet) is not None
+    return bool(sheet["properties"].get("hidden")) and is_draft_title(sheet["properties"]["title"])
 
 
 def is_abandoned(sheet: Json) -> bool:
-    """Left by a command that was killed. A newer draft may belong to one that is still running."""
-    started = _started(sheet)
-    return started is not None and time.time() - started > _ABANDONED_SECONDS
-
-
-def _started(sheet: Json) -> int | None:
-    found = _TITLE.fullmatch(sheet["properties"]["title"])
-    return int(found[1]) if found and sheet["properties"].get("hidden") else None
+    return is_draft(sheet) and is_abandoned_title(sheet["properties"]["title"])
 
 
 class Drafts:
@@ -81,7 +72,7 @@ class Drafts:
 
     def write(self, sheet_id: int, size: tuple[int, int], changes: Iterable[Json]) -> None:
         self._ids.add(sheet_id)
-        opening = add_sheet(sheet_id, f"casebook is writing {int(time.time())}-{sheet_id}", size, hidden=True)
+        opening = add_sheet(sheet_id, draft_title(sheet_id), size, hidden=True)
         for batch in _batches(map(msgspec.json.encode, chain([opening], changes))):
             self._connection.change(batch)
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from casebook.sheets.google import layout
 from casebook.sheets.google.cell_reader import Survey, id_of, title_of
-from casebook.sheets.google.connection import Connection, Json, OutOfDate
+from casebook.sheets.google.connection import Connection, OutOfDate
 from casebook.sheets.google.staging_tabs import (
     REQUEST_BYTES,
     Drafts,
@@ -19,6 +19,8 @@ from casebook.sheets.google.staging_tabs import (
     is_abandoned,
     new_id,
 )
+from casebook.sheets.online.layout import size_for
+from casebook.sheets.online.transport import Json
 from casebook.sheets.protocol import Span, Tab
 from casebook.sheets.tab_names import unique_name
 
@@ -84,7 +86,7 @@ def _within(room: int, changes: Iterator[Json]) -> list[bytes] | None:
 
 
 def _directly(job: _TabUpload) -> Iterator[Json]:
-    sheet_id, size = job.id, layout.size_for(job.tab)
+    sheet_id, size = job.id, size_for(job.tab)
     yield from _emptied(job.old, size) if job.old else [add_sheet(sheet_id, job.name, size)]
     for part in (layout.contents, layout.sizes, layout.furniture):
         yield from part(sheet_id, job.tab)
@@ -92,7 +94,7 @@ def _directly(job: _TabUpload) -> Iterator[Json]:
 
 def _by_draft(job: _TabUpload, drafts: Drafts) -> Iterator[Json]:
     """Write the bulk now, out of sight, and give the requests that will bring it into view."""
-    draft_id, size = new_id() if job.old else job.id, layout.size_for(job.tab)
+    draft_id, size = new_id() if job.old else job.id, size_for(job.tab)
     if job.old is None:
         drafts.write(
             draft_id, size, chain(layout.contents(draft_id, job.tab), layout.sizes(draft_id, job.tab))

@@ -31,4 +31,6 @@ export function dollars(amount) {
 }
 
 export const fileName = (path) => path.split(/[/\\]/).at(-1);
-export const bankName = ({ is_link, location }) => (is_link ? _("Google sheet") : fileName(location));
+export const linkName = (link) => (/^https?:\/\/docs\.google\.com\//i.test(link) ? _("Google sheet") : _("Lark sheet"));
+
+export const bankName = ({ is_link, location }) => (is_link ? linkName(location) : fileName(location));

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from casebook.errors import CasebookError
-from casebook.sheets.google.access import GoogleAccess, check_access, linked_tab_id, spreadsheet_id
+from casebook.links import parse_link
+from casebook.sheets.google.access import GoogleAccess, check_access, linked_tab_id
 from casebook.sheets.google.spreadsheet import GoogleSpreadsheet
 from tests.support.google_server import ADDRESS, google_sheet
 
@@ -32,7 +33,7 @@ def google(monkeypatch, tmp_path):
 )
 def test_links_are_read_as_people_copy_them(ending, tab):
     url = f" https://docs.google.com/spreadsheets/{ending}"
-    assert (spreadsheet_id(url), linked_tab_id(url)) == ("a_B-1", tab)
+    assert (parse_link(url).id, linked_tab_id(url)) == ("a_B-1", tab)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_links_are_read_as_people_copy_them(ending, tab):
 )
 def test_other_links_are_refused(url):
     with pytest.raises(CasebookError, match="address bar"):
-        spreadsheet_id(url)
+        parse_link(url)
 
 
 def test_access_is_described_without_a_request(google):

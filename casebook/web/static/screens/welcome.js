@@ -1,4 +1,4 @@
-// Choosing a bank: a workbook where it lies, a dropped copy, a Google link or the starter.
+// Choosing a bank: a workbook where it lies, a dropped copy, a link or the starter.
 
 import { get, post, refreshState, send, state } from "../api.js";
 import { el, fill, icon } from "../dom.js";
@@ -15,7 +15,7 @@ import {
   toast,
   waiting,
 } from "../parts.js";
-import { fileName } from "../words.js";
+import { fileName, linkName } from "../words.js";
 
 async function openBank(way, body) {
   await post(`open/${way}`, body);
@@ -63,7 +63,7 @@ export function showWelcome(root, signal) {
     zone,
     el(
       "div.pair",
-      card(_("Use a Google sheet"), null, linkForm),
+      card(_("Use a Google or Lark sheet"), null, linkForm),
       card(
         _("New here?"),
         null,
@@ -83,7 +83,7 @@ export function showWelcome(root, signal) {
 
 function recentItem(location) {
   const isLink = location.includes("://");
-  const name = isLink ? _("Google sheet") : fileName(location);
+  const name = isLink ? linkName(location) : fileName(location);
   const label = [icon(isLink ? "link" : "sheet"), el("strong", name), el("span.hint", location)];
   return el(
     "li",

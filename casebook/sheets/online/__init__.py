@@ -1,0 +1,1 @@
+"""What Google Sheets and Lark have in common."""
