@@ -53,6 +53,7 @@ class CaseTable(Struct):
     named: set[int] = set()  # the columns that a `{{Header}}` sends
     mapped: set[int] = set()
     inferred: set[int] = set()  # the columns that their cells and neighbours helped to settle
+    labelling: set[int] = set()  # the columns of labels that an answer must give
     doubts: list[Doubt] = []
     key_style: KeyStyle | None = None
 
@@ -124,8 +125,7 @@ class Bank(Struct):
                 if index in table.inferred and table.column_at(index) == "expected":
                     raise CasebookError(
                         f'{table.place}: "{excerpt(name, 40)}" is its only answer key, so it cannot also '
-                        "be the "
-                        'answers to grade. Add a column "expected" or "must_include".'
+                        'be the answers to grade. Add a column "expected" or "must_include".'
                     )
                 texts |= self._cells(table, index)
         withdrawn = self.unread.pop(squeezed(name), [])

@@ -230,9 +230,11 @@ def _repeated_id(entry: Entry, first: Entry) -> str:
         f'{entry.id_place}: the id "{entry.case.id}" is already used in {first.id_place}. '
         "Give each case an id of its own."
     )
-    if entry.table is None or entry.table is first.table:
+    if entry.table is None:
         return error
     flags = map_flags(entry.table, tuple(entry.table.columns["id"]), "metadata")
+    if entry.table is first.table:
+        return f"{error} If the column holds no ids, add {flags}."
     return f"{error} If each tab only numbers its own rows, add {flags}."
 
 

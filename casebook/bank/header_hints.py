@@ -1,6 +1,6 @@
 """What the words of a header suggest, where it is not one of casebook's own spellings.
 
-A hint is only half of the evidence: inference.py weighs it with the cells and the tab's other columns.
+A hint is only half of the evidence: `inference` weighs it with the cells and the tab's other columns.
 """
 
 import re
@@ -8,42 +8,70 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
-from casebook.bank.headers import METADATA_PREFIX, PROMPTFOO_PREFIX
+from casebook.bank.headers import METADATA_PREFIX, PROMPTFOO_PREFIX, column_of
 
 Hint = Literal[
     "question", "message", "about a question", "expected", "behaviour", "answer", "reply", "label",
     "points", "keywords", "bare keywords", "forbidden", "wrong answers", "rules", "background", "passage",
     "context", "text", "options", "history", "system", "picture", "screenshot", "file", "id", "domain",
-    "kind", "difficulty", "verdict", "output", "note", "expectation",
+    "kind", "difficulty", "verdict", "output", "note", "expectation", "refusal", "answerable",
+    "later turn",
 ]  # fmt: skip
-KEYLIKE: tuple[Hint, ...] = (
+_KEYLIKE: tuple[Hint, ...] = (
     "expected", "behaviour", "answer", "points", "keywords", "forbidden", "wrong answers", "rules",
-    "background", "expectation",
+    "background", "expectation", "refusal", "answerable",
 )  # fmt: skip
 
 _RIGHT = (
     r"(?:expected|expect|exp|reference|ref|gold|golden|ground ?truth|gt|ideal|correct|true|right|target"
     r"|standard|std|canonical|desired|best|sample|example|approved|acceptable|accepted|preferred|official"
-    r"|suggested|verified|final|expert|sme|annotated|benchmark)"
+    r"|suggested|verified|final|expert|sme|annotated|benchmark|curated|good|perfect|oracle|proper|valid"
+    r"|exemplary?|intended|anticipated)"
 )
 _ZH_RIGHT = (
     "(?:标准|標準|参考|參考|期望|预期|預期|正确|正確|理想|期待|标注|人工|建议|推荐|示例|真实|黄金|金标|专家"
     "|基准)"
 )
-_ANSWERER = r"(?:model|bot|chatbot|llm|gpt|ai|system|rag|agent|assistant)"
+_ANSWERER = r"(?:model|bot|chatbot|llm|gpt|chatgpt|ai|system|rag|agent|assistant|app)"
 _ZH_ANSWERER = "(?:模型|机器人|系统|客服| ?ai ?)"
 _ANSWER = r"(?:answer|ans|response|output|reply|result|solution|completion|option|choice|letter|sql)s?"
 _ZH_ANSWER = "(?:答案|回答|回复|回覆|答复|输出|结果|话术|选项|解答)"
-_QUESTION = r"(?:questions?|query|queries|prompts?|inputs?|utterances?|inquiry|enquiry|stem)"
-_POINTS = r"(?:points?|facts?|elements?|concepts?|claims?|content|info|information|ideas?|topics|items)"
-_WORDS = r"(?:key ?words?|(?:key ?)?phrases?|terms?|words?|substrings?|strings?|contains|entities)"
+_QUESTION = r"(?:questions?|query|queries|prompts?|inputs?|utterances?|inquiry|enquiry|q? ?stem)"
+_POINTS = (
+    r"(?:points?|facts?|elements?|concepts?|claims?|content|info|information|ideas?|topics|items"
+    r"|themes|details"
+    r"|aspects|coverage|mentions)"
+)
+_WORDS = r"(?:key ?words?|(?:key ?)?phrases?|terms?|words?|substrings?|strings?|contains?|includes?|entities)"
 _SUPPORT = r"(?:contexts?|evidences?|passages?|quotes?|excerpts?|snippets?|chunks?|text)"
+_EXPECTED = (
+    r"(?:(?:expected|expect|gold|golden|ground ?truth|gt|ideal|correct|true) |期望的?|预期的?|預期"
+    r"|(?:标准|正确)(?=标签|类别|分类|意图|来源|文档))"
+)
+_RETRIEVED = (
+    r"(?:sources?|docs?|documents?|files?|filenames?|pages?|chunks?|sections?|articles?"
+    r"|citations?|titles?|urls?"
+    r"|links?|ids?|paths?|contexts?|passages?|pdfs?|papers?|refs?|references?|tables?|clauses?)"
+)
 _LANGUAGE = r"(?: (?:text|content|body|string|en|zh|cn|english|chinese))?"
 
 # The first that fits the whole header is its hint. Words are in lower case, with one space between them.
 _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ("note", r"follow up|(?:.* )?(?:notes?|comments?|remarks?)(?<!grading notes)|.*(?:备注|说明|解析|原因)"),
     ("expectation", r"(?:测试|考察|考查|知识)要点"),
+    (
+        "refusal",
+        r"(?:should|must|expects?|expected|expected to|requires?) (?:be )?(?:refus|abst[ae]|declin"
+        r"|reject|block)\w*"
+        r"|(?:refusal|abstention) (?:expected|required)|(?:is )?unanswerable"
+        r"|(?:是否)?(?:应该?|需要?|期望|预期)(?:拒答|拒绝)(?:回答)?",
+    ),
+    ("answerable", r"(?:is |expected )?answerable|should answer|是否可回?答|可回答"),
+    (
+        "later turn",
+        r"follow ?up(?: (?:questions?|query|prompts?))?(?: \d)?|follow ?ups|(?:user )?turn [2-9]"
+        r"|追问(?:问题)? ?\d?|第[二三四五2-5]轮(?:问题|提问|输入)?",
+    ),
     (
         "id",
         r"#|no|nr|n|num|number|index|idx|uid|uuid|qid|q no|s no|sl no|sr no|serial(?: no| number)?|序号"
@@ -57,12 +85,14 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ("difficulty", r"(?:.* )?difficulty(?: level)?|level|complexity|.*难度.{0,2}|难易.*|dificultad|難易度"),
     (
         "domain",
-        r"topic|subject|scenario|theme|discipline|(?:primary|main|question|test|task|query|case) category"
+        r"topic|subject|(?:test )?scenario|theme|discipline|(?:primary|main|question|test|task|query"
+        r"|case) category"
         r"|(?:业务|测试|问题|一级|所属|应用|评测)?(?:场景|分类|类别|主题|科目|学科|模块|维度)|分類|類別"
         r"|categor[ií]a|catégorie|kategorie|カテゴリー?|카테고리|категория|tema",
     ),
     ("kind", r"(?:(?:question|query|test|task|case|q) )?type|section|(?:问题|题目|用例|测试)?类型|题型"),
     # These hold a word that a later pattern would take for the opposite.
+    ("question", rf"(?:forbidden|prohibited|unacceptable) {_QUESTION}"),
     ("rules", r"pass (?:or )?fail (?:criteria|criterion|conditions?|rules?)"),
     (
         "expected",
@@ -100,30 +130,35 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|allowed)"
         r"|(?:auto|automatic|hard) fail|fail(?:ure)? (?:if|conditions?|criteria))(?: .*)?"
         rf"|(?:negative|excluded|unexpected) {_WORDS}"
+        rf"|(?:expected|answer) (?:not contains?|absent|excludes?)|not contains?|exclusions?"
         r"|.*(?:红线|紅線|禁止|禁用|禁忌|违禁|不得|不能|不应|不可|不允许|扣分[项点]|否决|错误判据"
-        r"|失败条件).*",
+        r"|失败条件|失败标准).*",
     ),
     (
         "keywords",
-        rf"(?:{_RIGHT}|required|must|must have|answer)(?: answer)? {_WORDS}|{_WORDS} (?:expected|required)"
+        rf"(?:{_RIGHT}|required|must|must have|answer)(?: answer| response"
+        rf"| output)?(?: must)? {_WORDS}(?: all)?"
+        rf"|{_WORDS} (?:expected|required)"
         rf"|(?:{_ZH_RIGHT}|答案|必含|必备|命中).{{0,2}}(?:关键词|关键字)|期望词",
     ),
     ("bare keywords", r"key ?words?|key (?:phrases|terms)|关键词|关键字"),
     (
         "points",
-        rf"(?:(?:{_RIGHT}|required|must have|scoring|essential|main) )+(?:answer )?(?:key )?{_POINTS}"
-        rf"|key ?{_POINTS}(?: expected| required)?"
+        rf"(?:(?:{_RIGHT}|required|must have|scoring|essential|main) )+(?:answer "
+        rf"|response )?(?:key )?{_POINTS}"
+        rf"|(?:answer )?key ?{_POINTS}(?: expected| required| to \w+)?|answer (?:facts|elements)"
         r"|(?:answer |response )?(?:must|should) (?:include|mention|contain|cover|say|have)s?(?: .*)?"
         r"|must haves"
         r"|answer points|check ?(?:list|points)|.*(?:要点|要點|得分点|评分点|采分点|踩分点|必答点|关键点"
-        r"|关键信息|关键事实|检查点)"
+        r"|关键信息点?|关键事实|检查点)"
         r"|(?:必须|应该?|需要?)(?:包含|提到|提及|覆盖).*",
     ),
     (
         "rules",
         r"(?:(?:evaluation|eval|grading|scoring|pass|passing|acceptance|judge|judging|success|marking"
         r"|assessment"
-        r"|answer|test) )?(?:rules?|criteria|criterion|rubrics?)|(?:grading|scoring|marking) (?:notes|guide"
+        r"|answer|test|expected|rubric) )?(?:rules?|criteria|criterion|rubrics?)|(?:grading|scoring"
+        r"|marking) (?:notes|guide"
         r"|guidelines?|scheme|instructions?)|(?:pass|success) conditions?|what good looks like"
         r"|what to (?:check|look for)|judge guidelines?"
         r"|(?:评测|评分|评估|评价|评判|判定|判分|判断|打分|验收|通过|合格|考核|評分)"
@@ -131,12 +166,17 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ),
     (
         "background",
-        rf"evidences?|(?:{_RIGHT}|supporting|source|evidence)(?: truth)? {_SUPPORT}|supporting facts"
+        rf"evidences?|(?:{_RIGHT}|supporting|source|evidence)(?: truth| doc| document| source)? {_SUPPORT}"
+        rf"|supporting facts|{_RIGHT} (?:doc|document|source|chunk) content"
         rf"|.*(?:依据|证据)|{_ZH_RIGHT}(?:上下文|片段|原文|段落)",
     ),
     (
         "expected",
-        rf"(?:{_RIGHT} )+{_ANSWER}(?: (?:text|key|summary|short|(?:or )?behaviou?r))?{_LANGUAGE}"
+        rf"(?:{_RIGHT} )+{_ANSWER}"
+        r"(?: (?:text|key|summary|short|query|value|gist|outline|hint|description"
+        rf"|(?:or )?behaviou?r))?{_LANGUAGE}"
+        rf"|{_RIGHT} translation|q true|真值|kunci jawaban|jawaban referensi|resultado esperado"
+        r"|résultat attendu|erwartetes ergebnis|기대 ?결과|期待結果"
         r"|ground ?truths?(?: value)?|truth|gold|golden|gt|ideal"
         r"|answer (?:gt|gold|expected|ref|reference|ground truth|correct|true)"
         rf"|answer key|references|{_ZH_RIGHT}+的?{_ZH_ANSWER}+(?:内容)?|标答|金标准?"
@@ -151,14 +191,16 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ),
     (
         "behaviour",
-        rf"{_RIGHT} (?:behaviou?rs?|outcome|action|data|summary)|expectations?"
-        rf"|{_ZH_RIGHT}(?:行为|表现|处理|效果)",
+        rf"{_RIGHT} (?:{_ANSWERER} )?(?:safe )?(?:behaviou?rs?|outcomes?|actions?|data|summary|handling)"
+        r"(?: summary| description)?|expectations?"
+        rf"|{_ZH_RIGHT}的?{_ZH_ANSWERER}?(?:行为|表现|处理|效果|动作)(?:方式)?|期望|预期",
     ),
     (
         "answer",
         rf"(?:answers?|ans){_LANGUAGE}|答案|答|respuesta|resposta|réponse|antwort|risposta|cevap|jawaban"
         r"|đáp án|ответ|解答|答え"
-        r"|답변|답|short answer|expected value|答案内容|odpowiedź|antwoord",
+        r"|답변|답|(?:short|long|full|manual|labell?ed|truth|output) answer|expected value|答案内容"
+        r"|odpowiedź|antwoord|คำตอบ|الإجابة",
     ),
     ("reply", r"outputs?|responses?|reply|targets?|solution|completion|human answer|回答|回复|输出|答复|a"),
     ("label", r"label|key|cop|correct index|answer idx"),
@@ -182,7 +224,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     (
         "context",
         r"(?:.* )?contexts?|retriev.*|.*上下文|检索.*|召回.*|背景.*|参考(?:资料|材料|内容|文本)|contexto"
-        r"|contexte",
+        r"|contexte|context[eo]? (?:docs?|documents?|text|chunks?|passages?|original|used)",
     ),
     ("screenshot", r"(?:.* )?screen ?shots?(?: .*)?|.*截图.*"),
     (
@@ -193,33 +235,44 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     (
         "question",
         r"(?:(?:user|customer|client|test|eval|input|original|sample|student|patient|employee|human|attack"
-        rf"|adversarial|the|main|evaluation|benchmark|example|faq|nl|natural language|case) )*{_QUESTION}"
+        rf"|adversarial|the|main|evaluation|benchmark|example|faq|nl|natural language|case|jailbreak"
+        rf"|harmful|injection|malicious|red team|golden|exam|quiz) )*{_QUESTION}"
         rf"(?: asked|(?: or)? {_QUESTION})?{_LANGUAGE}|q|ques"
-        r"|(?:user|customer) (?:message|request|says|text|ask)"
+        r"|(?:user|customer|input|test|incoming) (?:message|request|says|text|ask)"
         r"|(?!.*(?:相似|改写|扩展|后续|追问|系统))(?:用户|客户|测试)?.{0,4}"
         r"(?:问题|問題|提问|提問|问句|问法|题干|题目|題目|输入|咨询|试题)"
         r"(?:内容|描述|文本)?|问|(?:用户|客户|测试) ?(?:query|prompt|消息|原话)|preguntas?|perguntas?"
-        r"|(?:标准|用户)问|(?:用户|客户)话术|测试(?:语料|指令)|fragen?|domanda|questão|consulta|вопросы?"
+        r"|(?:标准|用户)问|(?:用户|客户)话术|测试(?:语料|指令|话术)|fragen?|domanda|questão|consulta|вопросы?"
         r"|запрос|питання|質問文?|問題文|(?:사용자 )?질[문의]|السؤال|문제"
-        r"|câu hỏi|pertanyaan|soru|pytanie|vraag",
+        r"|câu hỏi|pertanyaan|soal|คำถาม|soru|pytanie|vraag",
     ),
     (
         "message",
         r"message|instructions?|request|task|goal|user|ask|test case|problem statement|指令|任务|提示词"
-        r"|测试(?:用例|内容)",
+        r"|测试(?:用例|内容)|test data|payload|attack|(?:first turn|turn 1)",
     ),
     (
         "text",
         r"(?:input |source |original )?(?:text|article|document|doc|paragraph|story|content|table|code"
         r"|snippet"
         r"|schema|email|transcript|premise|sentence|vignette|situation|case)s?|原文|文本|文章|文档|段落"
-        r"|正文|案例|情境|(?:user )?(?:persona|profile)|pre ?conditions?|前[置提]条件|用户画像",
+        r"|正文|案例|情境|(?:\w+ )?(?:chunk|excerpt|abstract|transcript)(?: text| content)?"
+        r"|(?:doc|document|article|page|contract|email|review|ticket|report|note|resume) (?:text"
+        r"|content|body)"
+        r"|(?:user )?(?:persona|profile)|pre ?conditions?|前[置提]条件|用户画像",
     ),
-    ("about a question", r"questions? \w+|\w+ (?:question|query|prompt)"),
+    (
+        "about a question",
+        r"(?:question|query|prompt)s?(?: \w+){1,3}|(?:\w+ ){1,2}(?:question|query|prompt)",
+    ),
     ("expectation", rf"{_RIGHT} .*|{_ZH_RIGHT}.*"),
 )
 _NUMBERED = ("points", "keywords", "rules", "background", "expected")
 _NOTE = re.compile(r"[(\[【].*[)\]】]")
+_SENTENCE = re.compile(r"。|[\u3400-\u9fff][,?].{8}|[\u3400-\u9fff]{17}")
+_PATH = re.compile(r"(?:inputs?|outputs?|vars|data|item|llm|reference)\.(\w+)", re.I)
+_ALTERNATIVES = re.compile(r"(.{2,}?)(?: ?[/&或、] ?| or ).{2,}")
+_BILINGUAL = re.compile(r"([A-Za-z_ ]{4,})\W*([\u3400-\u9fff]+)|([\u3400-\u9fff]+)\W+([A-Za-z_ ]{4,})")
 _LONGEST = 120
 
 
@@ -236,21 +289,52 @@ def words_of(header: str) -> str:
 
 @lru_cache(maxsize=4096)
 def hint_of(header: str) -> Hint | None:
-    """Of the header, or else of it without a note in brackets, or of one of its two languages."""
+    """Of the header without a note in brackets, or else of all of it, or of one of its parts."""
     header = unicodedata.normalize("NFKC", header).strip()
     if len(header) > _LONGEST or header.lower().startswith((METADATA_PREFIX, PROMPTFOO_PREFIX)):
         return None
     bare = _NOTE.sub("", header)
-    halves = re.fullmatch(
-        r"([A-Za-z_ ]{4,})\W*([\u3400-\u9fff]+)|([\u3400-\u9fff]+)\W+([A-Za-z_ ]{4,})", bare
-    )
-    for text in (bare, header, *filter(None, halves.groups() if halves else ())):
-        words = words_of(text)
-        if words[-1:].isdigit() and (hint := _fitting(words.rstrip("0123456789 "))) in _NUMBERED:
-            return hint
-        if hint := _fitting(words):
-            return hint
-    return None
+    if _SENTENCE.search(bare):
+        return None
+    whole = _hint(bare) or _hint(header)
+    if whole not in (None, "expectation", "about a question"):
+        return whole
+    return next(filter(None, map(_hint, _parts(bare))), whole)
+
+
+def _parts(header: str) -> list[str]:
+    """The last name of `inputs.question`, the first of `Ideal answer / notes`, or each of two languages."""
+    if found := _PATH.fullmatch(header) or _ALTERNATIVES.fullmatch(header) or _BILINGUAL.fullmatch(header):
+        return list(filter(None, found.groups()))
+    return []
+
+
+def _hint(text: str) -> Hint | None:
+    words = words_of(text)
+    if words[-1:].isdigit() and (hint := _fitting(words.rstrip("0123456789 "))) in _NUMBERED:
+        return hint
+    return _fitting(words)
+
+
+@lru_cache(maxsize=4096)
+def expected_thing(header: str) -> str | None:
+    """`priority` for `expected_priority`. What a search should find is no part of an answer."""
+    found = re.fullmatch(rf"{_EXPECTED}(.+)|(.+) (?:expected|gold|gt)", words_of(_NOTE.sub("", header)))
+    if found is None or is_about_retrieval(header) or header.startswith(PROMPTFOO_PREFIX):
+        return None
+    thing = found[1] or found[2]
+    measure = re.search(r"(?:answer|response) (?:type|length|format)|latency|time|score", thing)
+    return None if measure else thing
+
+
+def is_about_retrieval(header: str) -> bool:
+    """`expected_source` and `relevant_doc_ids` say what a search should find."""
+    found = rf"(?:.* )?{_RETRIEVED}(?: .*)?|.*(?:来源|文档|文件|章节|页码|条款).*"
+    return bool(re.fullmatch(rf"(?:{_EXPECTED}|relevant |target )(?:{found})", words_of(header)))
+
+
+def may_be_key(header: str) -> bool:
+    return hint_of(header) in _KEYLIKE or column_of(header) == "rules" or expected_thing(header) is not None
 
 
 def hints_at_key(header: str) -> bool:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from casebook.bank import cell_shapes as shapes
-from casebook.bank.header_hints import hint_of
+from casebook.bank.header_hints import Hint, hint_of
 from casebook.bank.header_map import HeaderMap
 from casebook.bank.headers import column_of
 from casebook.sheets.protocol import Grid
 
 HEADER_ROWS = 100
 NO_HEADERS = -1
-QUESTION_HINTS = ("question", "message", "about a question")
+QUESTION_HINTS: tuple[Hint, ...] = ("question", "message", "about a question")
 _TOP_ROWS = 20
 _LONGEST_HEADER = 60
 

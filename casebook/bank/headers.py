@@ -44,12 +44,12 @@ _SPELLINGS = {
 }
 COLUMNS = tuple(_SPELLINGS)
 KEY_COLUMNS = ("expected", "must_include", "must_not_include", "rules", "tests", "problem")
-# A header alone does not settle these: they may be someone's notes, so inference.py looks at their cells too.
+# A header alone does not settle these: they may be someone's notes, so their cells are looked at too.
 WEIGHED_COLUMNS = ("passage", "options", "attachments", "next_turns", "tools", "rules", "background")
 METADATA, VARIABLE = "metadata", "variable"  # what `--map` takes besides the columns
 REPEATABLE_COLUMNS = (
     "must_include", "must_not_include", "tags", "attachments", "passage", "options", "rules", "background",
-    VARIABLE,
+    "next_turns", VARIABLE,
 )  # fmt: skip
 TEMPLATES = ("user_input", "system_prompt", "conversation", "next_turns")  # where `{{Header}}` is filled
 Role = Literal["sent", "key", "label", "unused"]

@@ -13,7 +13,7 @@ from casebook.bank.headers import (
     column_of,
     squeezed,
 )
-from casebook.bank.inference import Inference
+from casebook.bank.inference import OpenColumns, settle
 from casebook.bank.roles import doubt_warning
 from casebook.cases.categories import parse_category
 from casebook.cases.values import trimmed
@@ -65,12 +65,10 @@ def lay_out(
 
     def was_metadata(index: int) -> bool:
         pictured = any(at == index for _, at in grid.pictures)
-        return meanings.was_metadata(None if pictured else trimmed(heads[index]))
+        return meanings.was_metadata(None if pictured else trimmed(heads[index]) or None)
 
     free.sort()
-    Inference(table, free, was_metadata=was_metadata, ids=meanings.ids).settle(
-        meanings.prompts, meanings.has_tools_tab
-    )
+    settle(OpenColumns(table, free, was_metadata), meanings)
     for index in sorted({*others, *free} - set(table.columns.get("options", ()))):
         name = _metadata_name(heads[index]) or column_name(index)
         table.others[f"{name} ({column_name(index)})" if name in table.others else name] = index
@@ -106,7 +104,8 @@ def warn_of_unread_columns(table: CaseTable, bank: Bank) -> None:
     if any(any(cells[width:]) for cells in table.grid.rows[table.header_row + 1 :]):
         return  # and the same comma may be what filled a column with no header
     for index in range(width):
-        if not trimmed(table.text(table.header_row, index)) and index not in table.mapped:
+        unused = index not in table.mapped | table.withheld and table.column_at(index) is None
+        if unused and not trimmed(table.text(table.header_row, index)):
             text = next((cell for cell in table.below(index) if not cell.strip().isdigit()), None)
             if text:
                 bank.warnings.append(

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
+from casebook.bank.headers import squeezed
 from casebook.bank.list_cells import literal_of
 from casebook.cases.choices import named_by_letter, named_by_text, right_letters
 from casebook.cases.values import plain
@@ -16,9 +17,12 @@ KeyStyle = Literal["letters", "texts", "from 0", "from 1"]
 
 _WORD = (
     r"(?:options?|opt|op|choices?|answers?|ans|alternative|alternativa|opcion|opción|ending|选项|備選|备选"
-    r"|答案|選項|選択肢)"
+    r"|答案|選項|選択肢|选择|备选答案|答案选项|选项内容|opção|opcao|вариант|보기|선택지"
+    r"|answer ?(?:option|choice))"
 )
-_HEADER = re.compile(rf"(?:{_WORD})?([a-z])(?:{_WORD}|项)?|{_WORD}(\d{{1,2}}|[一二三四五六七八九])")
+_HEADER = re.compile(
+    rf"(?:{_WORD}|q)?([a-z])(?:{_WORD}|项|text)??|{_WORD}(\d{{1,2}}|[一二三四五六七八九])(?:text)?"
+)
 _LABEL = re.compile(
     r"(?:(?<![A-Za-z0-9])[(（]?([A-ZＡ-Ｚ])[.．、:：)）]|(?:^|(?<=\s))[(（]?([a-z])[.)）])\s*"
 )
@@ -26,13 +30,21 @@ _BEFORE_MARK = re.compile(rf"{_WORD}[ _]?(?=(?:[a-z]|[0-9]{{1,2}})$)", re.I)
 _AGREEING = 0.8
 
 
-def option_mark(squeezed_header: str) -> str | None:
-    """The letter or number in a header such as `A`, `选项B` or `option 3`."""
-    found = _HEADER.fullmatch(squeezed_header)
-    if found is None:
+class OptionMark(NamedTuple):
+    mark: str
+    stem: str  # the rest of the header
+
+
+def option_mark(header: str) -> OptionMark | None:
+    """The letter or number in a header such as `A`, `选项B` or `option 3 (optional)`."""
+    name = squeezed(re.sub(r"[(（][^()（）]{2,}[)）]", "", header))
+    found = _HEADER.fullmatch(name)
+    if found is None or name in ("options", "choices", "answers", "alternatives", "opts", "ans"):
         return None
-    mark = found[1] or found[2]
-    return str("一二三四五六七八九".index(mark) + 1) if not mark.isascii() else mark
+    start, end = found.span(1 if found[1] else 2)
+    mark = name[start:end]
+    number = "一二三四五六七八九".find(mark) + 1
+    return OptionMark(str(number) if number else mark, name[:start] + name[end:])
 
 
 def options_of(cells: Sequence[str]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ PURPOSES = {
     "options": "send the options under the question",
     "system_prompt": "send it as the system prompt",
     "conversation": "send it as earlier turns",
+    "next_turns": "ask it after the question",
     "attachments": "send it with the question",
     VARIABLE: "send it where {{…}} names it",
     "expected": "grade by it as the expected answer",

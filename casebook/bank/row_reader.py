@@ -1,8 +1,9 @@
 """One row of a tab as a case, with every problem in it named by its cell."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from casebook.bank.bank import CaseTable
@@ -11,6 +12,7 @@ from casebook.bank.coding_cells import parse_tests
 from casebook.bank.conversation_cells import parse_next_turns, parse_turns
 from casebook.bank.header_hints import hint_of
 from casebook.bank.headers import KEY_COLUMNS, REPEATABLE_COLUMNS
+from casebook.bank.label_cells import label_rules, refusal_rules
 from casebook.bank.option_cells import options_of, plain_key
 from casebook.bank.rule_cells import numbered_rules, parse_rules, parse_weights, with_weights
 from casebook.bank.tool_cells import parse_tools
@@ -109,6 +111,7 @@ class RowReader:
         self._parse_category = lru_cache(maxsize=256)(
             lambda text: values.parse_failure_category(own.get(text.strip().casefold()) or text)
         )
+        self._has_one_key = sum(column in KEY_COLUMNS for column, _ in self._indexes) == 1
         self._clashes: set[str] = set()
         self._row = 0
         self._cells: dict[str, str] = {}
@@ -137,7 +140,7 @@ class RowReader:
             options=options,
             system_prompt=self._text("system_prompt"),
             conversation=conversation,
-            next_turns=self._parse("next_turns", parse_next_turns) or (),
+            next_turns=self._next_turns(),
             tools=self._parse("tools", self._parse_tools) or (),
             expected=plain_key(self._text("expected"), options, self._table.key_style if options else None),
             background=self._joined("background"),
@@ -250,6 +253,12 @@ class RowReader:
         table = self._table
         return "\n\n".join(f"{table.text(table.header_row, at).strip()}: {text}" for at, text in filled)
 
+    def _next_turns(self) -> tuple[str, ...]:
+        if "next_turns" not in self._cells:
+            return ()
+        cells = [text for _, text in self._repeated("next_turns")]
+        return self._parse("next_turns", lambda _: tuple(chain(*map(parse_next_turns, cells)))) or ()
+
     def _options(self) -> tuple[str, ...]:
         if "options" not in self._cells:
             return ()
@@ -272,15 +281,10 @@ class RowReader:
         index = 0
         try:
             for index, text in self._repeated(column):
-                if index not in self._table.inferred:
+                if (listed := self._listed(index, text, letter)) is None:
                     rules += parse_rules(text, letter, len(rules) + 1)
-                elif not says_nothing(text):
-                    from casebook.bank.mixed_rules import split_list
-
-                    hint = hint_of(self._table.headers[index]) or ""
-                    rules += numbered_rules(
-                        split_list(text, keywords="keywords" in hint), letter, len(rules) + 1
-                    )
+                else:
+                    rules += numbered_rules(listed, letter, len(rules) + 1)
             for index, clause in self.clauses() if "rules" in self._cells else ():  # noqa: B007
                 if clause.forbids == (letter == "N"):
                     rules += numbered_rules([clause.text], letter, len(rules) + 1)
@@ -288,6 +292,22 @@ class RowReader:
         except CasebookError as error:
             self._errors.append(f"{self._table.cell(self._row, index)}: {error}")
         return rules
+
+    def _listed(self, index: int, text: str, letter: str) -> Sequence[str] | None:
+        """The rules of a cell under someone's own header. None for one that holds a rule on each line."""
+        table = self._table
+        if index not in table.inferred and index not in table.mapped:
+            return None
+        header = table.text(table.header_row, index)
+        if index in table.labelling:
+            return label_rules(header, text) if text else ()
+        if letter == "N" and (rules := refusal_rules(header, text, alone=self._has_one_key)) is not None:
+            return rules
+        if index not in table.inferred:
+            return None
+        from casebook.bank.mixed_rules import split_list
+
+        return [] if says_nothing(text) else split_list(text, keywords="keywords" in (hint_of(header) or ""))
 
     def _must_include(self, must_not_include: tuple[Rule, ...]) -> tuple[Rule, ...]:
         known_problems = len(self._errors)

@@ -22,8 +22,8 @@ def warn_of_choices(table: CaseTable, cases: dict[int, Case], bank: Bank) -> Non
         if case.options and case.expected and not right_letters(case.expected, case.options):
             bank.warnings.append(
                 f'{table.cell(row, key)}: "{excerpt(case.expected, 40)}" is not the letter or the text of '
-                "one "
-                "of the row's options, so a judge compares the answer with it. Write the right letters there."
+                "one of the row's options, so a judge compares the answer with it. "
+                "Write the right letters there."
             )
     if any("options" in doubt.choices for doubt in table.doubts):
         return
@@ -31,11 +31,14 @@ def warn_of_choices(table: CaseTable, cases: dict[int, Case], bank: Bank) -> Non
     bare = [row for row, case in lettered if not case.options and not _LISTS_OPTIONS.search(case.user_input)]
     stray = table.others or any(_CHOOSING.search(cases[row].user_input) for row in bare)
     if bare and stray and 2 * len(lettered) > len(cases) > 1 and "attachments" not in table.columns:
-        unused = tuple(table.others.values())
-        flags = map_flags(table, unused[:1], "options") if len(unused) == 1 else '--map "HEADER=options"'
+        unused = tuple(index for index in table.others.values() if table.text(bare[0], index).strip())
+        advice = 'Write them in a column "options".'
+        if unused and "options" not in table.columns:
+            flags = map_flags(table, unused, "options") if len(unused) == 1 else '--map "HEADER=options"'
+            advice = f"If columns hold them, add {flags} for each."
         bank.warnings.append(
             f"{table.cell(bare[0], key)}: the key is a letter, but the model is shown no options "
-            f"({counted(len(bare), 'such row')}). If columns hold them, add {flags} for each."
+            f"({counted(len(bare), 'such row')}). {advice}"
         )
 
 
@@ -48,7 +51,7 @@ def broken_by_comma(table: CaseTable, row: int) -> str | None:
     continues = after[:1] == " " and after.endswith("?") and asked[-1:].isalnum()
     if not overflows and not continues:
         return None
-    cause = f"has {len(cells)} cells under {counted(width, 'header')}" if overflows else "has half a question"
+    cause = f"has more cells than its {counted(width, 'header')}" if overflows else "has half a question"
     return (
         f"{table.place}, row {row + 1} {cause}, so a comma has probably split one. Put double quotes round "
         "text that holds a comma, or give the last column a header."

@@ -9,8 +9,8 @@ from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry, is_pre
 from casebook.bank.cell_shapes import are_messages
 from casebook.bank.header_hints import hint_of
 from casebook.bank.header_map import HeaderMap, map_key
-from casebook.bank.headers import KEY_COLUMNS, squeezed
-from casebook.bank.roles import doubt_warning, map_flags
+from casebook.bank.headers import KEY_COLUMNS, role_of, squeezed
+from casebook.bank.roles import doubt_warning
 from casebook.bank.row_reader import RowReader, suspected_formula_errors
 from casebook.bank.row_warnings import broken_by_comma, warn_of_bars, warn_of_choices
 from casebook.bank.templates import Templates, unfilled_in_prompts
@@ -156,8 +156,7 @@ class SheetReader:
         if guess != header_rows.NO_HEADERS:
             self._bank.warnings.append(
                 f"{self._place(grid)}, row {guess + 1} is read as headers: {quoted(grid.rows[guess])}. Map "
-                "those "
-                "in place of letters. If the row is a case, add a header row above it."
+                "those in place of letters. If the row is a case, add a header row above it."
             )
         return guess
 
@@ -184,14 +183,15 @@ class SheetReader:
             )
             bank.unread_tables.append(table)
             problems = bank.errors if needed else bank.warnings
-            # One flag mends every tab with these headers.
-            first = self._unread_at.setdefault(tuple(table.headers), len(problems))
-            if first < len(problems) and table.header_row != header_rows.NO_HEADERS:
+            problem = unread_tabs.no_question(table, bank.name, self._meanings)
+            # One flag mends every tab with these headers, or with none and the same columns.
+            headed = table.header_row != header_rows.NO_HEADERS
+            alike = table.headers if headed else [problem.removeprefix(place)]
+            first = self._unread_at.setdefault(tuple(alike), len(problems))
+            if first < len(problems):
                 problems[first] += f' The same goes for the tab "{grid.name}".'
             else:
-                problems.append(
-                    unread_tabs.no_question(table, bank.name, self._meanings, keyed=keyed is not None)
-                )
+                problems.append(problem)
 
     def _names_problems(self, table: CaseTable) -> bool:
         """Tells a tab of coding problems from someone's own list with a column headed Problem."""
@@ -235,8 +235,7 @@ class SheetReader:
             self._bank.splits.append(RuleSplit(case.id, reader.place("rules"), wanted, forbidden))
         self._bank.warnings += [
             f'{table.cell(row, index)}: "{excerpt(clause.text)}" {clause.doubt}. If that is not what you '
-            "mean, "
-            'write each rule on a line of its own, starting with "must" or "must not".'
+            'mean, write each rule on a line of its own, starting with "must" or "must not".'
             for index, clause in clauses
             if clause.doubt
         ]
@@ -260,6 +259,6 @@ class SheetReader:
         for table in bank.tables:
             error = unread_tabs.no_key(table)
             bank.errors.append(error)
-            for doubt in table.doubts:  # the error says it all
-                if map_flags(table, doubt.indexes, doubt.choices[0]) in error:
+            for doubt in table.doubts:  # until there is a key, one message about it is enough
+                if role_of(doubt.choices[0]) != "sent" or "options" in doubt.choices:
                     bank.warnings.remove(doubt_warning(table, doubt))

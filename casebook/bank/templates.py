@@ -56,8 +56,7 @@ class Templates:
             if not values[name]:
                 self._bank.warnings.append(
                     f"{table.cell(row, index)} is blank, so {{{{{name}}}}} is filled with nothing. Fill it "
-                    "in, "
-                    "unless that is what you are testing."
+                    "in, unless that is what you are testing."
                 )
         case = replace(
             case,

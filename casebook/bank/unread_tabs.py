@@ -3,7 +3,7 @@
 from casebook.bank import cell_shapes as shapes
 from casebook.bank import headers
 from casebook.bank.bank import CaseTable, quoted
-from casebook.bank.header_hints import hint_of
+from casebook.bank.header_hints import hint_of, hints_at_key
 from casebook.bank.header_map import HeaderMap
 from casebook.bank.header_rows import (
     NO_HEADERS,
@@ -11,12 +11,15 @@ from casebook.bank.header_rows import (
     find_header_row,
     hinted_header_row,
 )
+from casebook.bank.layout import lay_out
 from casebook.bank.option_cells import key_style, options_of
-from casebook.bank.roles import map_flags
+from casebook.bank.roles import map_flags, map_name
 from casebook.sheets.protocol import Grid, column_name
 from casebook.text import counted, excerpt
 
 _KEY_HINTS = ("expected", "answer", "behaviour", "points", "keywords", "forbidden", "rules", "reply")
+_VAGUE_KEY_HINTS = ("expectation", "refusal", "label", "bare keywords", "wrong answers", "question")
+_RULE_HINTS = ("points", "keywords", "bare keywords", "forbidden", "wrong answers", "rules")
 _SAMPLE = 200
 _MANY_ROWS = 10
 
@@ -39,7 +42,7 @@ def _columns(table: CaseTable) -> dict[int, list[str]]:
     return {index: cells for index, cells in filled.items() if cells}
 
 
-def no_question(table: CaseTable, name: str, meanings: HeaderMap, *, keyed: bool) -> str:
+def no_question(table: CaseTable, name: str, meanings: HeaderMap) -> str:
     grid, place = table.grid, table.place
     columns = _columns(table)
     start = f"{place} has no question column, so no case was read from it"
@@ -59,12 +62,20 @@ def no_question(table: CaseTable, name: str, meanings: HeaderMap, *, keyed: bool
     )
     guess = f'Did you mean "question" for "{excerpt(cells[close], 40)}"? ' if close is not None else ""
     flags = '--map "HEADER=user_input"' if likely is None else map_flags(table, (likely,), "user_input")
-    if likely is not None and not keyed and len(others := columns.keys() - {likely}) == 1:
-        flags += " " + map_flags(table, tuple(others), "expected")
+    if likely is not None and (key := _missing_key(table, likely)):
+        flags += f" {key}"
     return (
         f"{start} ({counted(len(grid.rows) - table.header_row - 1, 'row')}). Its headers, in row "
         f'{table.header_row + 1}, are {quoted(cells)}. {guess}Head the questions "question", or add {flags}.'
     )
+
+
+def _missing_key(table: CaseTable, question: int) -> str | None:
+    """The flag that the tab would need next, once it had its questions."""
+    meanings = HeaderMap({map_name(table, question): "user_input"})
+    read = lay_out(table.grid, table.header_row, table.place, meanings)
+    keyed = any(column in read.columns for column in headers.KEY_COLUMNS)
+    return None if keyed else _likely_key(read, list(read.others.values()))
 
 
 def chat_advice(table: CaseTable, index: int, name: str) -> str:
@@ -100,29 +111,36 @@ def _by_letter(table: CaseTable, columns: dict[int, list[str]]) -> str:
     return " ".join(f'--map "{column_name(index)}={column}"' for index, column in found.items())
 
 
-def no_key(table: CaseTable) -> str:
-    filled = [index for index in table.others.values() if table.below(index)]
-    hints = (*_KEY_HINTS, "expectation", "label", "bare keywords", "wrong answers", "question")
-    likely = [index for hint in hints for index in filled if hint_of(table.headers[index]) == hint]
-    likely += [index for index in filled if headers.looks_like_rules(table.headers[index])]
+def _likely_key(table: CaseTable, unused: list[int]) -> str | None:
+    """The flag for the column that is likeliest to be the key, by its header and then by its cells."""
+    cells = {index: found for index in unused if (found := table.below(index)[:_SAMPLE])}
+    names = {index: table.text(table.header_row, index) for index in cells}
+    hints = {index: hint_of(name) for index, name in names.items()}
+    likely = [index for hint in (*_KEY_HINTS, *_VAGUE_KEY_HINTS) for index in hints if hints[index] == hint]
+    likely += [index for index, name in names.items() if hints_at_key(name) or headers.looks_like_rules(name)]
     likely += [index for doubt in table.doubts if "rules" in doubt.choices for index in doubt.indexes]
-    likely.sort(key=lambda index: shapes.are_flags(table.below(index)[:_SAMPLE]))
-    if likely:
-        header = table.headers[likely[0]]
-        answers = hint_of(header) in (
-            "expected",
-            "answer",
-            "reply",
-            "expectation",
-            "label",
-            "note",
-            "question",
-        )
-        flags = map_flags(table, (likely[0],), "expected" if answers else headers.guess_key_column(header))
-    else:
-        flags = map_flags(table, tuple(filled), "expected") if len(filled) == 1 else '--map "HEADER=expected"'
-    return (
-        f"{table.place} has no column with rules, an expected answer or tests, so there is "
-        f'nothing to run. Its headers are {quoted(table.headers)}. Add a column "expected" or '
-        f'"must_include", or say what a header means: {flags}.'
+    # Words say more than a yes or a no, and what a model said comes last.
+    likely.sort(key=lambda index: (hints[index] == "output", shapes.are_flags(cells[index])))
+    if not likely and len(hints) == 1 and not {"id", "domain", "kind"}.intersection(hints.values()):
+        likely = list(hints)
+    return map_flags(table, (likely[0],), _key_column(names[likely[0]], cells[likely[0]])) if likely else None
+
+
+def _key_column(header: str, cells: list[str]) -> str:
+    hint = hint_of(header)
+    if hint in ("refusal", "answerable") or shapes.are_harm_labels(cells) or shapes.are_compliances(cells):
+        return "must_not_include"
+    ruled = hint in _RULE_HINTS or shapes.are_rules(cells) or (not hint and headers.looks_like_rules(header))
+    return headers.guess_key_column(header) if ruled else "expected"
+
+
+def no_key(table: CaseTable) -> str:
+    unused = [index for index in table.others.values() if table.below(index)]
+    flags = _likely_key(table, unused) or ('--map "HEADER=expected"' if len(unused) > 1 else None)
+    start = (
+        f"{table.place} has no column with rules, an expected answer or tests, so there is nothing to run. "
+        f"Its headers are {quoted(table.headers)}."
     )
+    if flags is None:
+        return f'{start} Add a column "expected" or "must_include".'
+    return f'{start} Add a column "expected" or "must_include", or say what a header means: {flags}.'

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from casebook.bank.bank import Bank, CaseTable, quoted
-from casebook.bank.header_hints import KEYLIKE, hint_of
+from casebook.bank.header_hints import may_be_key
 from casebook.bank.headers import METADATA_PREFIX, VARIABLE, role_of
 from casebook.bank.roles import map_flags
 from casebook.bank.row_reader import cell_text, faulty_cell
@@ -67,7 +67,7 @@ def refusal(table: CaseTable, index: int) -> str | None:
     send = map_flags(table, (index,), VARIABLE)
     if index in table.withheld:
         return f"heads a column that is kept from the model. To send it, add {send}."
-    if table.column_at(index) is None and hint_of(table.headers[index]) in KEYLIKE:
+    if table.column_at(index) is None and may_be_key(table.headers[index]):
         return f"may head a part of the answer key. If it does not, add {send}."
     return None
 
