@@ -54,8 +54,7 @@ def collect_page_marks(history: History, path: Path, categories: Mapping[str, st
         place = f"{path.name}, run {each.run}, case {excerpt(each.case)}"
         problems += [f"{place}: {problem}" for problem in found]
         if mark:
-            at = each.at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-            read.append(replace(mark, source=_SOURCE, tab_digest=f"page {saved.browser}", at=at))
+            read.append(replace(mark, source=_SOURCE, tab_digest=f"page {saved.browser}", at=_time(each.at)))
     if not read:
         raise CasebookError(*problems or [f"{path.name} holds no marks."])
     with history.lock():
@@ -63,6 +62,12 @@ def collect_page_marks(history: History, path: Path, categories: Mapping[str, st
         added = [mark for mark in read if _is_news(mark, recorded)]
         history.add_marks(added)
     return Collected(added=added, problems=problems)
+
+
+def _time(written: datetime) -> str:
+    """The latest mark counts, so one from a clock that is ahead would overrule those still to come."""
+    possible = min(max(written, datetime.fromtimestamp(0, UTC)), datetime.now(UTC))
+    return possible.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _read(path: Path) -> _MarksFile:

@@ -38,6 +38,13 @@ def test_reading_again_or_an_older_copy_undoes_no_later_decision(sent):
     assert sent.workspace.report().runs[0].excluded == 1
 
 
+@pytest.mark.parametrize("at", ["9999-12-31T23:59:59-12:00", "0001-01-01T00:00:00+12:00"])
+def test_a_wrong_clock_does_not_overrule_a_later_mark(sent, at):
+    assert sent(at=at).rates[0].after == 1
+    assert sent.workspace.mark(case="A", verdict="fail").status == "fail"
+    assert sent(at=at).added == 0
+
+
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
