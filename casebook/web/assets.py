@@ -39,7 +39,7 @@ async def colours(_request: web.Request) -> web.Response:
 async def highlights(_request: web.Request) -> web.Response:
     """The dashboard's scripts share one scope, so this one is given its neighbours' names as a module."""
     lines = (
-        'import { _, el, joined, ngettext, say, text } from "/static/dashboard_scope.js";',
+        'import { _, el, joined, text } from "/static/dashboard_scope.js";',
         (_DASHBOARD / "highlights.js").read_text(encoding="utf-8"),
         "export { differences, markedAnswer };",
     )

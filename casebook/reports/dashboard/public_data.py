@@ -4,6 +4,7 @@ This is an allow-list. A field is a number, a word of casebook's own, or one of 
 domain, a model, a judge, a prompt version, an environment, a frozen version. Other text goes in `traces`.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
 from msgspec import Struct
@@ -42,7 +43,7 @@ class DomainRate(Struct):
 
 class Sample(Struct, omit_defaults=True, gc=False):
     status: Status
-    answer: int = 0  # alike for a case's alike answers
+    answer: int = 0  # alike for a question's alike answers
     graders: Status | None = None  # their own verdict, where a mark overruled it
     score: float | None = None
     category: str | None = None
@@ -167,7 +168,8 @@ class RunViews:
     def __init__(self, summaries: Sequence[RunSummary], cases: Mapping[str, CaseView]) -> None:
         self._summaries, self._cases = summaries, cases
         self.places = {case_id: place for place, case_id in enumerate(cases)}
-        self._numbers, self._answers = _Numbering(), {case_id: _Numbering() for case_id in cases}
+        self._numbers = _Numbering()
+        self._answers = defaultdict[str, _Numbering](_Numbering)  # by question, as an id may change
         self.by_number = {summary.number: self._view(summary) for summary in summaries}
 
     def fill_in(self, run: Run, results: Sequence[CaseResult]) -> None:
@@ -252,10 +254,10 @@ class RunViews:
         )
 
     def _sample(self, outcome: Outcome) -> Sample:
-        cut_off = outcome.failure_reason == CUT_OFF
+        cut_off, answers = outcome.failure_reason == CUT_OFF, self._answers[outcome.question_hash]
         return Sample(
             status=outcome.status,
-            answer=self._answers[outcome.id][outcome.answer_hash and (outcome.answer_hash, cut_off)],
+            answer=answers[outcome.answer_hash and (outcome.answer_hash, cut_off)],
             graders=None if outcome.graded_status == outcome.status else outcome.graded_status,
             score=outcome.score,
             category=outcome.category,

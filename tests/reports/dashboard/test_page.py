@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from casebook import Workspace
 from casebook.history.store import History, RunPlan
+from casebook.i18n import translate
 from tests.support.banks import journal_path, make_bank, write_answers
 
 pytestmark = pytest.mark.browser
@@ -47,7 +48,7 @@ def test_flips_mark_differences_quotes_and_the_cause(visit):
     assert (texts(page, f"{fixed} del"), texts(page, f"{fixed} ins mark")) == (["里昂"], ["巴黎"])
     assert "Confirmed: passed 3/3 → 0/3 when asked again" in texts(page, f"{broke} .chip")
     assert "Asked again: 3 confirmed." in page.inner_text("#summary")
-    assert "could be chance" not in page.inner_text("main")
+    assert "could be chance" not in page.inner_text("#summary") + page.inner_text("#flips")
     page.click("[data-key=flips-fixed]")
     assert texts(page, ".flip h3") == ["FIXED"]
 
@@ -155,7 +156,7 @@ def test_the_keyboard_alone_reaches_a_trace_and_comes_back(visit):
 def test_a_phone_never_scrolls_sideways_in_either_language(visit):
     page = visit()
     page.set_viewport_size({"width": 360, "height": 740})
-    for title in ("对比两次运行", "Compare two runs"):
+    for title in (translate("Compare two runs", "zh"), "Compare two runs"):
         page.click("[data-key=language]")
         assert page.inner_text("#flips h2") == title
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -193,7 +194,7 @@ def test_the_local_judge_is_flagged_and_a_run_with_no_grades_has_no_point(visit,
     grading = replace(source.header.grading, stored_judges=({"name": "local", "model": "local"},))
     plan = RunPlan(replace(source.header, id="local", grading=grading), list(source.cases.values()))
     stored.close(stored.begin(plan))
-    page = visit(Workspace(copy).dashboard(tmp_path / "page.html").path)
+    page = visit(Workspace(copy).dashboard(tmp_path / "page.html", run=5).path)
     assert "for screening only" in page.inner_text("#summary")
     assert "nothing was graded: 5" in page.inner_text("#trend")
     assert (page.inner_text("#pass-rate"), page.locator("#trend .point").count()) == ("–", 3)

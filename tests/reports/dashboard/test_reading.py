@@ -12,6 +12,7 @@ from casebook.history.store import History
 from casebook.reports.dashboard import page as page_module
 from casebook.reports.reporter import Reporter
 from tests.support.banks import make_bank, write_answers
+from tests.support.model_server import error
 
 pytestmark = pytest.mark.browser
 
@@ -53,7 +54,8 @@ def assert_page_and_command_agree(page, folder):
     ]
     script = page.text_content("script[type=module]").partition("// What a run's figures and")[0]
     numbers = [[run.number for run in pair] for pair in pairs]
-    shown = page.evaluate(f"async (pairs) => {{ {script}; return ({COMPARED})(pairs); }}", numbers)
+    compared = f"async (pairs) => {{ {script}; return JSON.stringify(({COMPARED})(pairs)); }}"
+    shown = json.loads(page.evaluate(compared, numbers))
     for pair, on_page in zip(pairs, shown, strict=True):
         found = reporter.compare(*pair)
         assert on_page == {
@@ -99,7 +101,7 @@ def test_the_conclusion_agrees_with_the_facts(visit, tmp_path):
     page = visit(written(bank))
     assert page.inner_text("#conclusion h1") == "good leads with 90%, and the lead is real"
     assert "These are different models" in page.inner_text("#last-change")
-    assert "no earlier result of the same model" in page.inner_text("#broken")
+    assert "no earlier result of the same model" in page.inner_text("#what-broke")
     assert "broke" not in page.inner_text("#summary") and "(was" not in page.inner_text("#bloom")
 
     answer(bank, "good", range(1, 19), prompt_version="v2")
@@ -108,7 +110,7 @@ def test_the_conclusion_agrees_with_the_facts(visit, tmp_path):
     assert "its lead over poor could be chance" in page.inner_text("#conclusion h1")
     change = page.inner_text("#last-change")
     assert "(v1 → v2)" in change and "45% → 80%" in change and "8 fixed and 1 broke" in change
-    assert "too large to be chance" in change and "C0" in page.inner_text("#broken")
+    assert "too large to be chance" in change and "C0" in page.inner_text("#what-broke")
     assert page.locator("#trend .version").all_text_contents() == ["v2", "v1"]
     assert "(was" in page.inner_text("#bloom")
 
@@ -119,6 +121,47 @@ def test_the_conclusion_agrees_with_the_facts(visit, tmp_path):
     page = visit(written(bank))
     assert "only their grading changed" in page.inner_text("#last-change")
     assert "Run 6" in page.locator("#leaderboard .board").first.inner_text()
+
+
+def test_a_tie_is_called_one_and_a_rerun_hides_neither_the_change_nor_its_outage(visit, server, tmp_path):
+    bank = make_bank(tmp_path, rows(8), HEADERS)
+    wrong = {"one": "0", "two": "1"}
+    server.answer = lambda request: "no" if wrong[request.model] in request.question else "yes"
+    workspace, options = Workspace(bank), server.options(["openai/one", "openai/two"]) | {"no_tab": True}
+    workspace.run(**options, environment="old")
+    workspace.run(**options, environment="new")
+    page = visit(written(bank))
+    assert "are level at 88%" in page.inner_text("#conclusion h1")
+    assert not any(words in page.inner_text("#conclusion .lead") for words in ("Next is", "in 100"))
+    assert page.locator("#trend .version").all_text_contents() == ["new", "old"]
+    assert "(was" in page.inner_text("#bloom")
+
+    workspace.run(**options | {"model": "openai/one"}, environment="new", repeat=3)
+    page = visit(written(bank))
+    assert "(was" not in page.inner_text("#bloom")
+    assert page.locator("#last-change h2").count() == 2 and "(old → new)" in page.inner_text("#last-change")
+    page = visit(written(bank), "#run=5&case=C1&sample=3")
+    page.reload()
+    assert page.get_attribute("[data-key=sample-2]", "aria-pressed") == "true"
+
+    server.answer = lambda request: {"1": "no", "2": "yes"}.get(request.question[-2]) or error(400)
+    workspace.run(**options | {"model": "openai/two"}, environment="new")
+    page = visit(written(bank))
+    assert "an unfinished run could overtake it" in page.inner_text("#conclusion h1")
+    assert "not over the same cases" in page.inner_text("#last-change")
+    assert "6 ungraded answers could hide more" in page.inner_text("#what-broke")
+    assert "(was" not in page.inner_text("#bloom")
+
+
+def test_a_long_name_leaves_the_rate_and_the_version_in_view_on_a_phone(visit, tmp_path):
+    bank = make_bank(tmp_path, rows(20), HEADERS)
+    answer(bank, "an_instruct_model_of_seventy_billion_weights_" * 2, range(9), prompt_version="v7")
+    page = visit(written(bank))
+    page.set_viewport_size({"width": 390, "height": 800})
+    rate = page.locator("#leaderboard td strong").bounding_box()
+    assert rate["x"] + rate["width"] < 390 - 24
+    assert page.inner_text("[data-key=run] option").startswith("Run 1 · v7 · ")
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
 
 
 def test_a_flip_made_by_a_mark_shows_the_note_and_the_rule_in_dispute(visit, tmp_path):
@@ -134,16 +177,17 @@ def test_a_flip_made_by_a_mark_shows_the_note_and_the_rule_in_dispute(visit, tmp
 
 def test_the_address_holds_the_view_and_back_closes_a_trace(visit):
     page = visit()
-    page.select_option("[data-key=against]", index=0)
+    page.select_option("[data-key=compared]", index=2)  # the baseline, so the two swap
     page.fill("#search", "secret")
     page.select_option("[data-key=show]", label="Fail")
-    for key in ("theme", "flips-fixed", "language", "case-0"):
+    for key in ("theme", "flips-fixed", "language"):
         page.click(f"[data-key={key}]")
-    seen, address = page.inner_text("body"), page.url
-    assert "against=3" in address and "没有这类变化的用例" in seen
+    page.locator(".grid .case").first.click()
+    seen, address = page.text_content("main") + page.text_content("#trace"), page.url
+    assert all(part in address for part in ("run=1", "against=2", "lang=zh", "flips=fixed", "show=fail"))
     page.reload()
     page.wait_for_selector("#trace[open]")
-    assert (page.inner_text("body"), page.url) == (seen, address)
+    assert (page.text_content("main") + page.text_content("#trace"), page.url) == (seen, address)
     assert (page.input_value("#search"), page.get_attribute("html", "data-theme")) == ("secret", "dark")
     page.go_back()
     page.wait_for_selector("#trace", state="hidden")
@@ -156,7 +200,7 @@ def test_an_address_that_leads_nowhere_says_so(visit):
     assert not page.is_visible("#trace")
     page = visit("redacted.html", "#run=2&against=4&case=GONE&search=nothing")
     assert "same mode. Run 2 has no case GONE" in page.inner_text("#missing")
-    assert "No case matches" in page.inner_text("#grid")
+    assert "No case matches" in page.text_content("#grid")
 
 
 def test_marks_outlive_a_reload_and_count_once_their_file_is_read(visit, history, tmp_path):
@@ -181,11 +225,15 @@ def test_marks_outlive_a_reload_and_count_once_their_file_is_read(visit, history
         ("__proto__", "pass", None, "", "Support"),
     ]
     assert (read.problems, workspace.triage(tmp_path / "marks.json").added) == ([], 0)
+    assert [(rate.before, rate.after) for rate in read.rates if rate.run == 2] == [(0.4, 0.6)]
+    page.click("[data-key=mark-pass]")
+    assert page.get_attribute("[data-key=mark-pass]", "aria-pressed") == "true"  # it has been sent
+    page = visit(workspace.dashboard(tmp_path / "again.html").path, "#run=2&case=__proto__")
+    assert "Support: Pass" in page.inner_text("#trace") and page.inner_text("#pass-rate") == "60%"
 
 
-def test_in_a_frame_of_its_own_origin_marks_go_to_the_parent(browser, history):
+def test_in_another_sites_frame_marks_are_still_saved_to_a_file(browser, history):
     frame = "<iframe src='/page#run=2&case=DOWN' width=900 height=700></iframe>"
-    frame += "<script>onmessage = (event) => (document.title = JSON.stringify(event.data))</script>"
     bodies = {"": frame, "page": (history.folder / "full.html").read_text("utf-8")}
 
     def serve(route):
@@ -194,20 +242,11 @@ def test_in_a_frame_of_its_own_origin_marks_go_to_the_parent(browser, history):
     with browser.new_context(offline=True) as context:
         context.route("**/*", serve)
         page = context.new_page()
-        page.goto("http://app.test/")
+        page.goto("http://localhost/")
         inner = page.frame_locator("iframe")
         inner.locator("[data-key=mark-pass]").click()
         assert inner.locator("[data-key=mark-agree]").count() == 0  # the graders gave no verdict
-        inner.locator("#trace [data-key=save-marks]").click()
-        page.wait_for_function("document.title")
-        assert json.loads(page.title()) == {
-            "type": "casebook-mark",
-            "run": 2,
-            "case": "DOWN",
-            "sample": 1,
-            "verdict": "pass",
-            **dict.fromkeys(("category", "note", "reviewer"), ""),
-        }
+        assert inner.locator("#trace [data-key=save-marks]").inner_text() == "Save marks to a file"
 
 
 def test_a_long_history_is_compressed_and_says_what_was_left_out(visit, casebook, tmp_path, monkeypatch):

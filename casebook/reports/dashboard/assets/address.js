@@ -39,6 +39,7 @@ function rememberView() {
     return history.back();
   }
   history.replaceState(history.state, "", address(stepped));
+  if (inApp) parent.postMessage({ type: "casebook-view", view: address(false).slice(1) }, location.origin);
   if (open && !stepped) history.pushState({ trace: true }, "", address(true));
 }
 

@@ -126,9 +126,9 @@ function drawTrend() {
   });
   const unrated = runs.filter((run) => !run.rate).map(starred);
   const regrades = runs.filter((run) => run.regrade_of).map(starred);
-  const versioned = runs.some((run) => run.prompt_version);
+  const versioned = runs.some(versionOf);
   const labels = [
-    versioned && spans(runs, step, (run) => run.prompt_version, 1),
+    versioned && spans(runs, step, versionOf, 1),
     spans(runs, step, (run) => day(run.started_at), versioned ? 2 : 1.2),
   ];
   const title = _("Pass rate over runs");
@@ -138,7 +138,7 @@ function drawTrend() {
       title,
       sentences(
         versioned
-          ? _("Under each run's number are its prompt version and its date.")
+          ? _("Under each run's number are its prompt version or environment, and its date.")
           : _("Under each run's number is its date."),
         _("Choose a point to see its run."),
       ),

@@ -14,20 +14,29 @@ function leadBetween(board) {
     otherRate: second.rate.text,
   };
   if (values.model === values.other) Object.assign(values, { model: run.model, other: baseline.model });
-  const isReal = p < SIGNIFICANT && fixed.length > broke.length;
+  const isLevel = first.rate.value === second.rate.value;
+  const couldOvertake = ({ run: number, ungraded }) => {
+    const { pass, fail } = runNumbered(number).counts;
+    return ungraded > 0 && (pass + ungraded) / (pass + fail + ungraded) >= first.rate.value;
+  };
   let title = _("{model} is ahead with {rate}, but its lead over {other} could be chance", values);
-  if (board.rows.some((row) => row.ungraded && row.rate?.value >= first.rate.value && row !== first))
-    title = _("{model} ranks first for now, but an unfinished run could overtake it", values);
-  else if (first.rate.value === second.rate.value)
-    title = _("{model} and {other} are level at {rate}", values);
-  else if (isReal) title = _("{model} leads with {rate}, and the lead is real", values);
+  if (board.rows.slice(1).some(couldOvertake))
+    title = _("{model} ranks first with {rate}, but an unfinished run could overtake it", values);
+  else if (isLevel) title = _("{model} and {other} are level at {rate}", values);
+  else if (p < SIGNIFICANT && fixed.length > broke.length)
+    title = _("{model} leads with {rate}, and the lead is real", values);
   const detail = sentences(
-    _("Next is {other} with {otherRate}.", values),
-    _("{model} passes {fixed} that {other} fails, and fails {broke} that it passes.", {
-      ...values,
-      fixed: count(fixed.length),
-      broke: count(broke.length),
-    }),
+    second.ungraded
+      ? _("Next is {other}, with {otherRate} of what was graded.", values)
+      : !isLevel && _("Next is {other} with {otherRate}.", values),
+    comparison.flips.length
+      ? ngettext(
+          "{model} passes {n} case that {other} fails, and fails {broke} that it passes.",
+          "{model} passes {n} cases that {other} fails, and fails {broke} that it passes.",
+          fixed.length,
+          { ...values, broke: count(broke.length) },
+        )
+      : _("On no case does one always pass and the other always fail."),
     odds(comparison),
   );
   return { title, detail, comparison, board, runs: [run, baseline] };
@@ -50,10 +59,13 @@ function lead() {
   return { title, detail, board, runs: [run] };
 }
 
-function lastRuns() {
-  const last = peers().reduce((latest, run) => (run.number > latest.number ? run : latest));
-  return peers().filter((run) => run.command === last.command);
+// The runs of each command, the latest command first.
+function commands() {
+  const newest = peers().sort((a, b) => b.number - a.number);
+  return [...Map.groupBy(newest, (run) => run.command).values()].map((runs) => runs.reverse());
 }
+
+const changesSomething = (runs) => runs.some((run) => ownComparison(run)?.changed.length !== 0);
 
 function showComparison({ run, baseline }) {
   chooseRun(run, baseline);
@@ -82,14 +94,11 @@ function changeItem(run, alreadySaid) {
   );
 }
 
-function changeCard(runs) {
+function changeList(runs) {
   const changes = new Set(runs.map((run) => ownComparison(run) && whatChanged(ownComparison(run))));
   const shared = changes.size === 1 && [...changes][0];
   const more = runs.length - MOST_CHANGES;
-  return el(
-    "div.card",
-    { id: "last-change" },
-    el("h2", _("What the last change did")),
+  return [
     shared && el("p", shared),
     el(
       "ul.findings",
@@ -99,6 +108,20 @@ function changeCard(runs) {
       note(
         ngettext("{n} more model is in the chart below.", "{n} more models are in the chart below.", more),
       ),
+  ];
+}
+
+// A run that repeats its settings must not hide the change that came before it.
+function changeCard([last, ...earlier]) {
+  const card = (...children) => el("div.card", { id: "last-change" }, children);
+  const title = _("What the last change did");
+  if (changesSomething(last)) return card(el("h2", title), changeList(last));
+  const isChange = (run) => ownComparison(run)?.changed.length > 0 && !isOtherModel(ownComparison(run));
+  const change = earlier.find((runs) => runs.some(isChange));
+  return card(
+    el("h2", _("What the last run showed")),
+    changeList(last),
+    change && [el("h2", title, " ", el("small", day(change[0].started_at))), changeList(change)],
   );
 }
 
@@ -127,7 +150,7 @@ function brokenCard(runs) {
   const next = broken[MOST_BROKEN];
   return el(
     "div.card",
-    { id: "broken" },
+    { id: "what-broke" },
     el("h2", _("What broke")),
     el("p", words),
     ungraded > 0 &&
@@ -149,9 +172,11 @@ function leftOutNotice() {
     values.full < values.runs &&
     el(
       "p.notice",
-      _(
-        "To stay small enough to mail, this page has the answers of {full} of its {runs} runs. The older ones have results only, and their boards are left out. `casebook report --html FILE --all` keeps everything.",
-        values,
+      withCommands(
+        _(
+          "To stay small enough to mail, this page has the answers of {full} of its {runs} runs. The older ones have results only, and their boards are left out. `casebook report --html FILE --all` keeps everything.",
+          values,
+        ),
       ),
     )
   );
@@ -159,11 +184,12 @@ function leftOutNotice() {
 
 function drawConclusion() {
   const { title, detail, comparison, board, runs } = lead();
-  const last = lastRuns();
+  const given = commands();
+  const [last] = given;
   const isEarlier = board && !board.rows.some((row) => last.includes(runNumbered(row.run)));
   fill(
     byId("conclusion"),
-    el("p.eyebrow", joined(figures.name, board && boardTitle(board), when(last.at(-1).started_at))),
+    el("p.eyebrow", joined(figures.name, board && boardBasis(board), when(last.at(-1).started_at))),
     el("h1", title),
     el(
       "p.lead",
@@ -174,8 +200,8 @@ function drawConclusion() {
       ),
       comparison && [" ", button(".link", "lead", () => showComparison(comparison), _("Compare the two"))],
     ),
-    [...new Set(runs.flatMap(doubtsAbout))].map((doubt) => el("p.caution", doubt)),
+    [...new Set(runs.flatMap(doubtsAbout))].map(caution),
     leftOutNotice(),
-    el("div.pair", changeCard(last), brokenCard(last)),
+    el("div.pair", changeCard(given), brokenCard(last)),
   );
 }

@@ -128,7 +128,7 @@ function flipCounts(comparison) {
           "These are different models: {model} passes {fixed} that {other} fails, and fails {broke} that it passes.",
           values,
         )
-      : _("{fixed} fixed and {broke} broke.", values),
+      : broke.length + fixed.length > 0 && _("{fixed} fixed and {broke} broke.", values),
     flaky.length > 0 &&
       ngettext(
         "{n} case both passed and failed within one run.",
@@ -136,6 +136,7 @@ function flipCounts(comparison) {
         flaky.length,
       ),
     apart.size > 0 && ngettext("{n} case cannot be compared.", "{n} cases cannot be compared.", apart.size),
+    (apart.size > 0 || baseline.cases !== run.cases) && _("The two rates are not over the same cases."),
   );
 }
 
@@ -164,8 +165,9 @@ function certainty(comparison) {
     : _("The difference could be chance.");
 }
 
-function odds({ p, flips }) {
-  if (!flips.length) return "";
+function odds({ p, fixed, broke }) {
+  if (fixed.length === broke.length) return "";
+  if (p > 0.95) return _("Two equally good runs would nearly always differ by this much.");
   if (p < 0.01)
     return _("Between two equally good runs, chance would give a gap this wide less than 1 time in 100.");
   const times = p < SIGNIFICANT ? Math.floor(p * 100) : Math.round(p * 100);

@@ -31,7 +31,7 @@ function drawTop() {
   const theme = _("Light or dark");
   fill(
     byId("top"),
-    el("strong.brand", el("span", { "aria-hidden": true }, GLYPHS.pass), "casebook"),
+    !inApp && el("strong.brand", el("span", { "aria-hidden": true }, GLYPHS.pass), "casebook"),
     el(
       "nav",
       Object.entries(places).map(([id, name]) => button("", `to-${id}`, () => goTo(id), name)),
@@ -49,8 +49,10 @@ function drawTop() {
         (run) => chooseRun(run),
       ),
     ),
-    button("", "language", switchLanguage, { lang: otherTag }, otherName),
-    button(".icon", "theme", switchTheme, { title: theme, "aria-label": theme }, "◐"),
+    !inApp && [
+      button("", "language", switchLanguage, { lang: otherTag }, otherName),
+      button(".icon", "theme", switchTheme, { title: theme, "aria-label": theme }, "◐"),
+    ],
   );
 }
 

@@ -1,7 +1,6 @@
 // A reader's own marks. The browser keeps them, and saves them as a file that `casebook triage --from` reads.
 // Inside `casebook app`, each goes straight to history instead.
 
-const inApp = Boolean(window.frameElement) && location.origin !== "null";
 const STORE = `casebook-marks ${figures.history}`;
 const desk = {
   browser: crypto.getRandomValues(new BigUint64Array(1))[0].toString(16),
@@ -9,6 +8,7 @@ const desk = {
   marks: {},
 };
 let isKept = true;
+let isSending = false;
 
 // Read again before each change, as the page may be open twice.
 function readDesk() {
@@ -49,34 +49,51 @@ function markOn(run, place, sample) {
 function editMark(change) {
   changeDesk(() => {
     const before = markOn(opened.run, opened.place, opened.sample);
-    // History counts in seconds, and must be able to tell which of two saved marks is the later.
-    const earliest = (Date.parse(before.at) || 0) + (before.saved ? 1000 : 0);
+    // History orders marks by the second. However slow the clock, one comes after what its writer has seen.
+    const earliest = Date.parse(before.at ?? figures.made_at) + (before.saved ? 1000 : 0);
     const at = new Date(Math.max(Date.now(), earliest)).toISOString();
-    const mark = { ...before, ...change, at, saved: false };
+    const mark = { ...before, ...change, at, saved: false, sent: before.saved || before.sent };
     if (saysNothing(mark)) delete desk.marks[markKey(mark)];
     else desk.marks[markKey(mark)] = mark;
     if ("reviewer" in change) desk.reviewer = change.reviewer;
   });
 }
 
-function saveMarks() {
+function signMarks() {
+  for (const mark of unsavedMarks()) mark.reviewer ||= desk.reviewer;
+}
+
+function saveToFile() {
   changeDesk(() => {
+    signMarks();
     const marks = Object.values(desk.marks);
-    for (const mark of unsavedMarks()) mark.reviewer ||= desk.reviewer;
-    if (inApp) unsavedMarks().forEach(sendToApp);
-    else download(JSON.stringify({ casebook_marks: 1, browser: desk.browser, marks }, wellFormed, 1));
+    download(JSON.stringify({ casebook_marks: 1, browser: desk.browser, marks }, wellFormed, 1));
     for (const mark of marks) mark.saved = true;
   });
   if (byId("trace").open) drawTrace();
 }
 
-const wellFormed = (name, value) => (name === "saved" ? undefined : (value?.toWellFormed?.() ?? value));
+const wellFormed = (name, value) =>
+  name === "saved" || name === "sent" ? undefined : (value?.toWellFormed?.() ?? value);
 
-function sendToApp({ run, case: id, sample, verdict, category, note, reviewer }) {
-  parent.postMessage(
-    { type: "casebook-mark", run, case: id, sample, verdict, category, note, reviewer },
-    location.origin,
-  );
+async function saveToApp() {
+  if (isSending) return;
+  isSending = true;
+  changeDesk(signMarks);
+  await Promise.all(unsavedMarks().map(sendToApp));
+  isSending = false;
+  drawMarksBar();
+}
+
+// A mark leaves the browser only once the app has said that history holds it.
+async function sendToApp(mark) {
+  const { run, sample, verdict, category, note, reviewer } = mark;
+  const { port1, port2 } = new MessageChannel();
+  const message = { type: "casebook-mark", run, case: mark.case, sample, verdict, category, note, reviewer };
+  parent.postMessage(message, location.origin, [port2]);
+  const { data: isRecorded } = await new Promise((reply) => (port1.onmessage = reply));
+  if (isRecorded)
+    changeDesk(() => desk.marks[markKey(mark)]?.at === mark.at && delete desk.marks[markKey(mark)]);
 }
 
 function download(content) {
@@ -85,11 +102,12 @@ function download(content) {
 }
 
 const saveButton = (key) =>
-  button(".primary", key, saveMarks, inApp ? _("Save marks") : _("Save marks to a file"));
+  inApp
+    ? button(".primary", key, saveToApp, { "aria-disabled": isSending }, _("Save marks"))
+    : button(".primary", key, saveToFile, _("Save marks to a file"));
 
 function marksStatus() {
   const unsaved = unsavedMarks().length;
-  if (!unsaved && inApp) return _("Your marks were sent to the app.");
   if (!unsaved)
     return _(
       "Your marks are saved. Send the file to whoever sent you this page: `casebook triage --from FILE` makes them count.",
@@ -101,10 +119,10 @@ function marksStatus() {
 }
 
 function drawMarksBar() {
-  const isNews = (mark) => !mark.saved || (!inApp && mark.at >= figures.made_at.slice(0, 19));
+  const isNews = (mark) => !mark.saved || mark.at >= figures.made_at.slice(0, 19);
   for (const bar of document.querySelectorAll(".marks-bar")) {
     bar.hidden = figures.redacted || !Object.values(desk.marks).some(isNews);
-    fill(bar, el("p", { role: "status" }, marksStatus()), saveButton("save-marks"));
+    fill(bar, el("p", { role: "status" }, withCommands(marksStatus())), saveButton("save-marks"));
   }
 }
 
@@ -117,7 +135,9 @@ function markForm(sample) {
     "bad case",
   ]);
   const choose = (verdict) => {
-    editMark({ verdict: verdict === mark.verdict ? "" : verdict });
+    // Clearing a verdict that has been sent would not take it out of history. Only another one does.
+    if (verdict !== mark.verdict) editMark({ verdict });
+    else if (!mark.saved && !mark.sent) editMark({ verdict: "" });
     drawTrace();
   };
   const choice = (verdict) =>

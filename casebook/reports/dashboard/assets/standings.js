@@ -40,10 +40,12 @@ function boardRow(row, columns) {
 
 const boardsOfMode = () => figures.boards.filter((board) => board.mode === state.run.mode);
 
-function boardTitle(board) {
+function boardBasis(board) {
   const run = runNumbered(board.rows[0].run);
-  return joined(caseCount(board.cases), promptName(run), judgesName(run), ...board.settings.map(translated));
+  return joined(caseCount(board.cases), promptName(run), judgesName(run));
 }
+
+const boardTitle = (board) => joined(boardBasis(board), ...board.settings.map(translated));
 
 // The details are worded in English. Where the catalogue lacks one, the setting's name stands in.
 function boardDifferences(board) {
@@ -158,7 +160,7 @@ function drawDomains() {
   domains.sort((a, b) => !a - !b || a.localeCompare(b));
   const title = _("Domains by models");
   const top = (run) =>
-    column("", { title: run.model }, run.short_name, el("small", joined(runName(run), run.prompt_version)));
+    column("", { title: run.model }, run.short_name, el("small", joined(runName(run), versionOf(run))));
   const row = (domain, index) =>
     el(
       "tr",

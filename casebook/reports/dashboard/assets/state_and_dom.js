@@ -12,6 +12,8 @@ const DEFAULT_VIEW = {
   ...NO_FILTERS,
   ...ALL_FLIPS,
 };
+// `casebook app` marks its frame. In any other frame, nobody would take the page's marks.
+const inApp = Boolean(window.frameElement?.hasAttribute("data-casebook-app"));
 const state = {
   run: runNumbered(figures.opening_run),
   against: null,
@@ -68,6 +70,9 @@ const button = (name, key, onclick, ...children) =>
 const heading = (title, ...lead) =>
   el("div.heading", el("h2", title), present(lead).length > 0 && el("p", lead));
 const note = (...words) => el("p.note", words);
+const withCommands = (words) =>
+  words.split(/`(casebook [^`]+)`/).map((piece, index) => (index % 2 ? el("code", piece) : piece));
+const caution = (words) => el("p.caution", withCommands(words));
 const empty = (words) => el("p.empty", words);
 const badge = (status) =>
   el(`span.badge.${status}`, el("span", { "aria-hidden": true }, GLYPHS[status]), word(status));

@@ -73,7 +73,7 @@ function drawSummary() {
     el("p.eyebrow", when(run.started_at)),
     el("h2", runTitle(run)),
     el("p.lead", rateSentences(run)),
-    cautionsOf(run).map((caution) => el("p.caution", caution)),
+    cautionsOf(run).map(caution),
     el("div.tiles", rateTile(run), countsTile(run), flipsTile(comparisonOf(run)), costTile(run)),
   );
 }

@@ -161,7 +161,6 @@ function privateParts(sample, question, trace) {
       folded(_("Expected answer"), question.expected),
       folded(_("Tests"), question.asserts, ".code"),
     ),
-    markForm(sample),
   ];
 }
 
@@ -218,6 +217,7 @@ function traceBody(run, place, cell) {
     trace ? privateParts(sample, questionOf(run, place), trace) : leftOutOfTrace(),
     programPart(sample, trace?.program),
     trace && stepsPart(trace),
+    trace && markForm(sample),
     usagePart(sample, trace),
   );
 }

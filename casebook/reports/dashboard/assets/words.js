@@ -26,6 +26,8 @@ const runName = (run) => _("Run {run}", { run: starred(run) });
 const runNames = (runs) => listed(runs.map(starred));
 const caseCount = (number) => ngettext("{n} case", "{n} cases", number);
 const promptName = (run) => run.prompt_version && _("prompt {version}", { version: run.prompt_version });
+// An app's release is labelled by either.
+const versionOf = (run) => joined(run.prompt_version, run.environment);
 const regradeName = (run) => run.regrade_of && _("regrade of run {run}", { run: run.regrade_of });
 
 function day(time) {
@@ -46,7 +48,7 @@ function modeName(mode) {
 function runLabel(run) {
   return joined(
     runName(run),
-    run.prompt_version,
+    versionOf(run),
     run.short_name,
     regradeName(run),
     run.selection && _("some cases"),

@@ -19,7 +19,7 @@ import { statusName } from "../words.js";
 
 const MARK_FIELDS = ["run", "case", "sample", "verdict", "category", "note", "reviewer"];
 
-export async function showResults(root, signal) {
+export async function showResults(root, signal, query) {
   if (!(await get("runs")).runs.length)
     return fill(
       root,
@@ -34,15 +34,45 @@ export async function showResults(root, signal) {
   );
   fill(root, top, el("div.card.tall", waiting(_("Drawing the results…"))));
   const { warnings } = await post("results");
-  const frame = el("iframe", { src: "/results", title: _("The dashboard") });
+  const frame = el("iframe", {
+    src: `/results#${query}`,
+    title: _("The dashboard"),
+    "data-casebook-app": "",
+  });
   fill(root, top, notice("open", warnings), frame);
-  // One after another, so that the last mark on an answer is the last in history.
-  let marks = Promise.resolve();
-  const take = ({ origin, source, data }) => {
-    if (origin === location.origin && source === frame.contentWindow && data?.type === "casebook-mark")
-      marks = marks.then(() => record(data)).catch(toastFailure);
+  const takeMark = markTaker(frame);
+  const listen = ({ origin, source, data, ports }) => {
+    if (origin !== location.origin || source !== frame.contentWindow) return;
+    if (data?.type === "casebook-mark") takeMark(data, ports[0]);
+    if (data?.type === "casebook-view") keepView(`#results?${data.view}`);
   };
-  addEventListener("message", take, { signal });
+  addEventListener("message", listen, { signal });
+}
+
+// The dashboard's view is part of the app's address, so that a reload or another language keeps it.
+function keepView(address) {
+  if (location.hash !== address) history.replaceState(null, "", address);
+}
+
+// Marks are recorded one after another, so that the last on an answer is the last in history. The
+// dashboard hears how each fared, and is then drawn again with its new figures.
+function markTaker(frame) {
+  let [queue, left, isStale] = [Promise.resolve(), 0, false];
+
+  async function take(mark, port) {
+    const isRecorded = await record(mark).then(() => true, toastFailure);
+    port?.postMessage(isRecorded === true);
+    isStale ||= isRecorded === true;
+    if (--left || !isStale) return;
+    isStale = false;
+    await post("results");
+    frame.contentWindow?.location.reload();
+  }
+
+  return (mark, port) => {
+    left++;
+    queue = queue.then(() => take(mark, port)).catch(toastFailure);
+  };
 }
 
 async function record(mark) {
