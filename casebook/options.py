@@ -149,8 +149,14 @@ class _ModelOption(TypedDict, total=False):
     model: Annotated[Names, Option("A model's name, as PROVIDER/MODEL, an alias or an app.", "NAME")]
 
 
-class ModelOptions(_ModelOption, EndpointOptions, PromptOptions, ModeOptions, total=False):
+class _EnvironmentOption(TypedDict, total=False):
     environment: Annotated[str, Option("Where the model runs, as a label for comparisons.", "LABEL")]
+
+
+class ModelOptions(
+    _ModelOption, EndpointOptions, PromptOptions, ModeOptions, _EnvironmentOption, total=False
+):
+    pass
 
 
 class CodingOptions(TypedDict, total=False):
@@ -194,8 +200,11 @@ class TargetOptions(ModelOptions, SuppliedOptions, total=False):
     pass
 
 
-class SamplingOptions(TypedDict, total=False):
+class _RepeatOption(TypedDict, total=False):
     repeat: Annotated[Count, Option("Ask each case N times.", "N", 1)]
+
+
+class SamplingOptions(_RepeatOption, total=False):
     temperature: Annotated[Amount, Option("For answers, not for judging. Default: none is sent.", "T")]
     max_tokens: Annotated[Count, Option("The longest answer. Default: none is sent.", "N")]
 
@@ -323,6 +332,21 @@ class RoyaleOptions(
     LimitOptions,
     CodingOptions,
     StopOptions,
+    total=False,
+):
+    pass
+
+
+class RelayOptions(
+    PromptOptions,
+    _EnvironmentOption,
+    _RepeatOption,
+    JudgingOptions,
+    SelectionOptions,
+    OutputOptions,
+    LimitOptions,
+    GateOptions,
+    CodingOptions,
     total=False,
 ):
     pass

@@ -25,6 +25,7 @@ from casebook.options import (
     LimitOptions,
     Names,
     RegradeOptions,
+    RelayOptions,
     RoyaleOptions,
     RunOptions,
     check_options,
@@ -62,7 +63,7 @@ class Workspace:
 
     @staticmethod
     def init(
-        folder: Location = ".", lang: Literal["en", "zh"] = "en", *, coding: bool = False
+        folder: Location = ".", lang: Literal["en", "zh"] = "en", *, coding: bool = False, skill: bool = False
     ) -> "commands.init.InitResult":
         """Make a starter workspace. A file that is there already is never overwritten.
 
@@ -70,8 +71,9 @@ class Workspace:
             folder: Where to make it.
             lang: The starter bank's language.
             coding: Add example programming problems and repository tasks.
+            skill: Add the skill that tells an assistant how to run the bank. A workspace gets only that.
         """
-        return commands.init.init(folder, lang, coding)
+        return commands.init.init(folder, lang, coding, skill)
 
     @staticmethod
     def using_keys(find: KeyFinder) -> AbstractContextManager[None]:
@@ -234,9 +236,10 @@ class Workspace:
         tab: str | None = None,
         map: Mapping[str, str] | None = None,
         dry_run: bool = False,
+        read_as: Literal["conversation", "document"] | None = None,
         **options: Unpack[DraftOptions],
     ) -> Added:
-        """Add a row for each saved conversation.
+        """Add a row for each saved conversation, and a model's drafts of cases from documents.
 
         Args:
             source: A file, a folder or a data export, or the text itself as bytes.
@@ -245,10 +248,11 @@ class Workspace:
             turn: Which question went wrong. Default: the last answered.
             domain: The domain of the new rows.
             tag: Tags for the new rows.
-            model: Have this model draft rules, domain and category.
+            model: Have this model draft a conversation's rules, domain and category, and a document's cases.
             tab: The tab that gets the rows. Default: the first tab of cases.
             map: Say what a header means.
             dry_run: Give the rows, and write nothing.
+            read_as: What a text, Word or PDF file is. Default: told from its text.
         """
         context = self._context()
         flags = _flags(context, options, DraftOptions)
@@ -265,6 +269,7 @@ class Workspace:
             tab=tab,
             map=map,
             dry_run=dry_run,
+            read_as=read_as,
         )
 
     def import_cases(
@@ -391,6 +396,65 @@ class Workspace:
         """
         context = self._context(on_progress, cancel)
         return commands.regrade.regrade(context, run, _flags(context, options, RegradeOptions))
+
+    @spelled_out
+    def start_relay(
+        self,
+        model: str,
+        *,
+        assistant: bool = False,
+        batch: int | None = None,
+        **options: Unpack[RelayOptions],
+    ) -> "commands.relay.Relay":
+        """Start a run whose questions are carried to an assistant, and give the first. Its judge is external.
+
+        Args:
+            model: Who answers. It is only a label.
+            assistant: The assistant carries them itself, so it could have read the key.
+            batch: How many questions go out at once. Default: 10.
+        """
+        context = self._context()
+        flags = _flags(context, options, RelayOptions)
+        return commands.relay.start(context, model, flags, assistant=assistant, batch=batch)
+
+    @spelled_out
+    def relay(
+        self,
+        run: RunName = None,
+        replies: str | None = None,
+        *,
+        judge_name: str | None = None,
+        batch: int | None = None,
+        batched: bool = False,
+        give_up: bool = False,
+        on_progress: OnProgress = None,
+        cancel: threading.Event | None = None,
+        **options: Unpack[LimitOptions],
+    ) -> "commands.relay.Relay":
+        """Take replies, and give what comes next: questions, then the judge's requests, then the report.
+
+        Args:
+            run: Default: the run with open questions, or else the runs of the latest command.
+            replies: The text as it was pasted, or JSON Lines of {"id", "reply"}.
+            judge_name: Who gave these verdicts, for the record.
+            batch: How many requests go out at once.
+            batched: These answers were not each given in a fresh session.
+            give_up: Leave ungraded what still lacks its answer, or else its verdict.
+        """
+        context = self._context(on_progress, cancel)
+        flags = _flags(context, options, LimitOptions)
+        return commands.relay.relay(
+            context, run, replies, flags, judge_name=judge_name, batch=batch, batched=batched, give_up=give_up
+        )
+
+    def open_relay(self) -> int | None:
+        """The number of the run that still takes answers. Until then, show nobody the key."""
+        run = commands.verdicts.open_run(self._context())
+        return run.header.number if run else None
+
+    def note_key_shown(self) -> None:
+        """Say that an assistant was shown some of the key, which its runs of the next 12 hours then state."""
+        commands.relay.note_key_shown(self._context())
 
     @spelled_out
     def royale(

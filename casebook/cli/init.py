@@ -6,7 +6,7 @@ from typing import Literal
 import click
 
 from casebook.cli.flags import json_flag
-from casebook.cli.render.terminal import _, print_json, say
+from casebook.cli.render.terminal import _, choose_language, print_json, say
 from casebook.text import excerpt
 
 
@@ -14,12 +14,14 @@ from casebook.text import excerpt
 @click.argument("folder", metavar="[DIR]", default=".")
 @click.option("--lang", type=click.Choice(["en", "zh"]), default="en", help="The starter bank's language.")
 @click.option("--coding", is_flag=True, help="Add example programming problems and repository tasks.")
+@click.option("--skill", is_flag=True, help="Add the skill that tells an AI assistant how to run the bank.")
 @json_flag
-def command(folder: str, lang: Literal["en", "zh"], coding: bool, as_json: bool) -> int:
+def command(folder: str, lang: Literal["en", "zh"], coding: bool, skill: bool, as_json: bool) -> int:
     """Make a starter workspace. It never overwrites a file."""
     from casebook.workspace import Workspace
 
-    made = Workspace.init(folder, lang, coding=coding)
+    made = Workspace.init(folder, lang, coding=coding, skill=skill)
+    choose_language(made.folder)
     if as_json:
         print_json(made)
         return made.exit_code
@@ -33,10 +35,13 @@ def command(folder: str, lang: Literal["en", "zh"], coding: bool, as_json: bool)
         )
     say(
         _("Made a workspace in {folder}.", folder=made.folder)
-        if made.created
+        if len(made.created) > skill
         else _("The workspace is in {folder}.", folder=made.folder),
         bold=True,
     )
+    if made.sentence:
+        say(_("Open your assistant in that folder, and paste this:") + f"\n\n  {made.sentence}")
+        return made.exit_code
     say(_("Open bank.xlsx to see the cases and add your own. Then:") + "\n")
     if folder != ".":
         say(f"  cd {shlex.quote(folder)}")

@@ -21,6 +21,7 @@ SECTIONS = {
     translatable("Set up"): ["app", "init", "connect", "doctor"],
     translatable("Keep the bank"): ["check", "sync", "capture", "import", "generate", "freeze"],
     translatable("Run"): ["run", "resume", "regrade", "royale"],
+    translatable("Use an assistant"): ["relay", "mcp"],
     translatable("Read the results"): ["report", "compare", "history", "leaderboard", "export", "verify"],
     translatable("Review"): ["triage", "mark", "calibrate", "archive"],
     translatable("Work as a team"): ["merge"],

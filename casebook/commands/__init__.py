@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from casebook.commands import mark as mark
     from casebook.commands import merge as merge
     from casebook.commands import regrade as regrade
+    from casebook.commands import relay as relay
     from casebook.commands import report as report
     from casebook.commands import resume as resume
     from casebook.commands import review as review
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from casebook.commands import run as run
     from casebook.commands import sync as sync
     from casebook.commands import triage as triage
+    from casebook.commands import verdicts as verdicts
     from casebook.commands import verify as verify
 else:
 

@@ -138,16 +138,19 @@ def _cautions(
     from_marks: bool,
 ) -> list[str]:
     cautions = []
-    done, more = ("marked", "Mark") if from_marks else ("labelled", "Label")
     given = [each.assessments() for each in verdicts]
     statuses = {each[row.name].status for each in given for row in rows if row.name in each}
     if not any(row.passed for row in rows):
         cautions.append(
-            f"Only failures were {done}, so a harsh judge would not show. {more} some passes too."
+            "Only failures were marked, so a harsh judge would not show. Mark some passes too."
+            if from_marks
+            else "Only failures were labelled, so a harsh judge would not show. Label some passes too."
         )
     elif all(row.passed for row in rows):
         cautions.append(
-            f"Only passes were {done}, so a lenient judge would not show. {more} some failures too."
+            "Only passes were marked, so a lenient judge would not show. Mark some failures too."
+            if from_marks
+            else "Only passes were labelled, so a lenient judge would not show. Label some failures too."
         )
     if from_marks and "fail" in statuses and "pass" not in statuses:
         cautions.append(
@@ -160,8 +163,11 @@ def _cautions(
         )
     if (fewest := min((judge.compared for judge in judges if judge.compared), default=_FEW)) < _FEW:
         cautions.append(
-            f"With only {counted(fewest, f'{done} answer')} the intervals are wide. "
-            f"{more} {_FEW} or more before you trust or drop a judge."
+            f"With only {counted(fewest, 'marked answer')} the intervals are wide. "
+            f"Mark {_FEW} or more before you trust or drop a judge."
+            if from_marks
+            else f"With only {counted(fewest, 'labelled answer')} the intervals are wide. "
+            f"Label {_FEW} or more before you trust or drop a judge."
         )
     if any(judge.screening_only for judge in judges):
         cautions.append("The local judge is a small model, for screening only.")

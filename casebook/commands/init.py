@@ -29,16 +29,27 @@ _IGNORED = b"""\
 ~$*
 .~*
 """
+SKILL = "skills/casebook/SKILL.md"
+_SENTENCES = {
+    "en": f"Read {SKILL} and run my casebook bank on yourself: answer each question in a fresh sub-session, "
+    "then judge the answers and show me the table.",
+    "zh": f"请阅读 {SKILL}，用我的 casebook 题库测试你自己：每道题都在一个全新的子会话里作答，"
+    "然后评审，最后把结果表给我。",
+}
 
 
 class InitResult(CommandResult):
     folder: str
     created: list[str]
     kept: list[str]  # files that were there already
+    sentence: str | None = None  # to paste to an assistant, with the skill
 
 
 def init(
-    folder: str | os.PathLike[str] = ".", lang: Literal["en", "zh"] = "en", coding: bool = False
+    folder: str | os.PathLike[str] = ".",
+    lang: Literal["en", "zh"] = "en",
+    coding: bool = False,
+    skill: bool = False,
 ) -> InitResult:
     """Make a starter workspace. A file that is there already is never overwritten."""
     root = Path(folder).absolute()
@@ -46,8 +57,12 @@ def init(
         raise CasebookError(f'There is no starter bank in "{lang}". Use en or zh.')
     if root.exists() and not root.is_dir():
         raise CasebookError(f"{root} is a file. Name a folder for the workspace.")
-    result = InitResult(str(root), [], [])
-    for name, content in _starter_files(lang, coding):
+    result = InitResult(str(root), [], [], _SENTENCES[lang] if skill else None)
+    # A workspace whose bank has another name is not to gain a starter bank with its skill.
+    files = {} if skill and not coding and (root / FILE_NAME).exists() else dict(_starter_files(lang, coding))
+    if skill:
+        files[SKILL] = Path(__file__).with_name("skill.zh.md" if lang == "zh" else "skill.md").read_bytes()
+    for name, content in files.items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

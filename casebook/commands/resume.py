@@ -41,12 +41,17 @@ def resume(
     return report
 
 
-def resume_runs(context: Context, header: RunHeader, numbers: Sequence[int], flags: RunOptions) -> Report:
-    """`header` is that of any of them. Only the limits are this command's."""
+def limits_for(context: Context, header: RunHeader, flags: RunOptions) -> RunOptions:
     limits = resolve(
         context.settings, only(flags, LimitOptions), header.controls.options(LimitOptions), group=LimitOptions
     )
     refuse_cap_on_resume(header, limits)
+    return limits
+
+
+def resume_runs(context: Context, header: RunHeader, numbers: Sequence[int], flags: RunOptions) -> Report:
+    """`header` is that of any of them. Only the limits are this command's."""
+    limits = limits_for(context, header, flags)
     read_marks_first(context)
     runs = execute_missing(context, context.history, numbers, limits)
     return publish(context, runs, bank_if_valid(context, header.controls))

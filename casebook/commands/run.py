@@ -13,6 +13,7 @@ from casebook.commands.triage import read_marks_first
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
+from casebook.history.records import RunControls
 from casebook.history.run import Run
 from casebook.history.score_tab_format import numbers_in_use
 from casebook.history.store import RunPlan
@@ -57,15 +58,20 @@ def execute_and_publish(
     if beside:
         controls = replace(controls, scores=controls.scores or beside)
         plans = [replace(plan, header=replace(plan.header, controls=controls)) for plan in plans]
-    workbook = context.spreadsheet(context.scores_location(controls.scores))
-    present = workbook.tabs()
-    remembered = remembered_runs(Reporter(context.history), workbook, present).runs
-    taken = sorted(numbers_in_use(present) | {run.number for run in remembered})
+    taken = numbers_taken(context, controls)
     with suppress(CasebookError) if beside else nullcontext():  # a Google sheet that is gone has no marks
         read_marks_first(context)
     runs = execute(context, context.history, plans, limits, taken)
     # cases/<bank>.json shows today's bank, never a frozen one.
     return publish(context, runs, bank_if_valid(context) if frozen else bank)
+
+
+def numbers_taken(context: Context, controls: RunControls) -> list[int]:
+    """By the runs that the workbook shows, whose history may be elsewhere."""
+    workbook = context.spreadsheet(context.scores_location(controls.scores))
+    present = workbook.tabs()
+    remembered = remembered_runs(Reporter(context.history), workbook, present).runs
+    return sorted(numbers_in_use(present) | {run.number for run in remembered})
 
 
 def publish(context: Context, runs: Sequence[Run], bank: Bank | None) -> Report:

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from typing import Any
 
 from casebook.analysis.flips import Cause
 from casebook.cases.case import CATEGORIES, Category
@@ -86,27 +85,7 @@ def dollars(amount: float | None) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${max(amount, 0.0001):.4f}"
 
 
-def __getattr__(name: str) -> dict[str, Any]:
-    """The dashboard's tables of both languages."""
-    chinese = Sentences("zh")
-    if name == "CHINESE_WORDS":
-        reasons = ["new case", "question edited", "rules edited", "marked as a bad case", "not in this run"]
-        return {key: chinese.word(key) for key in (*_NAMES, *reasons, "prompt_version", "system_prompt")}
-    if name not in ("CAUSES", "CATEGORY_HELP"):
-        raise AttributeError(name)
-    table: dict[Any, str] = _CAUSES if name == "CAUSES" else _CATEGORY_HELP
-    end = -1 if name == "CAUSES" else None
-    return {k: (v.partition(": ")[2][:end], chinese(v).partition("：")[2][:end]) for k, v in table.items()}
-
-
 class Sentences(Translator):
-    def __call__(self, english: str, chinese: str | None = None, /, **values: object) -> str:
-        return super().__call__(english, **values) if chinese is None else self.stored(english, chinese)
-
-    @property
-    def chinese(self) -> bool:
-        return self.language == "zh"
-
     def word(self, key: str) -> str:
         """A status, a category, a variable or a reason, by the name that it has in JSON."""
         return self.message(key.replace("_", " "))

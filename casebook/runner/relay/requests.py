@@ -68,6 +68,14 @@ def open_questions(run: Run) -> list[Question]:
     return [Question(_question_id(run, key, len(run.turns.get(key, ()))), run, key) for key in keys]
 
 
+def questions_left(run: Run) -> int:
+    """With the turns that are yet to follow."""
+    return sum(
+        1 + len(run.cases[key[0]].case.next_turns) - len(run.turns.get(key, ()))
+        for key in run.open_questions()
+    )
+
+
 def judge_requests(run: Run) -> list[JudgeRequest]:
     """Those without a verdict, in an order that says nothing of the bank's."""
     found = []

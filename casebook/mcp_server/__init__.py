@@ -1,0 +1,1 @@
+"""`casebook mcp`: tools for an AI assistant, which call only `Workspace`."""
