@@ -46,8 +46,8 @@ def make_history(folder: Path, cases: int, runs: int) -> Path:
     words = sorted({word for answer in first.answers.values() for word in answer.attempt.text.split()})
     grades = list(first.grades.values())
     for run in range(1, runs):
-        target = replace(first.header.answering.target, name=f"model-{run % 4}")
-        answering = replace(first.header.answering, target=target, prompt_version=f"v{run // 4}")
+        target = first.header.answering.stored_target | {"name": f"model-{run % 4}"}
+        answering = replace(first.header.answering, stored_target=target, prompt_version=f"v{run // 4}")
         answers = [
             replace(each, attempt=replace(each.attempt, text=" ".join(chance.choices(words, k=340))[:2048]))
             for each in first.answers.values()

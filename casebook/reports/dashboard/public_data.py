@@ -22,6 +22,7 @@ from casebook.reports.reporter import Reporter, self_judged
 from casebook.reports.results import CaseResult
 from casebook.reports.sentences import dollars, percent
 from casebook.rubrics.scoring import CUT_OFF
+from casebook.targets.spec import Relay, SuppliedSpec
 from casebook.text import digest, printable
 
 
@@ -111,6 +112,9 @@ class RunView(Struct, kw_only=True):
     screening_only: bool
     self_judged: bool
     unblinded: bool
+    relay: Relay | None
+    key_seen: bool
+    batched: bool = False  # known only of a run in full
     damaged: bool
     blank_answers: int
     in_full: bool = False
@@ -175,6 +179,7 @@ class RunViews:
     def fill_in(self, run: Run, results: Sequence[CaseResult]) -> None:
         view = self.by_number[run.header.number]
         view.in_full = True
+        view.batched = any(answer.batched for answer in run.answers.values())
         for result in results:
             sample = view.cells[self.places[result.id]].samples[result.sample - 1]
             fault = run.faults.get((result.id, result.sample))
@@ -213,6 +218,8 @@ class RunViews:
             screening_only=header.grading.screening_only,
             self_judged=self_judged(header),
             unblinded=header.answering.unblinded,
+            relay=header.answering.relay,
+            key_seen=isinstance(target := header.answering.target, SuppliedSpec) and target.key_seen,
             damaged=bool(summary.damage),
             blank_answers=header.left_out.get("no answer", 0),
             setup=self._setup(header),

@@ -39,6 +39,15 @@ def test_a_redacted_file_holds_none_of_the_planted_markers(history):
     assert "127.0.0.1" not in json.dumps(blocks(history.folder / "full.html")["figures"])
 
 
+def test_compressed_blocks_hide_nothing_from_redaction(history, tmp_path, monkeypatch):
+    monkeypatch.setattr("casebook.reports.dashboard.blocks._MOST_PLAIN_BYTES", 0)
+    for redact, expected in ((False, set(PLANTED.split())), (True, set())):
+        path = Workspace(history.folder).dashboard(tmp_path / "page.html", redact=redact, all_runs=True).path
+        assert "SECRET" not in path.read_text("utf-8")
+        found = set(re.findall(r"SECRET-([a-z]+)", json.dumps(blocks(path))))
+        assert found >= expected and bool(found) != redact
+
+
 def test_redacting_drops_the_traces_and_changes_no_figure(history):
     full, redacted = blocks(history.folder / "full.html"), blocks(history.folder / "redacted.html")
     assert list(redacted) == ["figures"]

@@ -9,6 +9,8 @@ from casebook import Workspace
 from casebook.history.store import History, RunPlan
 from casebook.i18n import translate
 from tests.support.banks import journal_path, make_bank, write_answers
+from tests.support.pictures import picture, workbook_with
+from tests.support.transcripts import add_app, app_reply, workspace_with
 
 pytestmark = pytest.mark.browser
 
@@ -117,6 +119,29 @@ def test_a_link_leads_to_a_full_trace(visit, run, case, parts):
     assert "{{ statement" not in trace and "other words than these" not in trace
 
 
+def test_an_apps_trace_has_its_turns_sources_and_calls(visit, server, tmp_path):
+    server.answers = {
+        "Refund?": app_reply("In 30 days.", ["Refunds take <b>30</b> days."]),
+        "Pay me.": app_reply("Done.", calls=[{"name": "refund", "arguments": {"order_id": 7}}]),
+    }
+    case = {"question": "Refund?", "next_turns": "Pay me.", "must_include": "turn 2: calls: refund"}
+    workspace = workspace_with(tmp_path, case)
+    workspace.run(**add_app(tmp_path, server), no_tab=True)
+    trace = visit(workspace.dashboard(tmp_path / "page.html").path, "#case=A").inner_text("#trace")
+    parts = ["In 30 days.", "Refunds take <b>30</b> days.", "Pay me.", "Done.", 'refund {"order_id": 7}']
+    assert sorted(parts, key=trace.index) == parts
+
+
+def test_a_trace_shows_the_picture_that_the_model_saw(visit, server, tmp_path):
+    rows = [["id", "question", "must_include"], ["A", "What colour?", "literal: red"]]
+    workspace = Workspace(workbook_with(tmp_path / "bank.xlsx", rows, [("B2", picture())]))
+    workspace.run(**server.options(), no_tab=True)
+    page = visit(workspace.dashboard(tmp_path / "page.html").path, "#case=A")
+    assert (
+        page.locator("#trace img").evaluate("(image) => image.decode().then(() => image.naturalWidth)") == 40
+    )
+
+
 def test_search_and_filters(visit):
     page = visit()
     assert shown_cases(page)[:2] == ["BROKE", "__proto__"]
@@ -198,6 +223,24 @@ def test_the_local_judge_is_flagged_and_a_run_with_no_grades_has_no_point(visit,
     assert "for screening only" in page.inner_text("#summary")
     assert "nothing was graded: 5" in page.inner_text("#trend")
     assert (page.inner_text("#pass-rate"), page.locator("#trend .point").count()) == ("–", 3)
+
+
+def test_an_assistants_own_run_carries_its_cautions(visit, tmp_path):
+    workspace = Workspace(
+        make_bank(tmp_path, [["A", "Why?", "literal: yes"]], ["id", "question", "must_include"])
+    )
+    workspace.run(model="m", answers=str(write_answers(tmp_path / "a.jsonl", [("A", "yes")])), no_tab=True)
+    stored = History(tmp_path, "bank", print)
+    source = stored.load(1)
+    answering = source.header.answering
+    answering = replace(
+        answering, stored_target=answering.stored_target | {"relay": "assistant", "key_seen": True}
+    )
+    plan = RunPlan(replace(source.header, id="relayed", answering=answering), list(source.cases.values()))
+    stored.close(stored.begin(plan))
+    said = visit(workspace.dashboard(tmp_path / "page.html", run=2).path).inner_text("#summary")
+    assert "An assistant ran this itself" in said and "shown some of the key" in said
+    assert "was not confined" not in said
 
 
 def test_a_run_whose_journal_was_changed_is_named_and_not_ranked(visit, history, tmp_path):

@@ -85,7 +85,7 @@ function changeItem(run, alreadySaid) {
         otherRate: rateText(baseline),
         other: baseline.short_name,
       })
-    : `${rateText(baseline)} → ${rateText(run)}`;
+    : el("span.whole", `${rateText(baseline)} → ${rateText(run)}`);
   const onclick = () => showComparison(comparison);
   return el(
     "li",
@@ -151,7 +151,7 @@ function brokenCard(runs) {
   return el(
     "div.card",
     { id: "what-broke" },
-    el("h2", _("What broke")),
+    el("h2", changesSomething(runs) ? _("What broke") : _("What broke in the last run")),
     el("p", words),
     ungraded > 0 &&
       el(

@@ -69,7 +69,13 @@ function doubtsAbout(run) {
       _("The log of colleagues' marks was edited, so the figures that rest on marks are unsound."),
     run.screening_only && _("The local judge is a small model, for screening only. Check its verdicts."),
     run.self_judged && _("The judge is the model under test, and may favour its own answers."),
+    run.relay === "assistant" &&
+      _("An assistant ran this itself, and casebook cannot prove that it did not read the key."),
+    run.key_seen && _("The assistant had been shown some of the key shortly before this run."),
+    run.batched &&
+      _("Questions were asked in a batch, not each afresh, so one may have helped with another."),
     run.unblinded &&
+      !run.relay &&
       _("This run is unblinded: its code or agent was not confined, and could have read the key."),
   ]);
 }
