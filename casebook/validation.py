@@ -10,9 +10,6 @@ from casebook.errors import CasebookError
 Checked = TypeVar("Checked")
 
 _PLAIN_WORDS = {
-    r"Object contains unknown field `(.*)`": r'"\1" is not known',
-    r"Object missing required field `(.*)`": r'"\1" is missing',
-    r"Invalid enum value (.*)": r"\1 is not one of the choices",
     r"Invalid RFC3339 encoded date": "expected a date, such as 2025-06-30",
     r" \| null": "",
     r"\bstr\b": "text in quotes",
@@ -42,6 +39,19 @@ def convert(data: object, kind: type[Checked], place: str) -> Checked:
 
 
 def _in_plain_words(cause: str) -> str:
+    if field := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", cause):
+        name = field[2]
+        return f'"{name}" is not known' if field[1] == "contains unknown" else f'"{name}" is missing'
+    if cause.startswith("Invalid enum value "):
+        value = cause.removeprefix("Invalid enum value ")
+        return f"{value} is not one of the choices"
+    if types := re.fullmatch(r"Expected (.*), got (.*)", cause):
+        wanted_noun, given_noun = _reworded(types[1]), _reworded(types[2])
+        return f"expected {wanted_noun}, got {given_noun}"
+    return _reworded(cause)
+
+
+def _reworded(cause: str) -> str:
     for pattern, words in _PLAIN_WORDS.items():
         cause = re.sub(pattern, words, cause)
     return cause

@@ -23,8 +23,8 @@ def select_cases(
         raise CasebookError(f"No case is selected, as {empty[0]} is empty. Name one, or leave it out.")
     chosen = [case for case in cases if case.enabled]
     _refuse_unknown_cases(names(options.get("case")), cases)
-    _refuse_unknown("domain", options.get("domain"), (case.domain for case in chosen))
-    _refuse_unknown("tag", options.get("tag"), (tag for case in chosen for tag in case.tags))
+    _refuse_unknown("domain", "--domain", options.get("domain"), (case.domain for case in chosen))
+    _refuse_unknown("tag", "--tag", options.get("tag"), (tag for case in chosen for tag in case.tags))
     by_flags = Suite(options.get("case", []), options.get("domain", []), options.get("tag", []))
     chosen = list(filter(_matcher(by_flags), chosen))
     if suite := options.get("suite"):
@@ -86,8 +86,8 @@ def _refuse_unknown_cases(ids: list[str], cases: Sequence[Case]) -> None:
         raise CasebookError(*problems)
 
 
-def _refuse_unknown(kind: str, wanted: Names | None, present: Iterable[str | None]) -> None:
+def _refuse_unknown(kind: str, flag: str, wanted: Names | None, present: Iterable[str | None]) -> None:
     known = sorted({value for value in present if value}) if wanted else []
     if missing := sorted(_folded(wanted) - _folded(known)):
-        listed = f"It has: {excerpt(', '.join(known), 300)}." if known else f"Leave out --{kind}."
+        listed = f"It has: {excerpt(', '.join(known), 300)}." if known else f"Leave out {flag}."
         raise CasebookError(f'No enabled case of the bank has the {kind} "{missing[0]}". {listed}')

@@ -5,6 +5,9 @@ from collections.abc import Awaitable, Callable
 
 from aiohttp import web
 
+from casebook.i18n import translate
+from casebook.web.session import SESSION
+
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 _POLICY = (
@@ -20,6 +23,10 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_NO_TOKEN = (
+    "This address lacks casebook's token. Start casebook again from its launcher, or open the whole address "
+    "that `casebook app` printed."
+)
 
 
 class Guard:
@@ -36,12 +43,9 @@ class Guard:
         # A page on another port is of the same site, so the browser sends the cookie with its requests.
         elsewhere = request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site") and not has_token
         if host not in self._hosts or request.headers.get("Origin", own) != own or elsewhere:
-            raise web.HTTPForbidden(text="casebook answers only its own page.")
+            raise web.HTTPForbidden(text=_said(request, "casebook answers only its own page."))
         if not has_token and not _same(request.cookies.get(self._cookie), self._pass):
-            raise web.HTTPUnauthorized(
-                text="This address lacks casebook's token. Start casebook again from its launcher, or open "
-                "the whole address that `casebook app` printed."
-            )
+            raise web.HTTPUnauthorized(text=_said(request, _NO_TOKEN))
         response = await handler(request)
         if has_token:
             response.set_cookie(self._cookie, self._pass, httponly=True, samesite="Strict")
@@ -54,6 +58,10 @@ class Guard:
 async def add_headers(_request: web.Request, response: web.StreamResponse) -> None:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
+
+
+def _said(request: web.Request, refusal: str) -> str:
+    return translate(refusal, request.app[SESSION].language)
 
 
 def _same(given: str | None, wanted: str) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 # A folder or a file, or after a colon the constants and functions in a file.
 _LEFT_OUT = """
+bank/capture/document.py: _UNITS
 bank/exporters/promptfoo.py: AVOIDS _HEADING _prompt _assertion
 bank/header_hints.py: _PATTERNS
 bank/importers/promptfoo/assertions.py: _DESCRIBED
-bank/model_drafts.py: _GOOD_RULES _RULES_TASK _VARIANTS_TASK
+bank/model_drafts.py: _GOOD_RULES _RULES_TASK _VARIANTS_TASK _DOCUMENT_TASK
 cases/values.py: _MONTHS
 cli/reference.py
 commands/export_work_trees.py: _INSTRUCTIONS
@@ -22,18 +23,31 @@ programs/precompiled_headers.py
 programs/predicted_values.py: INSTRUCTIONS
 programs/repository/driver.py
 programs/repository/instructions.py
-programs/repository/trees.py: _file_diff
+programs/repository/trees.py: _file_diff _binary
 programs/self_repair.py
 programs/upstream_prompts.py: _DIVIDER
+programs/upstream_reader.py: prompts_of
+reports/compare_tab.py: compare_signature
 reports/exports/predictions.py: _JUDGE_RESULTS
+reports/overview.py: overview_signature
 rubrics/local/claims.py
 rubrics/local/english.py
 rubrics/local/evidence.py
+rubrics/model_judge.py: _with_reminder
 rubrics/request.py
 rubrics/transcript_request.py
 runner/assignments.py
+sandbox/backends.py: _PROBE
+sheets/google/cell_reader.py: _ISO_FORMATS
+sheets/google/public.py: _file_stem
+targets/agents/builtin.py: _SETTING _WITH_TOOLS _CUT_OFF _NOT_RUN
+targets/agents/launch.py: _filled _wrap_python
 targets/agents/text_tool_calls.py
+targets/agents/tools.py
+targets/repair.py
+web/api/results.py: _FRAMED
 web/assets.py
+web/shortcut.py: _batch_file _desktop_entry
 """
 _NAMES = {
     path: set(names.split())

@@ -20,7 +20,7 @@ _READERS = re.compile(
 )
 _CODE = re.compile(
     r"[\u4e00-\u9fff]|\(\?[:i=!<P]|\\[bsdwS]|^<|\w=\"|/>|\bxmlns|^#!|^(def|import|from \w+ import) "
-    r"|&&|\|\||-src |\$[@1P]"
+    r"|&&|\|\||-src |\$[@1P]|^\[casebook |^-m |^127\.|^command -v |^[a-z]+ --[-a-z]+$"
     r"|^(Bearer|Basic|casebook|git|sudo|pip|docker|export|cd) [-\w {}/.=…#\[\]]*$"
 )
 _PROSE = re.compile(r"(?<![-\w/.])[A-Za-z']{2,}[,.:;]? |(?: |^\()[A-Za-z']{2,}(?![-\w/=])|^[A-Z][a-z]+\.$")
@@ -79,7 +79,7 @@ class PythonMessages:
         elif (
             not texts
             or call.args[0] is not literal[0]
-            or (name == "say" and file.startswith("casebook/cli/"))
+            or (name == "say" and (file.startswith("casebook/cli/") or is_left_out(file, ())))
         ):
             return
         elif name == "translatable":
