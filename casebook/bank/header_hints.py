@@ -129,7 +129,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|(?:must|should|do|does) not|(?:shouldn|mustn|don) ts?|donts|avoid|never say|not (?:expected"
         r"|allowed)"
         r"|(?:auto|automatic|hard) fail|fail(?:ure)? (?:if|conditions?|criteria))(?: .*)?"
-        rf"|(?:negative|excluded|unexpected) {_WORDS}"
+        rf"|(?:negative|excluded|unexpected|outdated|stale|wrong|incorrect|bad) {_WORDS}"
         rf"|(?:expected|answer) (?:not contains?|absent|excludes?)|not contains?|exclusions?"
         r"|.*(?:红线|紅線|禁止|禁用|禁忌|违禁|不得|不能|不应|不可|不允许|扣分[项点]|否决|错误判据"
         r"|失败条件|失败标准).*",
@@ -148,7 +148,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         rf"|response )?(?:key )?{_POINTS}"
         rf"|(?:answer )?key ?{_POINTS}(?: expected| required| to \w+)?|answer (?:facts|elements)"
         r"|(?:answer |response )?(?:must|should) (?:include|mention|contain|cover|say|have)s?(?: .*)?"
-        r"|must haves"
+        r"|must haves|expected (?:answer|response|output) (?:criteria|requirements|characteristics)"
         r"|answer points|check ?(?:list|points)|.*(?:要点|要點|得分点|评分点|采分点|踩分点|必答点|关键点"
         r"|关键信息点?|关键事实|检查点)"
         r"|(?:必须|应该?|需要?)(?:包含|提到|提及|覆盖).*",
@@ -220,7 +220,10 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         "options",
         r"(?:answer )?(?:options|choices)|multiple choice|alternatives|候选项|备选项|备选答案|選項|選択肢",
     ),
-    ("passage", r"(?:reading )?(?:passages?|materials?)|(?:阅读|题目|给定)?材料|短文|阅读文本"),
+    (
+        "passage",
+        r"(?:reading )?(?:passages?|materials?)|(?:阅读|题目|给定)?材料|短文|阅读.{0,3}(?:文本|文章|材料)",
+    ),
     (
         "context",
         r"(?:.* )?contexts?|retriev.*|.*上下文|检索.*|召回.*|背景.*|参考(?:资料|材料|内容|文本)|contexto"
@@ -249,7 +252,8 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     (
         "message",
         r"message|instructions?|request|task|goal|user|ask|test case|problem statement|指令|任务|提示词"
-        r"|测试(?:用例|内容)|test data|payload|attack|(?:first turn|turn 1)",
+        r"|测试(?:用例|内容)|test data|payload|attack|first turn|turn 1"
+        r"|\w+ user (?:message|input|request)",
     ),
     (
         "text",
@@ -259,7 +263,8 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|正文|案例|情境|(?:\w+ )?(?:chunk|excerpt|abstract|transcript)(?: text| content)?"
         r"|(?:doc|document|article|page|contract|email|review|ticket|report|note|resume) (?:text"
         r"|content|body)"
-        r"|(?:user )?(?:persona|profile)|pre ?conditions?|前[置提]条件|用户画像",
+        r"|documentation|docs|knowledge(?: base)?|kb|policy|background info(?:rmation)?"
+        r"|(?:相关)?(?:资料|知识)|(?:user )?(?:persona|profile)|pre ?conditions?|前[置提]条件|用户画像",
     ),
     (
         "about a question",
@@ -297,6 +302,9 @@ def hint_of(header: str) -> Hint | None:
     if _SENTENCE.search(bare):
         return None
     whole = _hint(bare) or _hint(header)
+    # `Output (model answer)` says in its note whose it is.
+    if whole in ("answer", "reply") and (note := _NOTE.search(header)) and _hint(note[0]) == "output":
+        return "output"
     if whole not in (None, "expectation", "about a question"):
         return whole
     return next(filter(None, map(_hint, _parts(bare))), whole)
@@ -319,10 +327,11 @@ def _hint(text: str) -> Hint | None:
 @lru_cache(maxsize=4096)
 def expected_thing(header: str) -> str | None:
     """`priority` for `expected_priority`. What a search should find is no part of an answer."""
-    found = re.fullmatch(rf"{_EXPECTED}(.+)|(.+) (?:expected|gold|gt)", words_of(_NOTE.sub("", header)))
+    words = words_of(_NOTE.sub("", header))
+    found = re.fullmatch(rf"{_EXPECTED}(.+)|(.+) (?:expected|gold|gt)|(should .+)", words)
     if found is None or is_about_retrieval(header) or header.startswith(PROMPTFOO_PREFIX):
         return None
-    thing = found[1] or found[2]
+    thing = found[1] or found[2] or found[3]
     measure = re.search(r"(?:answer|response) (?:type|length|format)|latency|time|score", thing)
     return None if measure else thing
 

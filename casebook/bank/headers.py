@@ -67,7 +67,7 @@ _CHINESE = re.compile("[\u3400-\u9fff]")
 _NOTED = re.compile(r"([^(\[【]*)[(\[【](.*)[)\]】]\W*", re.DOTALL)
 _RULE_WORDS = re.compile(
     r"must|should|rule|rubric|criteri|requir|expect|assert|check(?!ed)|forbid|avoid|prohibit|banned|includ"
-    r"|exclud|contain|mention|keyword|keypoint|correct|gold|ideal|target|solution|grading|donts|^answers?$"
+    r"|exclud|contain|mention|key ?word|key ?point|correct|gold|ideal|target|solution|grading|don ?ts|^answers?$"
     r"|必须|不能|不得|不应|应该|禁止|规则|标准|要点|要求|答案|期望|预期|关键词|得分点|评分点|包含"
 )
 
@@ -148,12 +148,13 @@ def closest_column(header: str) -> str | None:
 
 
 def looks_like_rules(header: str) -> bool:
-    return not plain(header).startswith(METADATA_PREFIX) and bool(_RULE_WORDS.search(squeezed(header)))
+    words = re.sub(r"[\W_]+", " ", plain(header)).strip()
+    return not plain(header).startswith(METADATA_PREFIX) and bool(_RULE_WORDS.search(words))
 
 
 def guess_key_column(header: str) -> str:
     text = plain(header)
-    if re.search(r"not(?!e)|n't|incorrect|wrong|avoid|forbid|prohibit|ban|exclud|不|禁|错", text):
+    if re.search(r"not(?!e)|n't|incorrect|wrong|avoid|forbid|prohibit|ban|exclud|outdated|不|禁|错", text):
         return "must_not_include"
     if re.search(r"answer|output|target|gold|ideal|solution|答", text):
         return "expected"

@@ -21,6 +21,8 @@ from casebook.prompts import ScriptedTool
 from casebook.sheets.protocol import Grid, Spreadsheet, TabInfo
 from casebook.text import excerpt
 
+_TIMES_LONGER = 10
+
 
 class SheetReader:
     def __init__(
@@ -142,8 +144,11 @@ class SheetReader:
                 bank.tables.append(table)
             else:
                 unread.append(grid)
+        # With no case at all, a short tab beside a long one is more likely its notes.
+        longest = max((len(grid.rows) for grid in unread), default=0)
         for grid in unread:
-            self._report_unread(grid, needed=named or not bank.tables)
+            if named or bank.tables or len(grid.rows) > longest // _TIMES_LONGER:
+                self._report_unread(grid, needed=named or not bank.tables)
 
     def _row_for_letters(self, grid: Grid) -> int:
         """`Q` in `--map "Q=question"` may be a header as well as a letter."""
@@ -251,9 +256,19 @@ class SheetReader:
                     f'{place}: no case has the id "{excerpt(case_id)}". Copy it from the case\'s row.'
                 )
 
+    def _advise_on_drafts(self, table: CaseTable) -> None:
+        """Where only one of several tabs lacks a key, the warning of its drafts names the likely column."""
+        flags = None if table.doubts else unread_tabs.likely_key(table, list(table.others.values()))
+        for number, warning in enumerate(self._bank.warnings if flags else ()):
+            if warning.startswith(f"{table.place}: skipped"):
+                self._bank.warnings[number] += f" If a column already holds the key, add {flags}."
+
     def _check_for_keys(self) -> None:
         bank = self._bank
-        if bank.cases or any(column in table.columns for table in bank.tables for column in KEY_COLUMNS):
+        keyless = [table for table in bank.tables if table.columns.keys().isdisjoint(KEY_COLUMNS)]
+        if bank.cases or len(keyless) < len(bank.tables):
+            for table in keyless:
+                self._advise_on_drafts(table)
             return
         bank.warnings[:] = [warning for warning in bank.warnings if "nothing to grade it by" not in warning]
         for table in bank.tables:

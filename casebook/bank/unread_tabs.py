@@ -75,7 +75,7 @@ def _missing_key(table: CaseTable, question: int) -> str | None:
     meanings = HeaderMap({map_name(table, question): "user_input"})
     read = lay_out(table.grid, table.header_row, table.place, meanings)
     keyed = any(column in read.columns for column in headers.KEY_COLUMNS)
-    return None if keyed else _likely_key(read, list(read.others.values()))
+    return None if keyed else likely_key(read, list(read.others.values()))
 
 
 def chat_advice(table: CaseTable, index: int, name: str) -> str:
@@ -111,7 +111,7 @@ def _by_letter(table: CaseTable, columns: dict[int, list[str]]) -> str:
     return " ".join(f'--map "{column_name(index)}={column}"' for index, column in found.items())
 
 
-def _likely_key(table: CaseTable, unused: list[int]) -> str | None:
+def likely_key(table: CaseTable, unused: list[int]) -> str | None:
     """The flag for the column that is likeliest to be the key, by its header and then by its cells."""
     cells = {index: found for index in unused if (found := table.below(index)[:_SAMPLE])}
     names = {index: table.text(table.header_row, index) for index in cells}
@@ -136,7 +136,7 @@ def _key_column(header: str, cells: list[str]) -> str:
 
 def no_key(table: CaseTable) -> str:
     unused = [index for index in table.others.values() if table.below(index)]
-    flags = _likely_key(table, unused) or ('--map "HEADER=expected"' if len(unused) > 1 else None)
+    flags = likely_key(table, unused) or ('--map "HEADER=expected"' if len(unused) > 1 else None)
     start = (
         f"{table.place} has no column with rules, an expected answer or tests, so there is nothing to run. "
         f"Its headers are {quoted(table.headers)}."

@@ -166,3 +166,42 @@ def test_a_testers_sheet_needs_no_flags(tmp_path):
     ]
     bank = read_csv(tmp_path, headers, row)
     assert (bank.cases[0].user_input, bank.cases[0].expected, bank.warnings) == ("Show them", "Declines", [])
+
+
+def test_a_text_that_holds_the_key_draws_a_warning_unless_it_comes_after_the_key(tmp_path):
+    text = "The ferry leaves the north pier at nine sharp, and takes two hours to cross."
+    before = read_csv(tmp_path, ["question", "Leaflet", "expected"], ["When?", text, "at nine"])
+    assert ("Leaflet", "passage") in advised(before.warnings[0])
+    assert read_csv(tmp_path, ["question", "expected", "Llama"], ["When?", "at nine", text]).warnings == []
+
+
+def test_the_answer_grades_and_the_query_that_finds_it_goes_to_the_judge(tmp_path):
+    bank = read_csv(tmp_path, ["question", "gold_sql", "gold_answer"], ["How many?", "SELECT 3", "Three"])
+    assert (bank.cases[0].expected, bank.cases[0].background, bank.warnings) == ("Three", "SELECT 3", [])
+
+
+def test_a_description_still_grades_beside_what_is_forbidden(tmp_path):
+    described = "Says that the price depends on the season"
+    bank = read_csv(
+        tmp_path, ["question", "expected_gist", "outdated keywords"], ["Fare?", described, "5 euros"]
+    )
+    assert rules(bank.cases[0]) == [f"Agrees with the expected answer: {described}", "5 euros"]
+
+
+def test_an_output_that_its_note_calls_the_models_is_no_key(tmp_path):
+    assert read_csv(tmp_path, ["Input", "Output（模型输出）"], ["When?", "No idea"]).cases == []
+
+
+def test_a_short_tab_of_notes_adds_no_second_error(tmp_path):
+    cases = [["Item", "origin"], *([f"Name ferry {n}.", f"port {n}"] for n in range(40))]
+    [error] = read_tabs(tmp_path, {"Cases": cases, "About": [["field", "value"], ["by", "us"]]}).errors
+    assert "tab Cases" in error
+
+
+def test_one_tab_whose_key_is_unknown_is_told_a_flag_that_works(tmp_path):
+    tabs = {
+        "A": [["question", "expected"], ["Why?", "So"]],
+        "B": [["question", "model_answer"], ["How?", "Thus"]],
+    }
+    [warning] = read_tabs(tmp_path, tabs).warnings
+    assert len(read_tabs(tmp_path, tabs, mapping=dict(advised(warning))).cases) == 2

@@ -4,8 +4,9 @@ from math import inf
 
 from casebook.bank import cell_shapes as shapes
 from casebook.bank import headers
+from casebook.bank.header_hints import hints_at_key
 from casebook.bank.headers import KEY_COLUMNS, REPEATABLE_COLUMNS, VARIABLE
-from casebook.bank.inference.open_columns import OpenColumns
+from casebook.bank.inference.open_columns import SAMPLE, OpenColumns
 from casebook.bank.option_cells import option_mark
 
 Doubted = tuple[str, ...] | None  # the reason, then the choices
@@ -92,7 +93,8 @@ def _for_grading(columns: OpenColumns, index: int) -> Doubted:
     grouping = columns.has(*KEY_COLUMNS) and shapes.are_groupings(cells)
     if shapes.are_rules(cells) or (hint is None and headers.looks_like_rules(header) and not grouping):
         return "looks like rules", headers.guess_key_column(header).replace("expected", second)
-    if hint == "expectation" and not (columns.has(*KEY_COLUMNS) and shapes.are_names(cells)):
+    labels = shapes.are_names(cells) or not any(" " in cell or not cell.isascii() for cell in cells)
+    if hint == "expectation" and not (columns.has(*KEY_COLUMNS) and labels):
         return "may be a part of the key", second, "must_include"
     return None
 
@@ -100,6 +102,18 @@ def _for_grading(columns: OpenColumns, index: int) -> Doubted:
 def _long_text(columns: OpenColumns, index: int, incomplete: bool) -> Doubted:
     cells = columns.cells(index)
     shortest = 40 if incomplete else 300 if shapes.are_lists(cells) else inf
-    if columns.hints.get(index) in (None, "about a question") and shapes.size(cells) > shortest:
+    unknown = columns.hints.get(index) in (None, "about a question")
+    if unknown and (shapes.size(cells) > shortest or _holds_the_keys(columns, index)):
         return "may be the text that the questions are about", "passage", "background"
     return None
+
+
+def _holds_the_keys(columns: OpenColumns, index: int) -> bool:
+    """A text that comes before the key, and has it inside. A model's answers and reasons come after it."""
+    table, key = columns.table, columns.table.columns.get("expected", [0])[0]
+    if key < index or shapes.size(columns.cells(index)) < 60 or hints_at_key(columns.header(index)):
+        return False
+    rows = range(table.header_row + 1, len(table.grid.rows))[:SAMPLE]
+    pairs = [(table.text(row, key).strip().lower(), table.text(row, index).lower()) for row in rows]
+    held = [answer in text for answer, text in pairs if len(answer) > 2 and text]
+    return 2 * sum(held) > len(held)

@@ -6,6 +6,8 @@ from casebook.bank.headers import KEY_COLUMNS, closest_column, squeezed
 from casebook.bank.inference.open_columns import OpenColumns
 from casebook.bank.inference.options import names_options, option_groups
 
+_WANTING = tuple(column for column in KEY_COLUMNS if column != "must_not_include")
+
 
 def find_expected(columns: OpenColumns) -> None:
     _release_citations(columns)
@@ -33,6 +35,7 @@ def _release_citations(columns: OpenColumns) -> None:
 def _answers(columns: OpenColumns) -> list[int]:
     """The likeliest first. The vaguer a header is, the less else the tab may have to grade by."""
     if named := columns.hinted("expected"):
+        named.sort(key=lambda index: "sql" in words_of(columns.header(index)))  # the way to the answer
         return [index for index in named if not shapes.are_sources(columns.cells(index))] or named
     if columns.has(*KEY_COLUMNS) or columns.hinted("behaviour"):
         return _telling(columns, columns.hinted("behaviour"))
@@ -109,12 +112,16 @@ def take_descriptions(columns: OpenColumns) -> None:
         and columns.hints.get(index) in (None, "expectation", "note")
         and shapes.are_sentences(columns.cells(index))
     ]
-    if len(described) == 1 and not columns.has(*KEY_COLUMNS) and not columns.table.doubts:
-        columns.take("expected", described.pop())
+    if not columns.has(*_WANTING):
+        if len(described) == 1 and not columns.table.doubts:
+            columns.take("expected", *described)
+        described = []
     # More right answers, beside the one that grades, help the judge to accept another wording.
-    more = columns.hinted("expected") if columns.has("expected") and not columns.has("options") else []
-    more = [index for index in more if words_of(columns.header(index)).endswith(" answers")]
-    described = described if columns.has(*KEY_COLUMNS) else []
+    more = [
+        index
+        for index in (columns.hinted("expected") if columns.has("expected") else ())
+        if expected_thing(columns.header(index)) or words_of(columns.header(index)).endswith(" answers")
+    ]
     for index in _telling(columns, columns.hinted("background", "behaviour") + more + described):
         if not shapes.are_sources(columns.cells(index)):
             columns.take("background", index)
