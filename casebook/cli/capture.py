@@ -24,6 +24,12 @@ from casebook.options import DraftOptions, MapOptions
 @click.option(
     "--model", metavar="NAME", help="Have this model draft a conversation's rules, and a document's cases."
 )
+@click.option(
+    "--as",
+    "read_as",
+    type=click.Choice(["conversation", "document"]),
+    help="What a text, Word or PDF file is. Default: told from its text.",
+)
 @flags(DraftOptions)
 @destination_flag
 @flags(MapOptions)

@@ -40,6 +40,7 @@ class Document(Struct):
     starts: list[int]
     headings: list[Heading] = []
     losses: list[str] = []  # a line for each kind of thing in the file that `text` lacks
+    body_end: int | None = None  # where its headers and footers start, if they are set apart
 
     def headings_over(self, position: int) -> list[str]:
         """From the outermost in."""

@@ -148,7 +148,8 @@ class _Reader:
         except CasebookError as error:
             self._left_out += error.problems
             return
-        chat = read_transcript(document.text, name, PurePosixPath(name).stem)
+        chat = read_transcript(document.text[: document.body_end], name, PurePosixPath(name).stem)
+        chat.dropped += [] if document.body_end is None else ["headers or footers"]
         is_chat = chat.likeness == "plain" if self._read_as is None else self._read_as == "conversation"
         if is_chat and _has_question(chat):
             self._left_out += document.losses

@@ -93,8 +93,10 @@ def _likeness(
             turn.role == "user" and re.search("[?？吗呢]|怎么|什么", turn.content[:300]) for turn in turns
         )
         named = {side_of(each.name) for each in openings_in(lines, [label.line for label in labels])}
-        is_talk = asks or len(turns) > 3 or {"user", "assistant"} <= named
-        return "plain" if is_talk and preface <= _LONGEST_PREFACE else "doubtful"
+        has_roles = {"user", "assistant"} <= named
+        if preface > _LONGEST_PREFACE or not (asks or has_roles):
+            return "doubtful"
+        return "plain" if has_roles or len(turns) > 3 else "labelled"
     is_sure = any(label.rank < _VAGUE for label in labels) or (len(turns) == 2 and not preface)
     has_both = len({turn.role for turn in turns}) == 2
     return "plain" if is_sure and has_both and preface <= _LONGEST_PREFACE else "labelled"

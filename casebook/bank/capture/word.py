@@ -48,6 +48,7 @@ def read_word(data: bytes, name: str) -> Document:
     roots = [(kind, parse_xml(part.blob)) for kind, part in related if kind in kinds]
     walker = _Walker(roots)
     blocks = list(walker.blocks(parse_xml(main.blob)))
+    in_body = len(blocks)
     margins = (block for kind, root in roots if kind in ("header", "footer") for block in walker.blocks(root))
     if worded := dict.fromkeys(text.strip() for text, _ in margins if re.search(r"[^\W\d]", text)):
         blocks += [("\nHeaders and footers", 1), *((text, 0) for text in worded)]
@@ -62,7 +63,8 @@ def read_word(data: bytes, name: str) -> Document:
         for start, (title, level) in zip(starts, blocks, strict=True)
         if level
     ]
-    return Document(name, text, "paragraph", starts, headings, list(_losses(walker.met, name)))
+    losses = list(_losses(walker.met, name))
+    return Document(name, text, "paragraph", starts, headings, losses, starts[in_body] if worded else None)
 
 
 def _checked(data: bytes, name: str) -> bytes:
