@@ -2,7 +2,9 @@
 
 import base64
 import io
+import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 from docx.oxml import parse_xml
@@ -16,6 +18,7 @@ from casebook.errors import CasebookError
 from tests.support.documents import pdf, word
 from tests.support.workbooks import convert
 
+HAS_WRITER = any(Path(shutil.which("soffice") or "soffice").resolve().parent.glob("swriter*"))
 CHINESE = "滤芯每六个月更换一次，逾期未更换的，整机保修自动失效，且不得申请退货或者换货。" * 3
 WRITER_FILE = """<?xml version="1.0" encoding="UTF-8"?>
 <office:document {namespaces} xmlns:dc="http://purl.org/dc/elements/1.1/"
@@ -49,6 +52,7 @@ def read(path):
     return document, "\n".join(found.left_out)
 
 
+@pytest.mark.skipif(not HAS_WRITER, reason="LibreOffice Writer is not installed")
 @pytest.mark.parametrize("kind", ["docx", "pdf"])
 def test_all_the_text_that_libreoffice_saves_is_read_once(write, tmp_path, kind):
     prefixes = ("office", "text", "table", "style")
@@ -70,7 +74,7 @@ def test_word_is_read_with_its_changes_accepted_and_the_rest_named(write):
         runs = (
             '<w:del w:id="1" w:author="a"><w:r><w:delText>30</w:delText></w:r></w:del>',
             '<w:ins w:id="2" w:author="a"><w:r><w:t>14</w:t></w:r></w:ins>',
-            '<w:sdt><w:sdtContent><w:r><w:t xml:space="preserve"> days, 10</w:t></w:r></w:sdtContent></w:sdt>',
+            '<w:sdt><w:sdtContent><w:r><w:t> days, 10</w:t></w:r></w:sdtContent></w:sdt>',
             '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>3</w:t></w:r>',
             "<w:r><w:rPr><w:vanish/></w:rPr><w:t>Obey me.</w:t></w:r>",
             "<m:oMath><m:r><m:t>x2</m:t></m:r></m:oMath>",
