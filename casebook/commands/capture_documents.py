@@ -46,7 +46,7 @@ class DocumentDrafts:
         for row in rows:
             by_part.setdefault(row.metadata.get(_FINGERPRINT), []).append(row.id)
         for document in documents:
-            passages = Passages(document.text)
+            passages = Passages(document.text, document.running_lines)
             held = self._rows_from(document, passages, rows)
             for part in parts_of(document):
                 if ids := by_part.get(part.fingerprint):

@@ -37,7 +37,7 @@ def drafter(request):
 
 def long_notes(*numbers):
     """A part for each number."""
-    return "".join(f"# Item {n}\n\n{RULE.format(n)}\n\n{'Some filler. ' * 380}\n\n" for n in numbers)
+    return "".join(f"# Item {n}\n\n{RULE.format(n)}\n\n{'Some filler. ' * 250}\n\n" for n in numbers)
 
 
 @pytest.fixture
@@ -79,6 +79,14 @@ def test_a_chinese_document_gets_chinese_rows_in_a_chinese_bank(capture, server,
     assert "not in the document's language" in capture(source, bank=bank)["left_out"][0]
     case = cases_of("题库.xlsx")["A-2"]
     assert (case.background, case.metadata["source"]) == ("滤芯每六个月\n更换一次。", "手册.txt，第 2-3 行")
+
+
+def test_a_passage_may_run_over_a_page_and_its_footer(capture, server, write):
+    server.answer = lambda request: json.dumps({"cases": [draft()]})
+    pages = "Item 1 may be re-\nAcme, page 1", "turned within 30 days.\nAcme, page 2"
+    (row,) = capture(write("a.pdf", pdf(*pages)))["rows"]
+    assert row["background"] == "Item 1 may be re-\nAcme, page 1\n\nturned within 30 days."
+    assert row["metadata: source"] == "a.pdf, pages 1-2"
 
 
 def test_each_flawed_draft_is_left_out_and_named(capture, server, write):

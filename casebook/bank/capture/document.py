@@ -41,6 +41,7 @@ class Document(Struct):
     headings: list[Heading] = []
     losses: list[str] = []  # a line for each kind of thing in the file that `text` lacks
     body_end: int | None = None  # where its headers and footers start, if they are set apart
+    running_lines: list[tuple[int, int]] = []  # headers and footers that stand in the midst of the text
 
     def headings_over(self, position: int) -> list[str]:
         """From the outermost in."""

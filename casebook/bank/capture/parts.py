@@ -8,7 +8,7 @@ from msgspec import Struct
 from casebook.bank.capture.document import Document
 from casebook.text import digest
 
-_BYTES = 6_000  # a Chinese character takes three, and says as much
+_BYTES = 4_000  # a Chinese character takes three, and says as much
 # Where a part may end if no heading or page does, the best first.
 _BREAKS = (r"\n\s*\n", r"(?<=[.!?。！？|])[ \t]*\n", r"\n", r"[.!?]\s|[。！？]", r"\s")
 

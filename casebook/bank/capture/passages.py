@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from itertools import product
 
 Span = tuple[int, int]
 GAP = "\n…\n"  # between the excerpts of one passage
@@ -25,9 +27,16 @@ _RADICALS = dict(
 class Passages:
     """Letters, digits and signs must agree, in order. Case, spaces and punctuation need not."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._plain, self._positions = _plain(text)
+    def __init__(self, text: str, running_lines: Sequence[Span] = ()) -> None:
+        """A sentence may run over a page's footer, which a quotation of it leaves out."""
+        self._text, self._running_lines = text, running_lines
+
+    @cached_property
+    def _readings(self) -> list[tuple[str, Sequence[int]]]:
+        body = list(self._text)
+        for start, end in self._running_lines:
+            body[start:end] = " " * (end - start)
+        return [_plain(self._text), *([_plain("".join(body))] if self._running_lines else [])]
 
     def find(self, excerpts: Sequence[str], near: int = 0) -> list[Span] | None:
         """Where the excerpts are, from `near` on if they are there. None unless every one is found."""
@@ -50,13 +59,13 @@ class Passages:
 
     def _span(self, excerpt: str, near: int) -> Span | None:
         wanted = _plain(excerpt)[0]
-        for origin in (bisect_left(self._positions, near), 0) if wanted else ():
-            at = self._plain.find(wanted, origin)
+        for origin, (plain, positions) in product((near, 0), self._readings) if wanted else ():
+            at = plain.find(wanted, bisect_left(positions, origin))
             while at >= 0:
-                start, end = self._positions[at], self._positions[at + len(wanted) - 1] + 1
+                start, end = positions[at], positions[at + len(wanted) - 1] + 1
                 if not self._splits_number(start) and not self._splits_number(end):
                     return self._with_punctuation(start, end)
-                at = self._plain.find(wanted, at + 1)
+                at = plain.find(wanted, at + 1)
         return None
 
     def _splits_number(self, position: int) -> bool:
@@ -74,15 +83,15 @@ class Passages:
         return start, end + 2 * text.startswith(" |", end)
 
 
-def _plain(text: str) -> tuple[str, list[int]]:
+def _plain(text: str) -> tuple[str, Sequence[int]]:
     """What counts of a text, and where in it each character of that came from."""
-    kept, positions = [], []
+    kept, positions = [], array("I")
     for position, character in enumerate(text):
         folded = _folded(character)
         if character == "." and text[position - 1 : position].isdigit():
             folded = "." * text[position + 1 : position + 2].isdigit()
         kept.append(folded)
-        positions += [position] * len(folded)
+        positions.extend([position] * len(folded))
     return "".join(kept), positions
 
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -16,6 +17,7 @@ from casebook.text import counted, storable
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
+_EDGE_LINES = 3
 _NOT_REMARKS = ("/Link", "/Popup", "/Widget")
 
 
@@ -49,12 +51,16 @@ def read_pdf(data: bytes, name: str) -> Document:
             remarked.append(number)
         texts.append(_CONTROL.sub(" ", storable(text).translate(_LIGATURES)))
         check_length(name, sum(map(len, texts)))
+    if unreadable and not any(texts):
+        raise CasebookError(
+            f"{name} has no page whose text can be read. Export it again, or run text recognition (OCR) on it."
+        )
     if not any(texts):
         raise CasebookError(
             f"{name} has no text that can be read. If it is a scan, run text recognition (OCR) on it first."
         )
     text, starts = joined(texts, "\n\n")
-    document = Document(name, text, "page", starts)
+    document = Document(name, text, "page", starts, running_lines=_running_lines(texts, starts))
     losses = document.losses
     if textless:
         losses.append(
@@ -73,6 +79,17 @@ def read_pdf(data: bytes, name: str) -> Document:
     if "/EmbeddedFiles" in _entry(reader.root_object, "/Names"):
         losses.append(f"{name}: the files that are attached to it were not read.")
     return document
+
+
+def _running_lines(texts: list[str], starts: list[int]) -> list[tuple[int, int]]:
+    """The lines at a page's edge that another page has too, numbers aside, or that are only a number."""
+    edges = {}
+    for text, start in zip(texts, starts, strict=True):
+        lines = list(re.finditer(r"\S.*", text))
+        for line in lines[:_EDGE_LINES] + lines[-_EDGE_LINES:]:
+            edges[start + line.start(), start + line.end()] = re.sub(r"[\d\W]+", "", line[0])
+    counts = Counter(edges.values())
+    return [span for span, words in edges.items() if counts[words] > 1 or not words]
 
 
 def _read_page(page: PageObject) -> tuple[str, bool]:

@@ -51,9 +51,9 @@ def test_excerpts_are_kept_apart_and_all_must_be_there():
 def test_parts_are_short_and_hold_all_the_text(line):
     document = read_notes(line * (30_000 // len(line)), "notes.txt")
     texts = [document.text[part.start : part.end] for part in parts_of(document)]
-    assert "".join(texts) == document.text and max(len(text.encode()) for text in texts) <= 7_200
+    assert "".join(texts) == document.text and max(len(text.encode()) for text in texts) <= 4_800
 
 
 def test_a_part_in_the_middle_of_a_table_knows_its_header():
-    parts = parts_of(read_notes("Rates\n| City | Cap |\n" + "| Oslo | 150 |\n" * 700, "rates.md"))
+    parts = parts_of(read_notes("Rates\n| City | Cap |\n" + "| Oslo | 150 |\n" * 450, "rates.md"))
     assert [part.table_header for part in parts] == ["", "| City | Cap |"]
