@@ -75,6 +75,8 @@ class Passages:
 
     def _with_punctuation(self, start: int, end: int) -> Span:
         text = self._text
+        if re.fullmatch(r"\W?[-−>~.]\d", text[max(start - 2, 0) : start + 1]):  # a sign is part of its number
+            start -= 1
         while start and text[start - 1] in _OPENING:
             start -= 1
         while end < len(text) and (text[end] in _CLOSING or unicodedata.combining(text[end])):

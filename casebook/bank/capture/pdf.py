@@ -53,7 +53,7 @@ def read_pdf(data: bytes, name: str) -> Document:
         check_length(name, sum(map(len, texts)))
     if unreadable and not any(texts):
         raise CasebookError(
-            f"{name} has no page whose text can be read. Export it again, or run text recognition (OCR) on it."
+            f"{name} has no page that can be read. Export it again, or run text recognition (OCR) on it."
         )
     if not any(texts):
         raise CasebookError(

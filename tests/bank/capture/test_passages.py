@@ -24,6 +24,7 @@ def found(text, *quoted):
         ("Cafe\u0301 bills are capped.", "Café bills are capped."),
         ("滤芯每 6 个月更\n换一次，逾期报警。", "滤芯每6个月更换一次,逾期报警"),
         ("部⻔负责⼈审批。", "部门负责人审批。"),
+        ("−5 degrees is the limit.", "-5 degrees is the limit."),
         ("| Oslo | 2.5% of pay |", "Oslo 2.5% of pay"),
     ],
 )
