@@ -45,6 +45,7 @@ def command(bank: str | None, source: str | None, as_json: bool, **options: Any)
     With --model, it also drafts cases from notes, Markdown, Word and PDF.
     """
     from casebook.cli.render.new_rows import show_added
+    from casebook.cli.render.notes import notes_shown
 
     if sys.stdin and sys.stdin.isatty() and source in (None, "-"):
         end = "Ctrl+Z and Enter" if sys.platform == "win32" else "Ctrl+D"
@@ -53,6 +54,6 @@ def command(bank: str | None, source: str | None, as_json: bool, **options: Any)
             err=True,
         )
     pasted = sys.stdin.buffer.read() if sys.stdin and source in (None, "-") else b""
-    return show_added(
-        workspace(bank).capture(source if source and source != "-" else pasted, **options), as_json
-    )
+    with notes_shown(as_json):
+        added = workspace(bank).capture(source if source and source != "-" else pasted, **options)
+    return show_added(added, as_json)
