@@ -50,7 +50,7 @@ class Workspace:
     number, or by a model's name for that model's latest.
 
     Args:
-        bank: A file, a Google Sheets link or a workspace's folder. Default: the current workspace.
+        bank: A file, a Google Sheets or Lark link, or a workspace's folder. Default: the current workspace.
         on_warning: Gets each warning. Default: the logger `casebook`.
     """
 
@@ -150,7 +150,7 @@ class Workspace:
     def doctor(
         self, *, model: Names | None = None, **options: Unpack[EndpointOptions]
     ) -> "commands.doctor.Diagnosis":
-        """Check the workspace, API keys, sandboxes, extras and Google access.
+        """Check the workspace, API keys, sandboxes, extras, and access to Google and Lark.
 
         Args:
             model: Make one tiny call to this model, or to each of these.

@@ -55,8 +55,8 @@ class _Commands(click.Group):
 def casebook() -> None:
     """Keep a private LLM benchmark in a spreadsheet.
 
-    Start with `casebook init`. BANK is an .xlsx, .csv or .json file or a Google Sheets link, and may be left
-    out where casebook.toml names it.
+    Start with `casebook init`. BANK is an .xlsx, .csv or .json file or a Google Sheets or Lark link, and may
+    be left out where casebook.toml names it.
 
     Exit codes: 0 done; 1 a gate failed; 2 bad input; 3 incomplete, so run `casebook resume`; 130 interrupted.
     """

@@ -87,13 +87,19 @@ def choices(context: Context) -> RunChoices:
             *(_model(context, name, as_judge=True) for name in known),
             *(app for app in apps if app.can_judge),
             *_local_judge(),
+            TargetChoice("external", "model"),
         ],
         providers=list(PROVIDERS),
         prompt_versions=list(bank.prompts),
         suites=list(settings.suites),
         needs_judge=any(case.needs_judge for case in bank.cases if case.enabled),
         usual_models=models or list(dict.fromkeys(each.model for each in latest)),
-        usual_judges=judges or [judge.name for each in latest[:1] for judge in each.grading.judges],
+        usual_judges=judges
+        or [
+            "external" if judge is each.grading.external else judge.name
+            for each in latest[:1]
+            for judge in each.grading.judges
+        ],
         usual_versions=list(dict.fromkeys(versions)),
         max_cost=settings.run.get("max_cost"),
     )

@@ -28,7 +28,7 @@ from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import INCOMPLETE, CommandResult
 from casebook.history.hash_chain import now
-from casebook.history.records import JournalRecord, Stopped
+from casebook.history.records import GIVEN_UP, JournalRecord, Stopped
 from casebook.history.run import Run
 from casebook.options import RelayOptions, RunOptions, only
 from casebook.planning.option_precedence import resolve
@@ -91,7 +91,7 @@ def start(context: Context, model: str, flags: RunOptions, *, assistant: bool, b
         context.settings, RunOptions(judge=EXTERNAL) | only(flags, RelayOptions), group=RelayOptions
     )
     options["mode"] = "model"
-    _refuse_second(context)
+    refuse_while_open(context)
     plan = plan_relay(context, target, options)
     (run,) = execute(context, context.history, [plan], options, numbers_taken(context, plan.header.controls))
     return _next(context, [run.header.number], flags, batch, Intake())
@@ -116,12 +116,10 @@ def relay(
     numbers, intake = [summary.number for summary in chosen], Intake()
     if not chosen[0].header.answering.relay:
         require_external(chosen)
-    if asking and asking.header.number in numbers:
+    is_asking = asking is not None and asking.header.number in numbers
+    if asking and is_asking:
         if text is not None:
             intake = _take_answers(context, asking, read_replies(text), batch, batched)
-        if give_up:
-            _close_questions(context, asking)
-            give_up = False  # what was answered is still to be judged
     elif text is not None:
         runs = [context.history.load(number) for number in numbers]
         intake = take_verdicts(
@@ -131,7 +129,10 @@ def relay(
             judge_name,
             lambda waiting: _batch(context, runs[0], waiting, batch),
         )
-    return _next(context, numbers, flags, batch, intake, give_up=give_up)
+    if give_up:
+        _give_up(context, numbers)
+    # What was answered before the questions closed is still to be judged.
+    return _next(context, numbers, flags, batch, intake, give_up=give_up and not is_asking)
 
 
 def note_key_shown(context: Context) -> None:
@@ -148,15 +149,6 @@ def _checked(batch: int | None) -> int | None:
     if batch is not None and batch < 1:
         raise CasebookError("A batch holds at least one request. Give --batch a number from 1.")
     return batch
-
-
-def _refuse_second(context: Context) -> None:
-    if run := open_run(context):
-        number = run.header.number
-        raise CasebookError(
-            f"Run {number} still has open questions. Go on with `casebook relay --run {number}`, or add "
-            "--give-up to leave them unanswered."
-        )
 
 
 def _take_answers(context: Context, run: Run, replies: Replies, size: int | None, batched: bool) -> Intake:
@@ -180,10 +172,11 @@ def _take_answers(context: Context, run: Run, replies: Replies, size: int | None
     )
 
 
-def _close_questions(context: Context, run: Run) -> None:
-    with reopened(context, context.history, [run.header.number]) as (journal,):
-        if journal.run.open_questions():
-            journal.append(Stopped(now(), "The question was left unanswered, and takes no answer now."))
+def _give_up(context: Context, numbers: Sequence[int]) -> None:
+    with reopened(context, context.history, numbers) as journals:
+        for journal in journals:
+            if journal.run.unfinished() and journal.run.stop_reason != GIVEN_UP:
+                journal.append(Stopped(now(), GIVEN_UP))
 
 
 def _next(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from casebook.commands.run import publish
 from casebook.commands.sync import bank_if_valid
 from casebook.commands.triage import read_marks_first
-from casebook.commands.verdicts import require_external, runs_named, take_verdicts
+from casebook.commands.verdicts import refuse_while_open, require_external, runs_named, take_verdicts
 from casebook.context import Context, Location, user_path
 from casebook.errors import CasebookError
 from casebook.files import read_text
@@ -28,6 +28,7 @@ def resume(
     summaries = context.history.summaries()
     chosen = runs_named(summaries, run)
     numbers = [summary.number for summary in chosen]
+    refuse_while_open(context, numbers)
     if verdicts is not None:
         require_external(chosen)
         replies = read_replies(read_text(user_path(verdicts)))

@@ -37,12 +37,12 @@ def open_run(context: Context) -> Run | None:
     return None
 
 
-def refuse_while_open(context: Context) -> None:
-    if run := open_run(context):
+def refuse_while_open(context: Context, among: Sequence[int] | None = None) -> None:
+    if (run := open_run(context)) and (among is None or run.header.number in among):
         number = run.header.number
         raise CasebookError(
-            f"Run {number} still has open questions, and the judge's requests hold the key. Answer them "
-            f"with `casebook relay --run {number}`, or add --give-up to leave them unanswered."
+            f"Run {number} still has open questions, which come first. Answer them with "
+            f"`casebook relay --run {number}`, or add --give-up to leave them unanswered."
         )
 
 

@@ -21,6 +21,7 @@ from casebook.targets.spec import AppSpec, ExternalAgentSpec, Relay, SuppliedSpe
 from casebook.text import digest
 
 Stage = Literal["answer", "test", "judge"]
+GIVEN_UP = "No reply was brought back for it."  # why a relay was stopped
 SampleKey = tuple[str, int]  # a case's id, and which of its repeats, from 1
 # The lines of rubrics/judge.md on rules that are worded as failures. They only spell out what such a rule
 # means, so a judge with them is the same judge as one in a run without them.

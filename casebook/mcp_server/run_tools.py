@@ -81,8 +81,6 @@ def add_tools(server: MCPServer, calls: Calls) -> None:
 
         def work(call: Call) -> dict[str, Any]:
             offered, (earlier,) = call.bench.choices(), call.bench.report(run).runs
-            if earlier.run == call.bench.open_relay():
-                raise ToolError(f"Run {earlier.run} still has open questions. next_batch gives them.")
             cap = _cap(max_cost, offered.max_cost)
             free_judges = all(name in _FREE_JUDGES or name.endswith("(external)") for name in earlier.judges)
             if cap is None and not (earlier.model in _apps(offered) and free_judges):

@@ -7,6 +7,7 @@ from casebook.context import Context
 from casebook.errors import CasebookError, Unwritable
 from casebook.history.hash_chain import FORMAT, now
 from casebook.history.ledger import TabAdded
+from casebook.history.records import GIVEN_UP
 from casebook.history.score_tab_format import score_tabs
 from casebook.reports.compare_tab import compare_signature, compare_tab, compared_command
 from casebook.reports.overview import overview_signature, overview_tab
@@ -79,7 +80,8 @@ def _add_tabs(
     for report in reports:
         summary = reporter.find(report.run)
         own = [(tab.name, signature.digest) for tab, signature in present if signature.run_id == report.id]
-        if current := [each for each in own if each[1] == report.digest or not summary.complete]:
+        is_final = summary.complete or reporter.load(summary).stop_reason == GIVEN_UP
+        if current := [each for each in own if each[1] == report.digest or not is_final]:
             shown[report.run] = current[-1]
             continue
         digests = {digest for _, digest in own} | {entry.head for entry in noted if entry.run_id == report.id}

@@ -21,10 +21,8 @@ _MARK = re.compile(
     r"(?:\\?[\]】］」)）\"”]|[*_`]+(?![\w`]))*(?:[ \t]*(?:[:：](?:\*\*(?!\w))?|[=#]+$))?[ \t]*",
     re.IGNORECASE,
 )
-_END = re.compile(
-    rf"(?:^{_DRESS}{{0,20}}?|[ \t]*(?:\*\*)?\\?)[\[【［] ?(?:/?END|结束) ?\\?[\]】］]{_DRESS}{{0,20}}$",
-    re.IGNORECASE,
-)
+_END = re.compile(rf"{_DRESS}{{0,20}}?[\[【［] ?(?:/?END|结束) ?\\?[\]】］]{_DRESS}{{0,20}}")
+_TRAILING_END = re.compile(r" (?:\*\*)?\\?\[END\\?\](?:\*\*)?\s*$")  # where the window joined the lines
 _FENCE = re.compile(r" {0,3}(?:`{3,}|~{3,})[ \t]*(?P<language>[^`\s]*)[ \t]*")
 _RULE = re.compile(r"\s*(?:[-*_=]\s*){3,}")
 _CURLED = re.compile(r"(?<=[{\[,:])(\s*)[“”„＂]|[“”＂](?=\s*[:,}\]])")
@@ -96,7 +94,6 @@ class _Section(Struct):
     id: str
     lines: list[str]
     fenced: bool  # its mark stands in a code block
-    ended: bool = False
 
 
 def _from_paste(text: str) -> list[Reply]:
@@ -107,27 +104,39 @@ def _from_paste(text: str) -> list[Reply]:
         fenced ^= bool(_FENCE.fullmatch(line))
         if mark := _MARK.match(line):
             name, line = f"{mark['kind'].upper()}-{mark['hash'].lower()}", line[mark.end() :]
-            if sections and sections[-1].id == name and not _body(sections[-1]):
+            if sections and sections[-1].id == name and not "".join(sections[-1].lines).strip():
                 sections.pop()  # a heading, and then the mark itself
             sections.append(_Section(name, [], fenced))
-        if sections and not sections[-1].ended:
-            tail = line[-60:]
-            if end := _END.search(tail):
-                sections[-1].ended, line = True, line[: len(line) - len(tail) + end.start()]
+        if sections:
             sections[-1].lines.append(line)
-    marks_ends = any(section.ended for section in sections)
+    ended = [_up_to_end(section.lines) for section in sections]
+    marks_ends = any(lines is not None for lines in ended)
     return [
-        Reply(section.id, _body(section), marks_ends and not section.ended and section is sections[-1])
-        for section in sections
+        Reply(section.id, _joined(_unended(section)), marks_ends and section is sections[-1])
+        if lines is None
+        else Reply(section.id, _joined(lines))
+        for section, lines in zip(sections, ended, strict=True)
     ]
 
 
-def _body(section: _Section) -> str:
-    lines = list(section.lines)
-    if section.fenced and not section.ended:
-        lines = lines[: _end_of_block(lines)]
-    while lines and (not lines[-1].strip() or (not section.ended and _RULE.fullmatch(lines[-1]))):
+def _up_to_end(lines: list[str]) -> list[str] | None:
+    for number, line in enumerate(lines):
+        if _END.fullmatch(line):
+            return lines[:number]
+    for number, line in reversed(list(enumerate(lines))):
+        if end := _TRAILING_END.search(line):
+            return [*lines[:number], line[: end.start()]]
+    return None
+
+
+def _unended(section: _Section) -> list[str]:
+    lines = section.lines[: _end_of_block(section.lines) if section.fenced else None]
+    while lines and (not lines[-1].strip() or _RULE.fullmatch(lines[-1])):
         lines.pop()
+    return lines
+
+
+def _joined(lines: list[str]) -> str:
     return re.sub(r"\A\s*\n", "", "\n".join(lines)).rstrip()
 
 

@@ -59,13 +59,13 @@ class Resumption(Body):
 @routes.get("/api/choices")
 async def choices(request: web.Request) -> web.Response:
     session = request.app[SESSION]
-    offered, history, lasts = await session.call(
-        lambda bench: (plain(bench.choices()), bench.history(), session.keys.lasts)
+    offered, history, asking, lasts = await session.call(
+        lambda bench: (plain(bench.choices()), bench.history(), bench.open_relay(), session.keys.lasts)
     )
     for target in offered["targets"] + offered["judges"]:
         target["problem"] = target["problem"] and said(request, [target["problem"]])[0]
     unfinished = [run for run in history.runs if run.ungraded][-_MOST_UNFINISHED:]
-    return reply(offered | {"keys_last": lasts, "unfinished": unfinished})
+    return reply(offered | {"keys_last": lasts, "unfinished": unfinished, "open_relay": asking})
 
 
 @routes.post("/api/models")

@@ -6,6 +6,7 @@ import { loadDrafts } from "./drafts.js";
 import { _, language, useCatalog } from "./i18n.js";
 import { button, dialog, empty, failed, form, heading, linkButton, menu, waiting } from "./parts.js";
 import { showAddCase } from "./screens/add_case.js";
+import { showRelay } from "./screens/relay.js";
 import { showResults } from "./screens/results.js";
 import { showReview } from "./screens/review.js";
 import { showRun } from "./screens/run.js";
@@ -28,6 +29,7 @@ const screens = () => [
   { name: "review", icon: "review", title: _("Review"), show: showReview },
   { name: "add", icon: "plus", title: _("Add a case"), show: showAddCase },
   { name: "results", icon: "chart", title: _("Results"), show: showResults },
+  { name: "relay", under: "run", title: _("Use a chat window"), show: showRelay },
 ];
 
 let visit = new AbortController();
@@ -41,10 +43,12 @@ function place() {
 
 function drawSide() {
   const { screen } = place();
-  const links = screens().map(({ name, title, icon: sign }) =>
+  const current = screen.under ?? screen.name;
+  const listed = screens().filter((each) => !each.under);
+  const links = listed.map(({ name, title, icon: sign }) =>
     el(
       "a",
-      { href: `#${name}`, "data-key": name, "aria-current": name === screen.name ? "page" : null },
+      { href: `#${name}`, "data-key": name, "aria-current": name === current ? "page" : null },
       icon(sign),
       el("span", title),
       name === "run" && isRunning() && el("span.spinner", { role: "img", "aria-label": _("Running") }),

@@ -44,10 +44,11 @@ export function targetList(targets, list) {
 function targetRow(target, list) {
   const key = `${list.role} ${target.name}`;
   const checked = list.ticked.includes(target.name);
-  const isLocalJudge = target.name === "local";
-  const about = isLocalJudge
-    ? _("A small free judge on this computer. English only, and good only for a first look.")
-    : joined(target.kind === "app" && _("Your app"), target.address, keySource(target));
+  const builtIn = new Map([
+    ["local", _("A small free judge on this computer. English only, and good only for a first look.")],
+    ["external", _("Any assistant's chat window. You paste the judge's requests there afterwards.")],
+  ]).get(target.name);
+  const about = builtIn ?? joined(target.kind === "app" && _("Your app"), target.address, keySource(target));
   const onchange = (event) => list.tick(target.name, event.target.checked);
   const keyLabel = lacksKey(target) ? _("Enter key") : _("Key");
   return el(

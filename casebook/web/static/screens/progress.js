@@ -17,6 +17,7 @@ const wordings = () => ({
   stopping: [_("Stopping…"), _("Everything that is graded so far is kept.")],
   stopped: [_("Stopped"), _("Resume whenever you like. Nothing is paid for twice.")],
   incomplete: [_("The run is not finished"), _("What is ungraded counts as neither a pass nor a failure.")],
+  waiting: [_("The answers wait for a judge"), _("Next, paste the judge's requests into a chat window.")],
   failed: [_("The run could not go ahead"), _("Mend what is named below, and try again.")],
   finished: [_("The run is finished"), _("Its results are saved. Next, look over what failed.")],
 });
@@ -52,11 +53,12 @@ export async function showProgress(root, signal) {
     if (!job) return;
     if (job.phase !== phase) {
       [phase, due] = [job.phase, 0];
-      fill(top, heading(...wordings()[phase], actions(job)));
+      fill(top, heading(...wordings()[isWaiting(job) ? "waiting" : phase], actions(job)));
     }
     drawFigures();
     const news = JSON.stringify([job.errors, job.warnings]);
-    if (news !== noted) fill(notes, notice("fail", job.errors), notice("open", job.warnings));
+    const others = (lines) => lines.filter((line) => !isForRelay(line));
+    if (news !== noted) fill(notes, notice("fail", others(job.errors)), notice("open", others(job.warnings)));
     noted = news;
     if (!isFetching && performance.now() >= due) fetchArrivals();
   }
@@ -67,7 +69,12 @@ export async function showProgress(root, signal) {
   draw();
 }
 
-function actions({ phase, progress: { runs } }) {
+const isForRelay = (message) => message.includes("casebook relay");
+const isWaiting = ({ phase, errors }) => phase === "incomplete" && errors.length > 0 && errors.every(isForRelay);
+
+function actions(job) {
+  const { phase } = job;
+  const { runs } = job.progress;
   const action = (kind, label, path, body) =>
     button(kind, label, () => post(path, body).then(refreshState), { "data-key": kind || path });
   const again = action("", _("Set up another run"), "dismiss");
@@ -76,6 +83,10 @@ function actions({ phase, progress: { runs } }) {
   if (phase === "failed") return action(".primary", _("Back to the set-up"), "dismiss");
   if (phase === "finished")
     return [again, linkButton(".primary", _("Review the answers"), `#review?run=${runs[0]}`)];
+  if (isWaiting(job)) {
+    const judge = () => post("dismiss").then(() => location.assign(`#relay?run=${runs[0]}`)).then(refreshState);
+    return [again, button(".primary", _("Go on in a chat window"), judge)];
+  }
   const resumption = { run: runs.length === 1 ? runs[0] : null, max_cost: draft("plan")?.max_cost };
   return [
     action("", _("Back to the set-up"), "dismiss"),

@@ -4,7 +4,18 @@ import { get, post, refreshState, state } from "../api.js";
 import { el, fill, icon } from "../dom.js";
 import { draft, keepDraft } from "../drafts.js";
 import { _, ngettext } from "../i18n.js";
-import { button, card, failed, field, heading, menu, notice, problemsOf, waiting } from "../parts.js";
+import {
+  button,
+  card,
+  failed,
+  field,
+  heading,
+  linkButton,
+  menu,
+  notice,
+  problemsOf,
+  waiting,
+} from "../parts.js";
 import { dollars, runName } from "../words.js";
 import { askForKey, askForModel, lacksKey, targetList } from "./models.js";
 import { showProgress } from "./progress.js";
@@ -159,8 +170,12 @@ async function showSetUp(root, signal) {
 
   fill(
     root,
-    heading(_("Run"), _("Models get the questions, and never the answer key.")),
-    choices.unfinished.map(unfinishedNotice),
+    heading(
+      _("Run"),
+      _("Models get the questions, and never the answer key."),
+      linkButton("", _("No API key? Use a chat window"), "#relay"),
+    ),
+    choices.unfinished.map((run) => unfinishedNotice(run, choices.open_relay)),
     el("div.with-side", picks, el("div.sticky", card(_("Likely cost"), null, cost))),
   );
   draw();
@@ -170,7 +185,7 @@ async function showSetUp(root, signal) {
   addEventListener("casebook-state", noticeSave, { signal });
 }
 
-function unfinishedNotice(run) {
+function unfinishedNotice(run, openRelay) {
   const words = ngettext(
     "{run} has {n} answer left to grade.",
     "{run} has {n} answers left to grade.",
@@ -180,7 +195,12 @@ function unfinishedNotice(run) {
     },
   );
   const resume = () => post("resume", { run: run.run }).then(refreshState);
-  return notice("open", words, button("", _("Resume"), resume));
+  const isExternal = run.judges.some((name) => /^external$|\(external\)$/.test(name));
+  return notice("open", words, [
+    (isExternal || run.run === openRelay) &&
+      linkButton("", _("Go on in a chat window"), `#relay?run=${run.run}`),
+    run.run !== openRelay && button("", _("Resume"), resume),
+  ]);
 }
 
 function costTable({ estimates, warnings }) {
