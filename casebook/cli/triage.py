@@ -9,7 +9,12 @@ from casebook.cli.render.terminal import show, warn
 
 @click.command("triage")
 @bank_argument
-@click.option("--from", "source", metavar="FILE", help="A copy of the workbook that a colleague sent back.")
+@click.option(
+    "--from",
+    "source",
+    metavar="FILE",
+    help="A copy of the workbook that a colleague sent back, or the marks that they saved from a dashboard.",
+)
 @json_flag
 def command(bank: str | None, source: str | None, as_json: bool) -> int:
     """Read colleagues' marks from the score tabs into history."""

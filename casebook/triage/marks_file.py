@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -20,6 +20,7 @@ from casebook.triage.mark_reader import parse_mark
 
 # Not the file's name, which a browser changes at each saving: one person would then conflict with themselves.
 _SOURCE = "dashboard"
+_FORMAT = 1
 
 
 class _PageMark(Struct, kw_only=True):
@@ -38,8 +39,11 @@ class _PageMark(Struct, kw_only=True):
     at: Annotated[datetime, Meta(tz=True)]
 
 
-class _MarksFile(Struct):
-    casebook_marks: Literal[1]
+class _Versioned(Struct):
+    casebook_marks: int
+
+
+class _MarksFile(_Versioned):
     browser: str  # stands where a score tab's digest does
     marks: list[_PageMark]
 
@@ -71,8 +75,11 @@ def _time(written: datetime) -> str:
 
 
 def _read(path: Path) -> _MarksFile:
+    content = read_text(path)
     try:
-        return msgspec.json.decode(read_text(path), type=_MarksFile)
+        if (found := msgspec.json.decode(content, type=_Versioned).casebook_marks) > _FORMAT:
+            raise CasebookError(f"{path} is in format {found}, from a newer casebook. Upgrade casebook.")
+        return msgspec.json.decode(content, type=_MarksFile)
     except msgspec.DecodeError as error:
         raise CasebookError(
             f"{path} is not a file of marks that this casebook can read ({error}). Ask your colleague to "

@@ -62,6 +62,13 @@ def test_a_mark_that_does_not_fit_is_named_and_never_counts(sent, changes, probl
     assert sent.workspace.report().runs[0].passed == 0
 
 
+def test_the_command_counts_the_marks_and_knows_a_newer_file(sent, casebook, tmp_path):
+    sent()
+    assert casebook("triage", "bank.xlsx", "--from", "marks.json").stdout.startswith("Read 0 new marks.")
+    (tmp_path / "marks.json").write_text('{"casebook_marks": 2}')
+    assert "Upgrade casebook" in casebook("triage", "bank.xlsx", "--from", "marks.json", code=2).stderr
+
+
 def test_an_unknown_category_is_named_and_read_once_it_is_known(sent, tmp_path):
     assert "Tone" in sent(verdict="fail", category="Tone").problems[0]
     (tmp_path / "casebook.toml").write_text('[categories]\nTone = "Meta"\n')

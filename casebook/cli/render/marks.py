@@ -14,7 +14,9 @@ def print_triage(triaged: TriageResult) -> None:
             "Read {score_tabs}: {new_marks}.",
             score_tabs=_.counted(triaged.tabs, "score tab"),
             new_marks=_.counted(triaged.added, "new mark"),
-        ),
+        )
+        if triaged.tabs
+        else _("Read {new_marks}.", new_marks=_.counted(triaged.added, "new mark")),
         bold=True,
     )
     for mark in triaged.marks[:_MOST_MARKS_SHOWN]:
