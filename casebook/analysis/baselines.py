@@ -40,6 +40,11 @@ def short_name(header: RunHeader) -> str:
     return header.model.rstrip("/").rpartition("/")[2]
 
 
+def _was_abandoned(run: RunSummary) -> bool:
+    """A relay to which no answer was ever brought."""
+    return bool(run.header.answering.relay and run.outcomes) and not any(o.answer_hash for o in run.outcomes)
+
+
 def baseline_of(header: RunHeader, summaries: Sequence[RunSummary]) -> RunSummary | None:
     """The run that was named when this one began, else a regrade's source, else the default."""
     named = header.controls.baseline or header.regrade_of
@@ -54,6 +59,7 @@ def baseline_of(header: RunHeader, summaries: Sequence[RunSummary]) -> RunSummar
         and (each.header.command != header.command or each.header.model == header.model)
         and each.header.answering.mode == header.answering.mode
         and not each.damage
+        and not _was_abandoned(each)
     ]
     candidates = [each for each in earlier if each.header.model == header.model] or earlier
     return max(

@@ -9,7 +9,7 @@ from casebook.history.records import FaultRecord, JournalRecord
 from casebook.history.run import Run
 from casebook.history.summary import RunSummary
 from casebook.runner.executor import reopened
-from casebook.runner.relay.intake import Intake, match_replies, verdict_record
+from casebook.runner.relay.intake import ASKED_AGAIN, Intake, match_replies, verdict_record
 from casebook.runner.relay.replies import Replies, Reply
 from casebook.runner.relay.requests import JudgeRequest, Request, judge_requests
 from casebook.text import excerpt, storable
@@ -103,7 +103,7 @@ def take_replies(
             record = record_of(request, reply)
             journals[runs.index(request.run)].append(record)
             if isinstance(record, FaultRecord):
-                intake.problems.append(record.message)
+                intake.problems.append(record.message.removesuffix(ASKED_AGAIN).strip())
             else:
                 intake.taken += 1
     return intake

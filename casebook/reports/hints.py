@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from casebook.history.run import Run
 
 _SUGGESTED = re.compile(
-    r"\bcasebook (archive|calibrate|check|compare|history|merge|regrade|relay|report|resume|run|sync|triage"
-    r"|verify)(?=`| --)"
+    r"\bcasebook (archive|calibrate|check|compare|export|history|merge|regrade|relay|report|resume|run"
+    r"|sync|triage|verify)(?=`| --)"
 )
 
 

@@ -4,7 +4,10 @@ from casebook.errors import Waiting
 from casebook.rubrics.judge import Opinion, Submission
 from casebook.rubrics.judge_spec import EXTERNAL
 
-WAITING = "It waits for the external judge, whose requests `casebook relay` gives."
+WAITING = (
+    "Waiting for the external judge. `casebook relay` gives its requests as text to paste, and "
+    "`casebook export --format judge-requests` as a file."
+)
 
 
 class ExternalJudge:

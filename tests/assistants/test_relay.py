@@ -34,6 +34,7 @@ def finished(bench, step, wrong=(), **options):
         "[{a}]\nOne.\n[END]\n[{b}]\n{code}\n[END]",
         "Sure! Here are {a} and {b}:\n\n**[{a}]**\n\nOne.\n\n**[END]**\n\n---\n\n"
         "**[{b}]**\n{code}\n[END]\nMore?",
+        "I will answer:\n- {a}\n- {b}\n\n[{a}]\nOne.\n[END]\n[{b}]\n{code}\n[END]",
         "### 1. {a}\r\nOne.\r\n\r\n---\r\n\r\n### 2. {b}\r\n{code}\r\n",
         "\\[{a}\\] One. \\[END\\]\n\n**Answer to {b}:**\n{code}\n\\[END\\]",
         "````text\n[{a}]\nOne.\n[{b}]\n{code}\n````\nI hope that helps!",
@@ -56,6 +57,13 @@ def test_what_chat_windows_do_to_a_reply_is_undone(text):
 )
 def test_an_answer_is_kept_word_for_word(answer):
     assert read_replies(pasted([(A, answer)])).found[0].text == answer
+
+
+@pytest.mark.parametrize("form", ["Here:\n```json\n{line}\n```", "\ufeff{line}\r\n{{", "[\n{indented}\n]"])
+def test_json_is_found_among_other_lines(form):
+    record = {"id": A, "reply": "One."}
+    text = form.format(line=json.dumps(record), indented=json.dumps(record, indent=2))
+    assert [(each.id, each.text) for each in read_replies(text).found] == [(A, "One.")]
 
 
 def test_a_person_pastes_questions_and_then_requests(casebook, bank):
@@ -94,6 +102,8 @@ def test_bad_replies_are_named_and_asked_again(bench, tmp_path):
 def test_an_assistants_run_says_what_cannot_be_proved_and_shows_flips(bench, bank):
     first = finished(bench, bench.start_relay("me", assistant=True), ["Peru"])
     assert (first.self_judged, first.batched, first.key_seen) == (True, False, False)
+    bench.start_relay("me")
+    bench.relay(give_up=True)
     second = finished(bench, bench.start_relay("me", assistant=True), ["Italy"], batched=True)
     assert (second.comparison.fixed, second.comparison.broke, second.comparison.changed) == (
         ["PE"],

@@ -20,6 +20,7 @@ from casebook.text import excerpt
 
 _LONGEST_KEPT_REPLY = 100_000
 _MOST_NAMED = 20
+ASKED_AGAIN = "`casebook relay` gives its request again."
 
 
 class Intake(Struct):
@@ -90,8 +91,10 @@ def verdict_record(
             problems.append(problem)
         else:
             return Judged(*request.key, now(), Opinion(EXTERNAL, findings, category), judge)
-    message = f"The reply to {request.id} is no usable verdict: {problems[-1]}. `casebook relay` asks again."
-    return FaultRecord(*request.key, now(), "judge", message, reply.text[:_LONGEST_KEPT_REPLY])
+    message = f"The reply to {request.id} is no usable verdict: {problems[-1]}."
+    return FaultRecord(
+        *request.key, now(), "judge", f"{message} {ASKED_AGAIN}", reply.text[:_LONGEST_KEPT_REPLY]
+    )
 
 
 def _name_strays(

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -45,9 +45,17 @@ class Replies(Struct, frozen=True):
 
 def read_replies(text: str) -> Replies:
     text = storable(text).removeprefix("\ufeff").replace("\r\n", "\n")
-    if re.match(r'\s*(?:\[\s*)?\{\s*"', text) and not any(map(_MARK.match, text.split("\n"))):
-        return _from_json(text)
-    return Replies(_from_paste(text), pasted=True)
+    if isinstance(whole := _parsed(text), list | dict):
+        items = whole if isinstance(whole, list) else [whole]
+        return _from_json((f"Item {number}", item) for number, item in enumerate(items, 1))
+    if (found := _from_paste(text)) or not re.search(r'(?m)^[ \t]*\{ *"', text):
+        return Replies(found, pasted=True)
+    lines = enumerate(text.split("\n"), 1)
+    return _from_json(
+        (f"Line {number}", _parsed(line))
+        for number, line in lines
+        if line.strip() and not _FENCE.fullmatch(line)
+    )
 
 
 def straightened(text: str) -> str:
@@ -56,9 +64,9 @@ def straightened(text: str) -> str:
     return _CURLED.sub(lambda found: f'{found[1] or ""}"', plain)
 
 
-def _from_json(text: str) -> Replies:
+def _from_json(records: Iterable[tuple[str, Any]]) -> Replies:
     replies = Replies([], [])
-    for place, record in _records(text):
+    for place, record in records:
         if not isinstance(record, dict) or not isinstance(record.get("id"), str):
             replies.problems.append(f'{place} is not valid JSON with an "id". {_SHAPE}')
             continue
@@ -72,15 +80,6 @@ def _from_json(text: str) -> Replies:
                 f'{place}: the "reply" to {excerpt(name, 40)} is missing, too long or not text. {_SHAPE}'
             )
     return replies
-
-
-def _records(text: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(whole := _parsed(text), list | dict):
-        items = whole if isinstance(whole, list) else [whole]
-        yield from ((f"Item {number}", record) for number, record in enumerate(items, 1))
-    else:
-        lines = enumerate(text.split("\n"), 1)
-        yield from ((f"Line {number}", _parsed(line)) for number, line in lines if line.strip())
 
 
 def _parsed(text: str) -> Any:
@@ -104,11 +103,11 @@ def _from_paste(text: str) -> list[Reply]:
         fenced ^= bool(_FENCE.fullmatch(line))
         if mark := _MARK.match(line):
             name, line = f"{mark['kind'].upper()}-{mark['hash'].lower()}", line[mark.end() :]
-            if sections and sections[-1].id == name and not "".join(sections[-1].lines).strip():
-                sections.pop()  # a heading, and then the mark itself
             sections.append(_Section(name, [], fenced))
         if sections:
             sections[-1].lines.append(line)
+    # An id with nothing under it is a heading or a mention, and no empty answer.
+    sections = [section for section in sections if "".join(_unended(section)).strip()]
     ended = [_up_to_end(section.lines) for section in sections]
     marks_ends = any(lines is not None for lines in ended)
     return [

@@ -99,7 +99,7 @@ function copyCard(step, isAsking) {
     ? ngettext("Copy {n} question", "Copy {n} questions", count)
     : ngettext("Copy {n} request", "Copy {n} requests", count);
   const link = ({ name, data }) =>
-    el("li", el("a", { href: `data:application/octet-stream;base64,${data}`, download: name }, name));
+    el("a.button.small", { href: `data:application/octet-stream;base64,${data}`, download: name }, name);
   return card(
     _("1. Paste this into a new chat"),
     isAsking
@@ -107,7 +107,11 @@ function copyCard(step, isAsking) {
       : _("It holds the answer key, so never ask questions in that chat. Use a strong model."),
     text,
     step.files.length > 0 &&
-      el("div", el("span.label", _("Save these files, and attach them too")), el("ul", step.files.map(link))),
+      el(
+        "div",
+        el("span.label", _("Save these files, and attach them too")),
+        el("div.row", step.files.map(link)),
+      ),
     el("div.row", button(".primary", label, copy)),
   );
 }
@@ -144,7 +148,7 @@ function drawEnd(root, step) {
     root,
     heading(
       step.ungraded ? _("The run is not finished") : _("The run is finished"),
-      step.tab && _("The scores are on the tab “{tab}”.", step),
+      step.tab && _("Score tab: {tab}", step),
       linkButton("", _("Results"), "#results"),
       linkButton(".primary", _("Review the answers"), `#review?run=${step.runs[0]}`),
     ),
