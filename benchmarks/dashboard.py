@@ -19,13 +19,11 @@ from year_of_runs import prepare, repeat_run, timed_run
 from casebook.context import Context
 
 MOST_MIB, MOST_SECONDS, MOST_MEMORY_MIB = 15, 5, 200
-# The time until the frame after an action has been drawn.
-TIMED = """async () => {{
-  const start = performance.now();
+# It ends when the frame after the action has been drawn.
+DRAWN = """async () => {{
   const find = (selector) => document.querySelector(selector);
   {action};
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  return performance.now() - {since};
 }}"""
 SEARCH = "find('#search').value = '{}'; find('#search').dispatchEvent(new Event('input'))"
 ACTIONS = {
@@ -77,11 +75,20 @@ def write(bank: Path, label: str, *flags: str) -> Path:
 def use(path: Path) -> None:
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable")
+
+        def seconds() -> float:
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return float(next(each["value"] for each in metrics if each["name"] == "ProcessTime"))
+
         page.goto(path.as_uri())
         page.wait_for_selector("#conclusion h1")
-        print(f"{'open the page':<32}{page.evaluate(TIMED.format(action='', since='0')):8.0f} ms")
-        for label, action in ACTIONS.items():
-            print(f"{label:<32}{page.evaluate(TIMED.format(action=action, since='start')):8.0f} ms")
+        spent = 0.0
+        for label, action in ({"open the page": ""} | ACTIONS).items():
+            page.evaluate(DRAWN.format(action=action))
+            before, spent = spent, seconds()
+            print(f"{label:<32}{spent - before:6.2f} s of the tab's CPU")
 
 
 def main() -> None:
