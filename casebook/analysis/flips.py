@@ -163,7 +163,7 @@ def _why_not_comparable(before: list[Outcome] | None, after: list[Outcome], regr
         if state == "excluded":
             return "marked as a bad case"
         if state in ("ungraded", "undecided"):
-            return f"{state} in {where}"
+            return f"ungraded in {where}" if state == "ungraded" else f"undecided in {where}"
     return None
 
 

@@ -12,6 +12,7 @@ from casebook.targets.agents.spec import AgentBudget
 from casebook.text import counted, digest
 
 CaseVersion = tuple[str, str, str]  # the id, and the hashes of the question and the key
+_MODES = {"model": "model mode", "repair": "repair mode", "agent": "agent mode"}
 _EDITED = {
     "prompt": "another text for the prompt version",
     "system_prompts": "other system prompts",
@@ -65,7 +66,7 @@ def settings_of(summary: RunSummary, *, judged: bool = True, coding: bool = True
         if value is not None
     ]
     settings = {
-        "mode": Setting(answering.mode, f"{answering.mode} mode"),
+        "mode": Setting(answering.mode, _MODES[answering.mode]),
         "prompt": Setting(
             digest(answering.prompt_version, answering.prompt_text),
             f"prompt {answering.prompt_version}" if answering.prompt_version else "no prompt version",
@@ -132,10 +133,10 @@ def differences(group: Group, first: Group) -> dict[str, str]:
             or (name != "budget" and not (setting.identity and other.identity))
         )
         if setting.identity != other.identity and not follows:
-            named = setting.words != other.words
+            described, first_described = setting.words, other.words
             found[name] = (
-                f"{setting.words} (first board: {other.words})"
-                if named
+                f"{described} (first board: {first_described})"
+                if described != first_described
                 else _EDITED.get(name, f"other {name}")
             )
     return found

@@ -37,6 +37,7 @@ _CLICKS = (
     translatable("{value} is not a valid float range."),
     translatable("[required]"),
 )
+_DEFAULT = translatable("Default: {default}.")  # ends an option's help, as a sentence of its own
 _WIDEST_TERM = 30
 # A line may break after a space or a wide character, but not before closing punctuation.
 _PIECE = re.compile(r"[（“]*(?:[!-~]+|\S)[，。；：、）”？]*\s*")
@@ -47,7 +48,7 @@ class TranslatedHelp(click.HelpFormatter):
         self.write(_("Usage: {command} {arguments}", command=prog, arguments=args) + "\n")
 
     def write_heading(self, heading: str) -> None:
-        super().write_heading(_.message(heading))
+        self.write(" " * self.current_indent + _("{heading}:", heading=_.message(heading)) + "\n")
 
     def write_text(self, text: str) -> None:
         indent = " " * self.current_indent

@@ -9,6 +9,7 @@ from casebook.bank.roles import columns_by_index, columns_of, doubt_text, map_na
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
+from casebook.i18n import translatable
 from casebook.options import LayoutOptions, names
 from casebook.settings import FILE_NAME, load_settings
 from casebook.text import excerpt
@@ -91,7 +92,12 @@ def show_new_roles(context: Context, bank: Bank) -> None:
 
 def role_lines(columns: list[Column]) -> list[str]:
     """A line for each role, and for each tab that differs from those before it."""
-    titles = {"sent": "Sent to the model", "key": "Answer key", "label": "Labels", "unused": "Not used"}
+    titles = {
+        "sent": "Sent to the model",
+        "key": "Answer key",
+        "label": translatable("Labels"),
+        "unused": "Not used",
+    }
     by_tab: dict[str, list[Column]] = {}
     for column in columns:
         by_tab.setdefault(column.tab, []).append(column)

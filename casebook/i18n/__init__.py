@@ -1,7 +1,7 @@
 """What people read, in their language. Messages are written in English, and one catalogue has the Chinese."""
 
 from casebook.i18n.choice import LANGUAGES, language_for, language_in
-from casebook.i18n.translator import Translator, page_catalog, translatable, translate
+from casebook.i18n.translator import Translator, page_catalog, translatable, translate, translate_reason
 
 __all__ = [
     "LANGUAGES",
@@ -11,4 +11,5 @@ __all__ = [
     "page_catalog",
     "translatable",
     "translate",
+    "translate_reason",
 ]

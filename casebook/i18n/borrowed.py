@@ -1,4 +1,4 @@
-"""Messages of the operating system and of Python's parsers, which casebook's own messages quote."""
+"""Messages of the operating system, of servers and of Python's parsers, which casebook's own messages quote."""
 
 from casebook.i18n.translator import translatable
 
@@ -18,6 +18,7 @@ SYSTEM = (
     translatable("Broken pipe"),
     translatable("Too many open files"),
 )
+HTTP = translatable("HTTP {status:d}")
 JSON = (
     translatable("Expecting value"),
     translatable("Expecting ',' delimiter"),

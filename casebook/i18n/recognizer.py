@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from casebook.i18n.catalog import Entry, entries
-from casebook.i18n.template import NUMBER, Template
+from casebook.i18n.template import NUMBER, Template, is_balanced
 
 # The extractor's notes. Any other placeholder holds a name or a path, and is kept as it is.
 MESSAGES, QUOTED = "Messages: ", "People's and models' text: "
@@ -14,7 +14,14 @@ _WORD = re.compile(r"[A-Za-z]+")
 _SENTENCE_END = re.compile(r"(?<=[.?!]) +(?=\S)")
 _BREAK = re.compile(r"[.?!:;] |\n")
 _PLAIN_WORDS = re.compile(r"(?:^| )[a-z]+ [a-z]+(?: |$)")
-_HAN = re.compile("[\u4e00-\u9fff]")
+_PREDICATE = re.compile(r" (?=(?:is|was|has|cannot|needs|would|refers) )")
+_ASIDE = re.compile(r"([^()]+) \((.*)\)", re.DOTALL)
+_RUNS_ON = re.compile(r", [a-z]+(?: |$)")
+# Chinese takes a space beside a Latin word or a number, and none beside more Chinese.
+_WIDE = "\u4e00-\u9fff"
+_HAN = re.compile(f"[{_WIDE}]")
+_NEEDLESS_SPACE = re.compile(f"[{_WIDE}] \0[{_WIDE}（]|[{_WIDE}]\0 [{_WIDE}]|[。）”]\0 | \0(?=[（“])")
+_MISSING_SPACE = re.compile(f"(?<=[{_WIDE}])\0(?=[A-Za-z0-9`-])|(?<=[A-Za-z0-9`%])\0(?=[{_WIDE}])")
 _CLOSING = {'"': '"', "“": "”"}
 _SEPARATORS = {"; ": "；", ", ": "，"}
 # These bound the work on any text, which is then linear in its length.
@@ -40,12 +47,13 @@ def _noted(entry: Entry, label: str) -> set[str]:
 
 
 class Recognizer:
-    def __init__(self, catalogue: Sequence[Entry]) -> None:
+    def __init__(self, catalogue: Sequence[Entry], sources: tuple[str, ...]) -> None:
+        """It knows the messages of the Python files whose paths start with one of `sources`."""
         self.whole: dict[str, str] = {}
         self.by_word: dict[str, list[_Pattern]] = {}
         self.translate = lru_cache(1024)(self._translate)
         for entry in catalogue:
-            if any(file.endswith(".py") for file in entry.files):
+            if any(file.endswith(".py") and file.startswith(sources) for file in entry.files):
                 for english in entry.english:
                     self._add(_Pattern(english, entry))
 
@@ -58,7 +66,7 @@ class Recognizer:
             self.by_word.setdefault(max(apart or pattern.words, key=len), []).append(pattern)
 
     def _translate(self, text: str) -> str:
-        return _Search(self).known(text, 0) or text
+        return text if "\0" in text else _Search(self).known(text, 0) or text
 
 
 class _Search:
@@ -88,6 +96,8 @@ class _Search:
         yield self._sentences(text, depth)
         yield self._placed(text, depth)
         yield self._listed(text, depth)
+        yield self._predicated(text, depth)
+        yield self._with_aside(text, depth)
         yield from (self._filled(*fit, depth, strict=False) for fit in fitting)
         yield self._reshaped(text, depth)
         yield self._lines(text, depth)
@@ -103,11 +113,13 @@ class _Search:
                 if strict and _CLOSING.get(before[-1:], "\0") in value:
                     return None
             elif name in pattern.messages and (known := self.known(value, depth)):
-                value = known.lstrip(" ")
-            elif (strict and _BREAK.search(value)) or not (telling or _is_name(value, pattern)):
+                value = _seamed(known.lstrip(" "))
+            elif (strict and _BREAK.search(value)) or not (telling or _is_name(value, pattern, before)):
                 return None
+            elif name in pattern.messages:
+                value = _seamed(value)
             shown[name] = value
-        return Template(pattern.translation).filled(shown)
+        return _spaced(Template(pattern.translation).filled(shown))
 
     def _sentences(self, text: str, depth: int) -> str | None:
         """Messages one after another, all known."""
@@ -131,8 +143,22 @@ class _Search:
         place, _, message = text.partition(": ")
         if place.count('"') % 2 or "\n" in place or _SENTENCE_END.search(place):
             return None
-        known = self.known(message, depth)
+        known = self.known(message, depth) if " " in message else None  # one word may be anyone's
         return known and f"{self.known(place, depth) or place}：{known}"
+
+    def _predicated(self, text: str, depth: int) -> str | None:
+        """A name, and a message that goes on from it, such as "is empty"."""
+        split = _PREDICATE.search(text)
+        if not split or _BREAK.search(subject := text[: split.start()]) or not is_balanced(subject):
+            return None
+        known = self.known(text[split.end() :], depth)
+        return known and _spaced(f"{_seamed(self.known(subject, depth) or subject)} {_seamed(known)}")
+
+    def _with_aside(self, text: str, depth: int) -> str | None:
+        """A message, and in brackets what a server or a library said."""
+        parts = _ASIDE.fullmatch(text)
+        known = self.known(parts[1], depth) if parts and " " in parts[1] else None
+        return f"{known}（{parts[2]}）" if parts and known else None
 
     def _listed(self, text: str, depth: int) -> str | None:
         for separator, translated in _SEPARATORS.items():
@@ -154,13 +180,25 @@ class _Search:
         return None
 
 
-def _is_name(value: str, pattern: _Pattern) -> bool:
+def _seamed(value: str) -> str:
+    """Marks where a message meets the text round it, which are the only places that `_spaced` changes."""
+    return f"\0{value}\0" if value else ""
+
+
+def _spaced(text: str) -> str:
+    text = text.replace("\0\0", "\0").replace("\0 \0", "\0 ")
+    text = _NEEDLESS_SPACE.sub(lambda found: found[0].replace(" ", ""), text)
+    return _MISSING_SPACE.sub(" ", text).replace("\0", "")
+
+
+def _is_name(value: str, pattern: _Pattern, before: str) -> bool:
     """Short, and not the end of a sentence that the template is only a part of."""
     ends_a_sentence = value.endswith(".") and not pattern.literals[-1]
     is_prose = ends_a_sentence or _BREAK.search(value) or _PLAIN_WORDS.search(value)
-    return len(value.split()) <= _WORDS_IN_A_NAME and not is_prose
+    is_cut = not is_balanced(value) or (not before and _RUNS_ON.search(value))
+    return len(value.split()) <= _WORDS_IN_A_NAME and not is_prose and not is_cut
 
 
 @cache
-def recognizer(language: str) -> Recognizer:
-    return Recognizer(entries(language))
+def recognizer(language: str, sources: tuple[str, ...]) -> Recognizer:
+    return Recognizer(entries(language), sources)

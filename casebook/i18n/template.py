@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\w+)(:[^{}]*)?\}")
 NUMBER = re.compile(r"[-+$]?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?%?")
+_MOST_PLACES = 12
 
 
 class Template:
@@ -29,7 +30,7 @@ class Template:
         return self.literals[0] + "".join(rest)
 
     def readings(self, text: str) -> Iterator[Sequence[str]]:
-        """The values, with each literal at its first place and then at its last. Each takes one pass."""
+        """The values, with each literal at its first place and then at its last, outside quotes if it can be."""
         first, *between, last = self.literals
         if len(text) < len(first) + len(last) or not (text.startswith(first) and text.endswith(last)):
             return
@@ -37,16 +38,33 @@ class Template:
         rest, values = inner, []
         for name, literal in zip(self.names, between, strict=False):
             number = NUMBER.match(rest) if name in self.numbers else None
-            place = rest.find(literal, number.end() if number else 0)
-            if place < 0:
+            places = _places(literal, rest, len(number[0].rstrip("%,")) if number else 0)
+            if not places:
                 return
+            place = next((each for each in places if is_balanced(rest[:each])), places[0])
             values.append(rest[:place])
             rest = rest[place + len(literal) :]
         yield [*values, rest]
         if between:
             rest, values = inner, []
             for literal in reversed(between):
-                place = rest.rfind(literal)
-                values.append(rest[place + len(literal) :])
-                rest = rest[:place]
+                places = [len(rest) - each for each in _places(literal[::-1], rest[::-1], 0)]
+                if not places:
+                    return
+                end = next((each for each in places if is_balanced(rest[each:])), places[0])
+                values.append(rest[end:])
+                rest = rest[: end - len(literal)]
             yield [rest, *reversed(values)]
+
+
+def is_balanced(text: str) -> bool:
+    """A value that is not was probably cut in the middle of a quotation or an aside."""
+    return text.count("(") == text.count(")") and text.count('"') % 2 == 0
+
+
+def _places(literal: str, text: str, start: int) -> list[int]:
+    places: list[int] = []
+    while len(places) < _MOST_PLACES and (place := text.find(literal, start)) >= 0:
+        places.append(place)
+        start = place + 1
+    return places

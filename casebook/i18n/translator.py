@@ -6,6 +6,12 @@ from casebook.i18n.choice import LANGUAGES
 from casebook.text import counted
 
 PAGES = {"dashboard": "casebook/reports/dashboard/", "app": "casebook/web/"}
+_GRADERS = (
+    "casebook/rubrics/",
+    "casebook/programs/",
+    "casebook/problems/repository/",
+    "casebook/analysis/marked_verdicts.py",
+)
 
 
 class Translator:
@@ -49,11 +55,20 @@ def translatable(english: str) -> str:
 
 def translate(text: str, language: str) -> str:
     """A message that was made in English. One that the catalogue does not know is given back as it is."""
+    return _recognized(text, language, ("casebook/",))
+
+
+def translate_reason(text: str, language: str) -> str:
+    """Why an answer failed. It may be a judge's or a colleague's words, so only the graders' are known."""
+    return _recognized(text, language, _GRADERS)
+
+
+def _recognized(text: str, language: str, sources: tuple[str, ...]) -> str:
     if not _is_translated(language):
         return text
     from casebook.i18n.recognizer import recognizer
 
-    return recognizer(language).translate(text)
+    return recognizer(language, sources).translate(text)
 
 
 def page_catalog(language: str, page: Literal["dashboard", "app"] | None = None) -> dict[str, str]:

@@ -8,6 +8,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+from casebook.i18n import translatable
 from casebook.reports.results import Comparison, Confirmation, Flip, RuleFlip, RunReport
 from casebook.reports.review_priority import certainty
 from casebook.reports.sentences import Sentences
@@ -17,7 +18,12 @@ from casebook.text import counted, excerpt, printable
 MOST_BYTES = 60_000
 _ANSWER_LENGTH, _ANSWER_LINES = 800, 20
 _MOST_RULES, _MOST_IDS, _MOST_FAILURES = 5, 20, 20
-_KEPT = {True: "kept", False: "not kept", None: "not there"}
+_VERDICTS = {
+    "confirmed": translatable("Confirmed"),
+    "noise": translatable("Noise"),
+    "unsettled": translatable("Unsettled"),
+}
+_KEPT = {True: translatable("kept"), False: "not kept", None: "not there"}
 _ENGLISH = Sentences("en")
 
 
@@ -36,7 +42,7 @@ def markdown_summary(run: RunReport) -> str:
 
 def confirmation_sentence(found: Confirmation, comparison: Comparison) -> str:
     return (
-        f"{found.verdict.capitalize()}: asked again, it passed {found.baseline_passed} of "
+        f"{_VERDICTS[found.verdict]}: asked again, it passed {found.baseline_passed} of "
         f"{found.baseline_graded} with run {comparison.baseline}'s settings, and {found.run_passed} of "
         f"{found.run_graded} with run {comparison.run}'s."
     )

@@ -76,7 +76,7 @@ def _column(judge: JudgeMetrics) -> dict[str, str]:
         ),
         _("Ungraded"): f"{judge.ungraded:,}" if judge.ungraded else "",
         _("Undecided"): f"{judge.undecided:,}" if judge.undecided else "",
-        _("Cost"): dollars(judge.cost_usd),
+        _("Cost"): _.message(dollars(judge.cost_usd)),
     }
 
 
@@ -94,7 +94,7 @@ def _print_disagreement(wrong: Disagreement) -> None:
     )
     details = {
         _("Question"): wrong.question,
-        _("Rules"): "; ".join(wrong.rules),
+        _("Rules"): _.clauses([*map(_.message, wrong.rules)]),
         _("Answer"): wrong.answer,
         _("Judge"): wrong.reason,
         _("Note"): wrong.note,

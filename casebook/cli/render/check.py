@@ -141,7 +141,8 @@ def _listed(ids: Sequence[str], shown: int = 20) -> str:
 
 def _print_shares(title: str, shares: Sequence[Share], named: Callable[[str], str] = str) -> None:
     if any(share.name and share.cases for share in shares):
-        say(f"{title}: {excerpt(_.listed([_share(share, named) for share in shares]), 600)}")
+        listed = excerpt(_.listed([_share(share, named) for share in shares]), 600)
+        say(_("{heading}: {listed}", heading=title, listed=listed))
 
 
 def _share(share: Share, named: Callable[[str], str]) -> str:

@@ -78,7 +78,10 @@ def _flip_in_full(flip: Flip, comparison: Comparison) -> list[str]:
     details = [
         *([_.message(confirmation_sentence(flip.confirmation, comparison))] if flip.confirmation else []),
         *([_("Why: {reason}", reason=sentences().reason(flip.reason))] if flip.reason else []),
-        *(f"{_.message(rule_change(rule))}: {rule.text}" for rule in flip.rules),
+        *(
+            _("{heading}: {listed}", heading=_.message(rule_change(rule)), listed=rule.text)
+            for rule in flip.rules
+        ),
         _("Run {baseline}: {answer_before}", baseline=comparison.baseline, answer_before=flip.answer_before),
         _("Run {run}: {answer_after}", run=comparison.run, answer_after=flip.answer_after),
     ]

@@ -42,11 +42,13 @@ def print_leaderboard(leaderboard: Leaderboard, by: Sequence[str], *, everything
         say(_("This bank has no runs to rank yet. Start one with `casebook run`."))
     shown = leaderboard.boards if everything else leaderboard.boards[:_BOARDS_SHOWN]
     for number, board in enumerate(map(_named_to_fit, shown), 1):
-        title = _("Leaderboard") if number == 1 else f"\nBoard {number}"
         cases = _.counted(board.cases, "case")
         if leaderboard.suite:
             cases = _("{cases} of the suite {suite}", cases=cases, suite=leaderboard.suite)
-        say(f"{title}: {cases}", bold=True)
+        if number == 1:
+            say(_("Leaderboard: {cases}", cases=cases), bold=True)
+        else:
+            say("\n" + _("Board {number}: {cases}", number=number, cases=cases), bold=True)
         if board.differences:
             _paragraph(
                 _(

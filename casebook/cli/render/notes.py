@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from casebook.cli.render.terminal import _, padded, say
 
-_ROLE = re.compile(r"( +)([A-Z][a-z ]+):  +(?=\S)")
+_ROLE = re.compile(r"( +)(Sent to the model|[A-Z][a-z ]+(?=:  )): +(?=\S)")
 
 
 def note_line(line: str) -> str:

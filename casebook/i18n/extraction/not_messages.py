@@ -6,15 +6,18 @@ from collections.abc import Iterable
 _LEFT_OUT = """
 bank/capture/document.py: _UNITS
 bank/exporters/promptfoo.py: AVOIDS _HEADING _prompt _assertion
-bank/header_hints.py: _PATTERNS
+bank/header_hints.py: _PATTERNS _EXPECTED _RETRIEVED expected_thing is_about_retrieval
 bank/importers/promptfoo/assertions.py: _DESCRIBED
+bank/label_cells.py
 bank/model_drafts.py: _GOOD_RULES _RULES_TASK _VARIANTS_TASK _DOCUMENT_TASK
 cases/values.py: _MONTHS
 cli/reference.py
 commands/export_work_trees.py: _INSTRUCTIONS
 commands/freeze.py: _language_lines
+commands/init.py: _SENTENCES
 history/score_tab_format.py
 i18n/
+mcp_server/
 method_help.py
 problems/statements.py
 programs/checkers.py: interaction
@@ -37,6 +40,7 @@ rubrics/model_judge.py: _with_reminder
 rubrics/request.py
 rubrics/transcript_request.py
 runner/assignments.py
+runner/relay/batches.py
 sandbox/backends.py: _PROBE
 sheets/google/cell_reader.py: _ISO_FORMATS
 sheets/google/public.py: _file_stem

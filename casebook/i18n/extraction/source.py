@@ -28,6 +28,7 @@ class Source:
         self._calls: dict[str, list[ast.Call]] = defaultdict(list)
         self._values: dict[tuple[Scope, str], list[ast.AST]] = defaultdict(list)
         self._constants: dict[str, list[ast.AST]] = defaultdict(list)
+        self._returned: set[tuple[Scope, str]] = set()
         for tree in self.trees.values():
             self._index(tree, tree, tree)
 
@@ -51,6 +52,8 @@ class Source:
                 self._bind(target, ast.Starred(items), scope)
             case ast.arg(arg=name) | ast.ExceptHandler(name=str() as name):
                 self._values[scope, name].append(node)
+            case ast.Return(value=ast.Name(id=name)) | ast.Yield(value=ast.Name(id=name)):
+                self._returned.add((scope, name))
         for child in ast.iter_child_nodes(node):
             self.parent[child] = node
             self._index(child, scope, module)
@@ -69,6 +72,9 @@ class Source:
     def local_values(self, name: ast.Name) -> list[ast.AST]:
         scope = self._scope[name]
         return [] if isinstance(scope, ast.Module) else self._values.get((scope, name.id), [])
+
+    def is_returned(self, name: ast.Name) -> bool:
+        return (self._scope[name], name.id) in self._returned
 
     def values(self, name: ast.Name) -> list[ast.AST]:
         """All that it is ever set to. An item of a collection is given as the starred collection."""

@@ -68,7 +68,10 @@ class Wordings:
                 shown = ast.unparse(spec)[2:-1] if spec else ""
                 return [(Slot(value, shown, conversion == ord("r")),)]
             case ast.Name() if depth and (fragment := self._fragment(node)):
-                return self._ways(fragment, depth - (not isinstance(fragment, ast.IfExp)), taken)
+                inner = (
+                    set[ast.AST]() if self._source.is_returned(node) else taken
+                )  # then it also stands alone
+                return self._ways(fragment, depth - (not isinstance(fragment, ast.IfExp)), inner)
             case _:
                 return [(Slot(node),)]
         taken.add(node)

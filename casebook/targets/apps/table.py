@@ -206,6 +206,6 @@ def _in_plain_words(name: str, error: Mapping[str, Any]) -> str:
     if error["type"] == "value_error":
         cause = str(error["ctx"]["error"])
     else:
-        expected = _EXPECTED.get(error["type"]) or error.get("ctx", {}).get("expected", "something else")
-        cause = f"expected {expected}"
+        noun = _EXPECTED.get(error["type"]) or error.get("ctx", {}).get("expected", "something else")
+        cause = f"expected {noun}"
     return f"{place}{key and f', at {key}'}: {cause}. See docs/apps.md."
