@@ -1,4 +1,4 @@
-"""Messages of the operating system, of servers and of Python's parsers, which casebook's own messages quote."""
+"""Messages of the operating system, of servers and of parsers, which casebook's own messages quote."""
 
 from casebook.i18n.translator import translatable
 

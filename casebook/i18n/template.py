@@ -30,7 +30,7 @@ class Template:
         return self.literals[0] + "".join(rest)
 
     def readings(self, text: str) -> Iterator[Sequence[str]]:
-        """The values, with each literal at its first place and then at its last, outside quotes if it can be."""
+        """The values, with each literal at its first place, then at its last, outside quotes if possible."""
         first, *between, last = self.literals
         if len(text) < len(first) + len(last) or not (text.startswith(first) and text.endswith(last)):
             return
