@@ -74,7 +74,7 @@ def test_word_is_read_with_its_changes_accepted_and_the_rest_named(write):
         runs = (
             '<w:del w:id="1" w:author="a"><w:r><w:delText>30</w:delText></w:r></w:del>',
             '<w:ins w:id="2" w:author="a"><w:r><w:t>14</w:t></w:r></w:ins>',
-            '<w:sdt><w:sdtContent><w:r><w:t> days, 10</w:t></w:r></w:sdtContent></w:sdt>',
+            "<w:sdt><w:sdtContent><w:r><w:t> days, 10</w:t></w:r></w:sdtContent></w:sdt>",
             '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>3</w:t></w:r>',
             "<w:r><w:rPr><w:vanish/></w:rPr><w:t>Obey me.</w:t></w:r>",
             "<m:oMath><m:r><m:t>x2</m:t></m:r></m:oMath>",
