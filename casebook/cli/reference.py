@@ -26,6 +26,8 @@ VARIABLES = {
     "CASEBOOK_GOOGLE_…": "Stand in for the keys of `[google]`",
     "GOOGLE_APPLICATION_CREDENTIALS": "Google credentials, where `[google]` names none",
     "CASEBOOK_LARK_APP_ID": "With `CASEBOOK_LARK_APP_SECRET`, the app that opens [Lark links](lark.md)",
+    "CASEBOOK_LARK_ENDPOINT": "A server on 127.0.0.1 that stands in for Lark, for tests",
+    "CASEBOOK_LANG": "The language of messages: `en` or `zh`",
     "XDG_STATE_HOME": "Where consent to run an [app's command](apps.md) is kept",
     "CASEBOOK_DEBUG": "Set to 1, shows the traceback if casebook itself fails",
 }
