@@ -47,7 +47,7 @@ def test_one_fix_one_regression_and_three_that_cannot_be_compared(casebook, serv
     assert (broke["cause"], broke["answer_before"], broke["answer_after"]) == ("prompt", "yes", "no")
     assert [rule["id"] for rule in broke["rules"]] == ["I1"]
     assert "could be noise" in done.stderr
-    first = score_table(bank, "Run 2 model")[1][0]
+    first = score_table(bank, "Run 2 model v2")[1][0]
     assert (first["Case"], first["Change"], first["Earlier answer"]) == ("B", "Broke", "yes")
     assert casebook("compare", bank, "--json").json == comparison
     assert "B" in casebook("compare", bank, "--fail-on-regression", code=3).stdout

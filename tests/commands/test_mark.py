@@ -54,7 +54,7 @@ def test_a_mark_that_cannot_be_understood_is_refused_whole(failed_once):
         ({"run": 7}, 'no run "7". Give a number'),
         ({"case": "fr"}, 'no case "fr". Give an id'),
         ({"sample": 2}, "no sample 2. Leave --sample out"),
-        ({"verdict": "pass?"}, "Write Pass, Fail or Bad case"),
+        ({"verdict": "pass?"}, "Write Pass, Fail, Bad case or Agree"),
         ({"category": "Luck"}, "Write Facts, Relations"),
         ({"verdict": " ", "reviewer": "R1"}, "Give a verdict, a category or a note"),
     ]:
