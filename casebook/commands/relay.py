@@ -38,7 +38,8 @@ from casebook.rubrics.judge_spec import EXTERNAL
 from casebook.runner.executor import execute, execute_missing, reopened
 from casebook.runner.relay.batches import batch_text, first_batch, text_of
 from casebook.runner.relay.intake import Intake, answer_record
-from casebook.runner.relay.replies import Replies, Reply, read_replies
+from casebook.runner.relay.pasted import Reply
+from casebook.runner.relay.replies import Replies, read_replies
 from casebook.runner.relay.requests import Question, Request, open_questions, questions_left
 from casebook.targets.spec import SuppliedSpec
 
@@ -204,7 +205,7 @@ def _next(
         return _with_batch(context, step, _batch(context, runs[0], questions, size))
     # Programs are tested, and code's rules decided, before a judge is troubled.
     if any(run.answers.keys() - run.grades.keys() - run.faults.keys() for run in runs):
-        runs = execute_missing(context, context.history, numbers, limits_for(context, header, flags))
+        runs = execute_missing(context, context.history, numbers, limits_for(context, header, numbers, flags))
     if not (give_up or context.cancelled) and (requests := waiting_requests(runs)):
         refuse_while_open(context)
         if step.assistant:

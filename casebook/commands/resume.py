@@ -42,17 +42,18 @@ def resume(
     return report
 
 
-def limits_for(context: Context, header: RunHeader, flags: RunOptions) -> RunOptions:
+def limits_for(context: Context, header: RunHeader, numbers: Sequence[int], flags: RunOptions) -> RunOptions:
     limits = resolve(
         context.settings, only(flags, LimitOptions), header.controls.options(LimitOptions), group=LimitOptions
     )
-    refuse_cap_on_resume(header, limits)
+    if any(each.lacks_answers for each in context.history.summaries() if each.number in numbers):
+        refuse_cap_on_resume(header, limits)
     return limits
 
 
 def resume_runs(context: Context, header: RunHeader, numbers: Sequence[int], flags: RunOptions) -> Report:
     """`header` is that of any of them. Only the limits are this command's."""
-    limits = limits_for(context, header, flags)
+    limits = limits_for(context, header, numbers, flags)
     read_marks_first(context)
     runs = execute_missing(context, context.history, numbers, limits)
     return publish(context, runs, bank_if_valid(context, header.controls))

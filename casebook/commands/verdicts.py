@@ -10,7 +10,8 @@ from casebook.history.run import Run
 from casebook.history.summary import RunSummary
 from casebook.runner.executor import reopened
 from casebook.runner.relay.intake import ASKED_AGAIN, Intake, match_replies, verdict_record
-from casebook.runner.relay.replies import Replies, Reply
+from casebook.runner.relay.pasted import Reply
+from casebook.runner.relay.replies import Replies
 from casebook.runner.relay.requests import JudgeRequest, Request, judge_requests
 from casebook.text import excerpt, storable
 
@@ -29,8 +30,7 @@ def runs_named(summaries: Sequence[RunSummary], run: int | str | None) -> list[R
 def open_run(context: Context) -> Run | None:
     """The run that has handed out questions, or is yet to, and still takes answers."""
     for summary in reversed(context.history.summaries()):
-        unanswered = any(outcome.answer_hash is None for outcome in summary.outcomes)
-        if summary.header.answering.relay and unanswered and not summary.damage:
+        if summary.header.answering.relay and summary.lacks_answers and not summary.damage:
             run = context.history.load(summary.number)
             if run.open_questions():
                 return run

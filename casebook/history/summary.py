@@ -61,6 +61,10 @@ class RunSummary(Struct):
     def complete(self) -> bool:
         return all(outcome.status != "ungraded" for outcome in self.outcomes)
 
+    @property
+    def lacks_answers(self) -> bool:
+        return any(outcome.answer_hash is None for outcome in self.outcomes)
+
 
 def by_case(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
     grouped: dict[str, list[Outcome]] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from casebook.prompts import Prompt
-from casebook.runner.relay.replies import END
+from casebook.runner.relay.pasted import END
 from casebook.runner.relay.requests import Question, Request
 
 # Chat windows turn a longer paste into a file, and shells cut their output short.

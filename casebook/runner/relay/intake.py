@@ -13,7 +13,8 @@ from casebook.prompts import Turn
 from casebook.rubrics.judge import Opinion
 from casebook.rubrics.judge_spec import EXTERNAL
 from casebook.rubrics.verdict_parser import Unreadable, read_verdict
-from casebook.runner.relay.replies import END, Replies, Reply, straightened
+from casebook.runner.relay.pasted import END, Reply, straightened
+from casebook.runner.relay.replies import Replies
 from casebook.runner.relay.requests import PLACE_LENGTH, JudgeRequest, Question, Request, all_ids
 from casebook.targets.supplied import supplied_attempt
 from casebook.text import excerpt
@@ -52,7 +53,11 @@ def match_replies(
                 f"{name} has {len(others) + 1} replies that differ, so none counts. Give one."
             )
         elif first.cut_off:
-            intake.problems.append(f"{name} was cut off, as its reply lacks {END}. Give it again, whole.")
+            intake.problems.append(
+                f"{name} may be cut off, as its reply lacks {END}. Give it again, whole and with that line."
+            )
+        elif not first.text.strip():
+            intake.problems.append(f"The reply to {name} is empty, so it does not count. Give it again.")
         else:
             usable.append((by_id[name], first))
             intake.problems += [f"{name} has the same reply twice, which counts once."] * bool(others)
@@ -64,7 +69,7 @@ def match_replies(
 
 
 def answer_record(question: Question, reply: Reply, root: Path, *, batched: bool) -> JournalRecord:
-    """An empty or cut-off reply fails its case, so no further turn is asked after one."""
+    """A reply that is all reasoning fails its case, so no further turn is asked after one."""
     run, key, attempt = question.run, question.key, supplied_attempt(reply.text)
     case, earlier = run.cases[key[0]].case, run.turns.get(key, [])
     if len(earlier) < len(case.next_turns) and attempt.text.strip() and not attempt.cut_off:
