@@ -17,8 +17,8 @@ from casebook.errors import Fault, Unwritable
 
 ToolContext = Context[Any, Any]
 _SECONDS_BETWEEN_REPORTS = 0.25
-_PLACE = re.compile(r"\btab [^,\n]{1,100}, (?:cell|row) [A-Z]*\d+")
-_WITHHELD = "Its wording may quote the key, so it is withheld. `casebook check` shows it to the user."
+_PLACE = re.compile(r"(?:\btab [^,\n]{1,100}, |(?<=, ))(?:cell|row|record) [A-Z]*\d+|(?<=\.json, )case \d+")
+_WITHHELD = "Its wording may quote the key, so it is withheld. `casebook check` shows it, as do details."
 _AS_TOOLS = (
     (re.compile(r"`casebook relay[^`]*`"), "next_batch"),
     (re.compile(r"add --give-up"), "call give_up"),
@@ -103,7 +103,7 @@ class Calls:
 
 
 def withheld(message: str) -> str:
-    place = _PLACE.search(message)
+    place = _PLACE.search(message.partition(": ")[0])
     return f"There is a problem in {place[0] if place else 'the bank'}. {_WITHHELD}"
 
 

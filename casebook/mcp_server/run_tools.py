@@ -68,8 +68,7 @@ def add_tools(server: MCPServer, calls: Calls) -> None:
             if dry_run:
                 return {"estimates": estimates}
             cap = _cap(max_cost, offered.max_cost)
-            if cap is None:
-                _refuse_unbounded(estimates, _apps(offered), limit or case)
+            _refuse_unbounded(estimates, _apps(offered), cap, limit or case)
             limits = given(max_cost=cap)
             return _figures(call.bench.run(on_progress=call.show, cancel=call.cancel, **options, **limits))
 
@@ -166,6 +165,10 @@ def _figures(report: Report) -> dict[str, Any]:
     faults = [result.fault or "" for run in report.runs for result in run.results]
     if any("casebook relay" in fault for fault in faults):
         return shown | {"next": "It waits for replies. Call next_batch."}
+    if any("--max-cost" in fault for fault in faults):
+        return shown | {
+            "next": "It stopped at its cost cap. If the user allows more, call resume with max_cost."
+        }
     if any(run.ungraded or run.tab_pending for run in report.runs):
         return shown | {"next": "It is unfinished. report with details says why, and resume finishes it."}
     return shown
@@ -192,16 +195,21 @@ def _cap(asked: float | None, ceiling: float | None) -> float | None:
     return min((each for each in (asked, ceiling) if each is not None), default=None)
 
 
-def _refuse_unbounded(estimates: list[Any], apps: set[str], bound: object) -> None:
+def _refuse_unbounded(estimates: list[Any], apps: set[str], cap: float | None, bound: object) -> None:
     """An app makes its own calls, so only the number of cases can bound what it spends."""
-    costs = [each.judge_cost_usd for each in estimates] + [
-        e.cost_usd for e in estimates if e.model not in apps
-    ]
-    if any(cost != 0 for cost in costs):
-        likely = "unknown" if None in costs else f"about ${sum(costs):.2f}"
+    costs = [each.judge_cost_usd for each in estimates]
+    costs += [each.cost_usd for each in estimates if each.model not in apps]
+    is_paid, has_app = any(cost != 0 for cost in costs), any(each.model in apps for each in estimates)
+    if has_app and is_paid:
+        raise ToolError(
+            "A run with an app takes no max_cost, so it may have no paid model or judge. Run the app alone "
+            "with the judge external, or have the user run it in a terminal."
+        )
+    if is_paid and cap is None:
+        likely = "unknown" if None in costs else f"about ${max(sum(costs), 0.01):.2f}"
         raise ToolError(
             f"This run costs money ({likely}), so it needs max_cost. Ask the user how much it may spend. "
             "Nothing was asked."
         )
-    if not bound and any(each.model in apps for each in estimates):
+    if has_app and not bound:
         raise ToolError("casebook cannot cap what an app spends. Ask the user for a limit on the cases.")

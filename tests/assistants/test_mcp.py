@@ -158,6 +158,22 @@ def test_a_paid_run_needs_a_cap_reports_progress_and_can_be_cancelled(connect, b
         released.set()
 
 
+def test_a_refusal_says_what_to_do_and_where(connect, server, write):
+    app = f'[apps.shop]\nurl = "{server.url}"\nbody = {{q = "{{{{question}}}}"}}\nanswer = "a"\n'
+    write("casebook.toml", 'bank = "mine.csv"\n' + PRICED.format(url=server.url) + app)
+    write("mine.csv", "question,must_include\nWhy?,SECRET\n")
+
+    async def scene():
+        async with connect() as call:
+            assert "external" in await call("run", models=["shop"], judges=["paid"], limit=1, refused=True)
+            assert "cost cap" in (await call("run", models=["paid"], judges=["paid"], max_cost=0))["next"]
+            write("mine.csv", "question,must_include\nWhy?,regex:(SECRET\n")
+            assert "cell B2" in (await call("check"))["errors"][0] and "SECRET" not in call.heard
+
+    asyncio.run(scene())
+    assert not server.requests
+
+
 def test_a_case_is_added_from_the_conversation_and_a_picture_is_shown(
     connect, bank, tmp_path, write, cases_of
 ):
