@@ -39,6 +39,8 @@ def command(folder: str, lang: Literal["en", "zh"], coding: bool, skill: bool, a
         else _("The workspace is in {folder}.", folder=made.folder),
         bold=True,
     )
+    if made.bank:
+        say(_("Its bank is {bank}.", bank=made.bank))
     if made.sentence:
         say(_("Open your assistant in that folder, and paste this:") + f"\n\n  {made.sentence}")
         return made.exit_code

@@ -1,6 +1,7 @@
 """`init`: a starter workspace."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -8,7 +9,8 @@ from typing import Literal
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.package_data import shipped
-from casebook.settings import FILE_NAME
+from casebook.settings import FILE_NAME, FORMAT
+from casebook.text import excerpt
 
 _BANKS = {"en": "sheets/starter.xlsx", "zh": "sheets/starter.zh.xlsx"}
 _PROBLEMS, _REPOSITORIES = "cases/problems", "cases/repositories"
@@ -29,6 +31,7 @@ _IGNORED = b"""\
 ~$*
 .~*
 """
+_NO_BANK = re.compile(r"^[.~]|\.(?:scores|results|archive-\d+)\.xlsx$")  # lock files, and casebook's own
 SKILL = "skills/casebook/SKILL.md"
 _SENTENCES = {
     "en": f"Read {SKILL} and run my casebook bank on yourself: answer each question in a fresh sub-session, "
@@ -43,6 +46,7 @@ class InitResult(CommandResult):
     created: list[str]
     kept: list[str]  # files that were there already
     sentence: str | None = None  # to paste to an assistant, with the skill
+    bank: str | None = None  # the user's own spreadsheet, where that took the starter's place
 
 
 def init(
@@ -58,8 +62,9 @@ def init(
     if root.exists() and not root.is_dir():
         raise CasebookError(f"{root} is a file. Name a folder for the workspace.")
     result = InitResult(str(root), [], [], _SENTENCES[lang] if skill else None)
-    # A workspace whose bank has another name is not to gain a starter bank with its skill.
-    files = {} if skill and not coding and (root / FILE_NAME).exists() else dict(_starter_files(lang, coding))
+    # The assistant is to run the user's own bank, so where there is one, no starter comes with the skill.
+    has_bank = skill and not coding and ((root / FILE_NAME).exists() or _adopt_bank(root, result))
+    files = {} if has_bank else dict(_starter_files(lang, coding))
     if skill:
         files[SKILL] = Path(__file__).with_name("skill.zh.md" if lang == "zh" else "skill.md").read_bytes()
     for name, content in files.items():
@@ -75,6 +80,30 @@ def init(
     if coding and "bank.xlsx" in result.created:
         _add_problem_rows(root, lang)
     return result
+
+
+def _adopt_bank(root: Path, result: InitResult) -> bool:
+    """Name the folder's spreadsheet in a new casebook.toml, if it has one."""
+    from casebook.settings_writer import editing_settings
+    from casebook.sheets.locations import DELIMITED_SUFFIXES, READ_ONLY_SUFFIXES, WORKBOOK_SUFFIXES
+
+    suffixes = WORKBOOK_SUFFIXES + DELIMITED_SUFFIXES + READ_ONLY_SUFFIXES
+    names = sorted(
+        path.name
+        for path in root.glob("*")
+        if path.suffix.lower() in suffixes and not _NO_BANK.search(path.name)
+    )
+    if len(names) > 1:
+        raise CasebookError(
+            f"{root} holds several spreadsheets ({excerpt(', '.join(names))}). Name the bank in a file "
+            f'{FILE_NAME} there, with a line such as bank = "{names[0]}", and run this again.'
+        )
+    if names:
+        with editing_settings(root) as settings:
+            settings.update(format=FORMAT, bank=names[0])
+        result.created.append(FILE_NAME)
+        result.bank = names[0]
+    return bool(names)
 
 
 def _starter_files(lang: str, coding: bool) -> Iterator[tuple[str, bytes]]:

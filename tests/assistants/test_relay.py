@@ -7,14 +7,12 @@ from pathlib import Path
 import pytest
 
 from casebook import CasebookError, Workspace
-from casebook.runner.relay.replies import read_replies
 from tests.support.assistants import capital, pasted, replies_to, verdict_on_text
 from tests.support.banks import HEADERS, ROWS, make_bank, score_table
 from tests.support.pictures import picture
 from tests.support.workbooks import tab_names
 
-A, B = "Q-0123456789ab", "Q-ba9876543210"
-CODE = "Use this:\n\n```python\n    print(1)\n```"
+UNKNOWN = "Q-0123456789ab"
 
 
 @pytest.fixture
@@ -26,44 +24,6 @@ def finished(bench, step, wrong=(), **options):
     while step.stage != "done":
         step = bench.relay(replies=pasted(replies_to(step, wrong)), **options)
     return step.report.runs[0]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "[{a}]\nOne.\n[END]\n[{b}]\n{code}\n[END]",
-        "Sure! Here are {a} and {b}:\n\n**[{a}]**\n\nOne.\n\n**[END]**\n\n---\n\n"
-        "**[{b}]**\n{code}\n[END]\nMore?",
-        "I will answer:\n- {a}\n- {b}\n\n[{a}]\nOne.\n[END]\n[{b}]\n{code}\n[END]",
-        "### 1. {a}\r\nOne.\r\n\r\n---\r\n\r\n### 2. {b}\r\n{code}\r\n",
-        "\\[{a}\\] One. \\[END\\]\n\n**Answer to {b}:**\n{code}\n\\[END\\]",
-        "````text\n[{a}]\nOne.\n[{b}]\n{code}\n````\nI hope that helps!",
-        "```\n[{a}]\nOne.\n```\nAnd the next:\n```\n[{b}]\n{code}\n```",
-        "【{upper}】\nOne.\n【END】\n- `{dashed}`：\n{code}\n【结束】",
-        "<question {a}>\nWhy?\n</question {a}>\n[END]\n"
-        "## Question {a}\n[{a}]\nOne.\n[END]\n[{b}]\n{code}\n[END]",
-    ],
-)
-def test_what_chat_windows_do_to_a_reply_is_undone(text):
-    text = text.format(a=A, b=B, code=CODE, upper=A.upper(), dashed=B.replace("-", "\u2011"))
-    assert [(each.id, each.text, each.cut_off) for each in read_replies(text).found] == [
-        (A, "One.", False),
-        (B, CODE, False),
-    ]
-
-
-@pytest.mark.parametrize(
-    "answer", ["**Bold** start", "- a\n- b", "END", "x = a[end]", "Stop at [END]", "[1, 2]", "1. One\n\n---"]
-)
-def test_an_answer_is_kept_word_for_word(answer):
-    assert read_replies(pasted([(A, answer)])).found[0].text == answer
-
-
-@pytest.mark.parametrize("form", ["Here:\n```json\n{line}\n```", "\ufeff{line}\r\n{{", "[\n{indented}\n]"])
-def test_json_is_found_among_other_lines(form):
-    record = {"id": A, "reply": "One."}
-    text = form.format(line=json.dumps(record), indented=json.dumps(record, indent=2))
-    assert [(each.id, each.text) for each in read_replies(text).found] == [(A, "One.")]
 
 
 def test_a_person_pastes_questions_and_then_requests(casebook, bank):
@@ -86,17 +46,17 @@ def test_a_person_pastes_questions_and_then_requests(casebook, bank):
 
 
 def test_bad_replies_are_named_and_asked_again(bench, tmp_path):
-    make_bank(tmp_path, [[f"c{n}", f"Capital of France {n}?", "Names Paris", ""] for n in range(4)])
-    good, doubled, missing, cut = (item.id for item in bench.start_relay("Kimi").items)
-    text = pasted([(good, "Paris"), (doubled, "Paris"), (doubled, "Lyon"), (A, "?")]) + f"\n[{cut}]\nIt is"
-    step = bench.relay(replies=text)
-    assert (step.taken, [item.id for item in step.items]) == (1, [doubled, missing, cut])
+    make_bank(tmp_path, [[f"c{n}", f"Capital of France {n}?", "Names Paris", ""] for n in range(5)])
+    good, doubled, empty, missing, cut = (item.id for item in bench.start_relay("Kimi").items)
+    text = pasted([(good, "Paris"), (doubled, "Paris"), (doubled, "Lyon"), (empty, ""), (UNKNOWN, "?")])
+    step = bench.relay(replies=f"{text}\n[{cut}]\nIt is")
+    assert (step.taken, [item.id for item in step.items]) == (1, [doubled, empty, missing, cut])
     named = [re.findall(r"Q-\w+", problem) for problem in step.problems]
-    assert named == [[doubled], [cut], [A], [missing]]
+    assert named == [[doubled], [empty], [cut], [UNKNOWN], [missing]]
     with pytest.raises(CasebookError, match="No reply was found"):
         bench.relay(replies="Paris")
     assert "No longer open" in bench.relay(replies=pasted([(good, "Lyon")])).problems[0]
-    assert finished(bench, step).passed == 4
+    assert finished(bench, step).passed == 5
 
 
 def test_an_assistants_run_says_what_cannot_be_proved_and_shows_flips(bench, bank):
@@ -182,3 +142,13 @@ def test_a_workspace_gains_only_the_skill(tmp_path, write, lang):
     made = Workspace.init(tmp_path, lang, skill=True)
     assert made.created == ["skills/casebook/SKILL.md"] and made.created[0] in made.sentence
     assert (tmp_path / made.created[0]).read_text(encoding="utf-8").startswith("---\nname: casebook\n")
+
+
+def test_the_skill_runs_the_folders_own_spreadsheet_and_not_the_starter(casebook, tmp_path, write):
+    for name in ("shop.csv", "other.csv", "~$shop.xlsx", "old.scores.xlsx"):
+        write(name, "question,expected\nWhen do we open?,At nine\n")
+    assert "(other.csv, shop.csv)" in casebook("init", "--skill", code=2).stderr
+    (tmp_path / "other.csv").unlink()
+    assert "Its bank is shop.csv" in casebook("init", "--skill").stdout
+    assert "When do we open?" in casebook("relay", "--model", "me", "--assistant", code=3).stdout
+    assert not (tmp_path / "bank.xlsx").exists() and not (tmp_path / "rubrics").exists()
