@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from casebook import Workspace
 from casebook.history.store import History, RunPlan
-from casebook.i18n import translate
+from casebook.i18n import page_catalog
 from tests.support.banks import journal_path, make_bank, write_answers
 from tests.support.pictures import picture, workbook_with
 from tests.support.transcripts import add_app, app_reply, workspace_with
@@ -181,7 +181,7 @@ def test_the_keyboard_alone_reaches_a_trace_and_comes_back(visit):
 def test_a_phone_never_scrolls_sideways_in_either_language(visit):
     page = visit()
     page.set_viewport_size({"width": 360, "height": 740})
-    for title in (translate("Compare two runs", "zh"), "Compare two runs"):
+    for title in (page_catalog("zh", "dashboard")["Compare two runs"], "Compare two runs"):
         page.click("[data-key=language]")
         assert page.inner_text("#flips h2") == title
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
