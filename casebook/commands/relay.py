@@ -42,6 +42,7 @@ from casebook.runner.relay.pasted import Reply
 from casebook.runner.relay.replies import Replies, read_replies
 from casebook.runner.relay.requests import Question, Request, open_questions, questions_left
 from casebook.targets.spec import SuppliedSpec
+from casebook.text import excerpt
 
 BATCH = 10
 _KEY_SHOWN = "key-shown"
@@ -94,6 +95,8 @@ def start(context: Context, model: str, flags: RunOptions, *, assistant: bool, b
     options["mode"] = "model"
     refuse_while_open(context)
     plan = plan_relay(context, target, options)
+    if assistant:
+        _recall_names(context, name)
     (run,) = execute(context, context.history, [plan], options, numbers_taken(context, plan.header.controls))
     return _next(context, [run.header.number], flags, batch, Intake())
 
@@ -138,6 +141,17 @@ def relay(
 
 def note_key_shown(context: Context) -> None:
     context.history.scratch(_KEY_SHOWN).touch()
+
+
+def _recall_names(context: Context, name: str) -> None:
+    """An assistant is seldom sure of its own name, and a run is compared with that name's last."""
+    headers = [summary.header for summary in reversed(context.history.summaries())]
+    used = dict.fromkeys(header.model for header in headers if header.answering.relay == "assistant")
+    if used and name not in used:
+        context.notify(
+            f'"{name}" is a new name. Earlier self-tests were named {excerpt(", ".join(used))}. If one is '
+            "the same model, then before you answer, run `casebook relay --give-up` and start again with it."
+        )
 
 
 def _was_key_shown(context: Context) -> bool:

@@ -20,8 +20,8 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 _PLACE = re.compile(r"(?:\btab [^,\n]{1,100}, |(?<=, ))(?:cell|row|record) [A-Z]*\d+|(?<=\.json, )case \d+")
 _WITHHELD = "Its wording may quote the key, so it is withheld. `casebook check` shows it, as do details."
 _AS_TOOLS = (
+    (re.compile(r"run `casebook relay --give-up`|add --give-up"), "call give_up"),
     (re.compile(r"`casebook relay[^`]*`"), "next_batch"),
-    (re.compile(r"add --give-up"), "call give_up"),
     (re.compile(r"`casebook resume[^`]*`"), "resume"),
     (re.compile(r"--(max-cost|judge|limit|sample|run)\b(?!-)"), lambda found: found[1].replace("-", "_")),
 )

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from casebook.reports.results import RunReport
 from casebook.reports.sentences import Sentences
 from casebook.text import excerpt
@@ -12,9 +14,12 @@ _MOST_IDS = 30
 
 def outline(run: RunReport, language: str) -> str:
     say, comparison = Sentences(language), run.comparison
+    failed = list(dict.fromkeys(result.id for result in run.results if result.status == "fail"))
+    titled = replace(run, judges=[say("itself")]) if run.self_judged and len(run.judges) == 1 else run
     rows = [
         (say("Pass rate"), say.sentences(say.pass_rate(run), *say.left_out(run), *say.overruled(run))),
         (say("Failures"), say.clusters(run)),
+        (say("Failed"), _ids(failed)),
         (say("Flips"), say.sentences(say.flips(comparison), say.noise(comparison) if comparison else "")),
     ]
     if comparison:
@@ -22,7 +27,7 @@ def outline(run: RunReport, language: str) -> str:
     if run.tab or run.stand_in:
         rows.append((say("Score tab"), " · ".join(filter(None, [run.tab, run.workbook or run.stand_in]))))
     lines = [
-        f"| {_cell(say.title(run))} | |",
+        f"| {_cell(say.title(titled))} | |",
         "|---|---|",
         *(f"| {name} | {_cell(text)} |" for name, text in rows),
     ]

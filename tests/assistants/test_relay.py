@@ -38,6 +38,7 @@ def test_a_person_pastes_questions_and_then_requests(casebook, bank):
     fenced = pasted((name, f"```json\n{verdict}\n```") for name, verdict in curled)
     table = casebook("relay", "--replies", "-", "--judge-name", "kimi", input=fenced).stdout
     assert "2 of 3 passed" in table and "Facts 1" in table
+    assert "| Failed | PE |" in table and "judged by itself" in table
     summary = score_table(bank, "Run 1 Kimi")[0]
     for caution in ("asked in a batch", "The judge is the model under test"):
         assert caution in table and caution in summary
@@ -76,6 +77,15 @@ def test_an_assistants_run_says_what_cannot_be_proved_and_shows_flips(bench, ban
     )
     assert "| Fail → pass | PE |\n| Pass → fail | IT |" in bench.report().outline()
     assert bench.regrade().runs[0].batched
+
+
+def test_an_assistant_is_told_of_batched_and_of_its_earlier_name(casebook, bench):
+    finished(bench, bench.start_relay("Claude Opus", assistant=True))
+    told = casebook("relay", "--model", "Claude", "--assistant", code=3).stderr
+    assert "were named Claude Opus" in told and "--batched" in told
+    casebook("relay", "--give-up", code=3)
+    assert "new name" not in casebook("relay", "--model", "Claude Opus", "--assistant", code=3).stderr
+    assert finished(bench, bench.relay()).comparison.baseline == 1
 
 
 def test_one_question_at_a_time_is_no_batch_and_repeats_are_kept_apart(bench):

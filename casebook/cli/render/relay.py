@@ -35,6 +35,12 @@ def _next_move(step: Relay) -> str:
     run = f" --run {step.runs[0]}" * (len(step.runs) == 1)
     name = " --judge-name NAME" * (step.stage == "verdicts" and not (step.assistant or step.judge_name))
     command = f"casebook relay{run} --replies FILE{name}"
+    if step.assistant and step.stage == "questions":
+        return _(
+            "Write the answers to a file in that form, then run `{command}`. Add --batched unless each was "
+            "given in a fresh sub-session.",
+            command=command,
+        )
     if step.assistant:
         return _("Write the replies to a file in that form, then run `{command}`.", command=command)
     return _(

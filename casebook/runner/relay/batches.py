@@ -18,7 +18,8 @@ _WORDS = {
         "sessions": "Give each question below, word for word and without its tags, to a fresh sub-session of "
         "its own. Bring each answer back unchanged.",
         "verdicts": "Below are instructions for a judge, and then separate requests. Follow the instructions "
-        "for each request on its own, and give one JSON object for each, in a code block.",
+        "for each request on its own. Each reply is then one JSON object, and only the marks below and a "
+        "code fence go round it.",
         "form": "Start each reply with its id in square brackets on a line of its own, and end it with {end} "
         "on a line of its own:\n\n[{kind}-…]\nthe reply\n{end}",
         "due": "Replies are due for: {ids}",
@@ -30,7 +31,7 @@ _WORDS = {
         "一题里的要求不适用于其他题。",
         "sessions": "请把下面每个问题去掉外层标签后，原样交给一个全新的子会话，每题一个。再把回答原样带回。",
         "verdicts": "下面先是给评审的说明，然后是互不相关的请求。请按说明逐个评审，"
-        "每个请求给出一个 JSON 对象，放在代码块里。",
+        "每条回复就是一个 JSON 对象，外面只加代码围栏和下面的标记。",
         "form": "每条回复以单独一行、带方括号的编号开头，以单独一行的 {end} 结尾："
         "\n\n[{kind}-…]\n回复内容\n{end}",
         "due": "需要回复的编号：{ids}",
