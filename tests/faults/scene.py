@@ -55,7 +55,7 @@ class Scene:
         return Counter(
             (request.judging[0].split()[0], "judged") if request.judging else (request.question, "answer")
             for request in list(self.server.requests)
-            if key is None or request.headers["authorization"] == f"Bearer {key}"
+            if key is None or request.headers["Authorization"] == f"Bearer {key}"
         )
 
     def records(self, run=1):
