@@ -1,16 +1,14 @@
 """A loopback server that plays someone's own app, and a workspace that names it."""
 
 import json
-import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import tomlkit
 
 from casebook import Workspace
 from tests.support.banks import make_bank
+from tests.support.loopback import LoopbackHandler, LoopbackServer
 
 
 @dataclass
@@ -59,43 +57,21 @@ def stream(*events):
     return Sent("\n".join(lines) + "\n", "text/event-stream")
 
 
-class AppServer:
+class AppServer(LoopbackServer):
     """Set `reply` to a function from an `AppRequest` to a `Sent`, or to a value that is sent as JSON."""
 
     def __init__(self):
+        super().__init__(_Handler)
         self.requests = []
         self.reply = lambda request: {"answer": "It is Paris."}
-        self._http = _Server(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        self._http.shutdown()
-        self._http.server_close()
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 64
-    block_on_close = False
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self):
-        with suppress(ConnectionError):
-            super().handle()
-
+class _Handler(LoopbackHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         request = AppRequest(self.command, self.path, dict(self.headers), raw)
-        self.server.owner.requests.append(request)
-        sent = self.server.owner.reply(request)
+        self.server.requests.append(request)
+        sent = self.server.reply(request)
         sent = sent if isinstance(sent, Sent) else as_json(sent)
         body = sent.text.encode() if isinstance(sent.text, str) else sent.text
         self.send_response(sent.status)
@@ -109,9 +85,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     do_GET = do_POST
-
-    def log_message(self, *arguments):
-        pass
 
 
 class AppWorkspace:

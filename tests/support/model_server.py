@@ -2,11 +2,10 @@
 
 import json
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.judge_requests import parse_request
+from tests.support.loopback import LoopbackHandler, LoopbackServer
 
 
 @dataclass
@@ -82,13 +81,15 @@ def judge_by_last_word(request):
     return verdict(found, quotes={id: words[id] for id in found if found[id]})
 
 
-class ModelServer:
+class ModelServer(LoopbackServer):
     """Set `answer` and `judge` to functions from a `Request` to text or a `Response`.
 
     By default the model replies from `answers`, by question, or else repeats the question.
     """
 
     def __init__(self, port=0):
+        super().__init__(_Handler, port)
+        self.url += "/v1"
         self.requests = []
         self.answers = {}
         self.answer = lambda request: self.answers.get(request.question, request.question)
@@ -96,18 +97,10 @@ class ModelServer:
         self.in_flight = self.most_in_flight = 0
         self.closing = threading.Event()  # a reply that must hang waits for this
         self._lock = threading.Lock()
-        self._http = _Server(("127.0.0.1", port), _Handler)
-        self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
 
     def __exit__(self, *error):
         self.closing.set()
-        self._http.shutdown()
-        self._http.server_close()
+        super().__exit__(*error)
 
     @property
     def asked(self):
@@ -143,25 +136,13 @@ class ModelServer:
                 self.in_flight -= 1
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
-    block_on_close = False
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self):
-        with suppress(ConnectionError):
-            super().handle()
-
+class _Handler(LoopbackHandler):
     def do_POST(self):
         length = int(self.headers["Content-Length"])
         raw = self.rfile.read(length)
         response = Response(None)
         if len(raw) == length:
-            response = self.server.owner.respond(Request(json.loads(raw), dict(self.headers), raw.decode()))
+            response = self.server.respond(Request(json.loads(raw), dict(self.headers), raw.decode()))
         if response.status is None:
             self.close_connection = True
             return
@@ -173,6 +154,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
         self.close_connection = int(headers["Content-Length"]) != len(body)
-
-    def log_message(self, *arguments):
-        pass

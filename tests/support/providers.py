@@ -3,14 +3,13 @@
 import json
 import socket
 import struct
-import sys
 import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support import provider_streams as streams
+from tests.support.loopback import LoopbackHandler, LoopbackServer
 
 
 @dataclass
@@ -177,14 +176,11 @@ _PROTOCOLS = {
 }
 
 
-class ProviderServer(ThreadingHTTPServer):
+class ProviderServer(LoopbackServer):
     """Replies come from `script` while it lasts, then from `respond(request)`."""
 
-    request_queue_size = 256
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.script = deque()
         self.respond = lambda request: Say()
         self.capabilities = ["completion", "vision"]  # of any model, as Ollama tells them
@@ -193,27 +189,12 @@ class ProviderServer(ThreadingHTTPServer):
         self.lock = threading.Lock()
         self.closing = threading.Event()
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
+    def __exit__(self, *error):
         self.closing.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):
-            super().handle_error(request, client_address)
+        super().__exit__(*error)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
+class _Handler(LoopbackHandler):
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
