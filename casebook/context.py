@@ -28,7 +28,7 @@ from casebook.progress import Progress
 from casebook.settings import FILE_NAME, Alias, BankSettings, find_root, load_settings
 from casebook.sheets.locations import is_url, open_spreadsheet, takes_tabs
 from casebook.sheets.protocol import Spreadsheet
-from casebook.text import storable
+from casebook.text import excerpt, storable
 
 if TYPE_CHECKING:
     from casebook.problems.languages import Language
@@ -42,6 +42,10 @@ _OTHER_KINDS = (
 
 
 def user_path(location: Location) -> Path:
+    if is_url(text := os.fspath(location)):
+        raise CasebookError(
+            f"{excerpt(text)} is a link, and this takes a file. Export or download it, and name that file."
+        )
     return Path(os.path.expanduser(location))
 
 

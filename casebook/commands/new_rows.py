@@ -69,6 +69,10 @@ def draft_each(
     from casebook.event_loop import wait_for
     from casebook.models.pool import ModelPool
 
+    if jobs and is_url(context.location) and not (sheet := context.spreadsheet()).writable:
+        raise CasebookError(
+            f"casebook can only read {sheet.name}, so nothing was drafted. Name a workbook to take the rows."
+        )
     limits = resolve(context.settings, flags, group=DraftOptions)
     spec = context.model_spec(model, flags.get("api_base"), flags.get("api_key_env"))
 

@@ -193,3 +193,9 @@ def test_questions_and_answers_stay_a_conversation_unless_the_user_says(capture,
     report = capture(write("faq.md", FAQ), "--dry-run")
     assert report["rows"][0]["user_input"] == "Why?" and "--as document" in report["warnings"][0]
     assert capture("faq.md", "--as", "document")["rows"][0]["background"] == RULE.format(1)
+
+
+def test_a_link_is_to_be_exported_and_notes_above_a_conversation_are_named(capture, write):
+    assert "Export or download it" in capture("https://www.notion.so/team/0123abcd", code=2)
+    (left_out,) = capture(write("a.txt", f"Tyres take 4.5 bar.\n{CHAT}"))["left_out"]
+    assert "text above the first turn" in left_out

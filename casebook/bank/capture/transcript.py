@@ -66,6 +66,8 @@ def read_transcript(text: str, place: str, title: str = "") -> Chat:
     labels = _trusted(found, lines)
     by_name = _of_support_chat(found, labels, lines, chat)
     labels = by_name or _unlabelled_question(labels, lines) + labels
+    if labels and any(line.strip(" \t-*_=") and line[0] != "#" for line in lines[: labels[0].line]):
+        chat.dropped.append("text above the first turn")
     for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=False):
         body = _RULER.sub("", "\n".join([label.rest, *lines[label.line + 1 : end]]))
         body = re.sub(r"\A\s*\n", "", body).rstrip()

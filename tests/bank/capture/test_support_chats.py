@@ -42,7 +42,8 @@ def test_any_two_steady_speakers_are_read(names, form):
     text = "\n".join(form.format(name, said) for name, said in zip(names.split() * 2, SAID, strict=True))
     case, notes = captured(f"Subject: A parcel\n{text}\nWanted: Apologises")
     assert [turn.content for turn in case.conversation] + [case.user_input, case.bad_answer] == SAID
-    assert case.expected == "Apologises" and bool(notes) == (names == "P1 P2")
+    assert case.expected == "Apologises" and len(notes) == 1 + (names == "P1 P2")
+    assert any("text above the first turn" in note for note in notes)
 
 
 def test_a_greeting_tells_who_answers_and_a_handover_keeps_the_side():

@@ -84,7 +84,7 @@ def test_resume_adds_the_tab_once_the_sheet_can_be_changed(casebook, serve, tmp_
     assert lark.titles() == ["Cases", "Overview", "Run 1 m"]
 
 
-def test_a_base_has_its_scores_and_marks_in_a_workbook(casebook, lark, tmp_path):
+def test_a_base_has_its_scores_and_marks_in_a_workbook(casebook, lark, server, tmp_path):
     records = [
         {name: [{"type": "text", "text": text}] for name, text in zip(CASES[0], row, strict=True)}
         for row in CASES[1:]
@@ -103,6 +103,9 @@ def test_a_base_has_its_scores_and_marks_in_a_workbook(casebook, lark, tmp_path)
     casebook("triage", lark.base_url, env=lark.environment)
     assert casebook("report", lark.base_url, "--json", env=lark.environment).statuses["IT"] == "pass"
     assert "cannot take a tab" in run(casebook, lark, lark.base_url, "--scores", lark.base_url, code=2).stderr
+    drafting = ["capture", lark.base_url, "--model", "openai/writer", "--api-base", server.url]
+    refused = casebook(*drafting, input="Item 1 may be returned in 30 days.", env=lark.environment, code=2)
+    assert "nothing was drafted" in refused.stderr and not server.requests
 
 
 def test_set_up_is_explained_and_is_never_in_the_workspace(casebook, lark, tmp_path):
