@@ -1,7 +1,9 @@
-"""Runs that release 0.1.0 stored read as they did then, and compare with the runs of today's code.
+"""Runs that a release stored read as they did then, and compare with the runs of today's code.
 
-`format-1` is described in test_released.py. The runs of `format-1-targets` are in `STORED_RUNS`. Beside each
-workspace, `<name>.printed.jsonl` holds what the release printed for it, less the leaderboard's `today`.
+Release 0.1.0 wrote `format-1`, which test_released.py describes, and `format-1-targets`, whose runs are in
+`STORED_RUNS`. Release 0.2.0 wrote `format-1-case-parts`: a choice, a passage, a picture, a variable, turns
+and a JSON rule, asked of a model (its tab is archived), of an app, and of a model with an external judge.
+Beside each, `<name>.printed.jsonl` holds what the release printed for it, less the leaderboard's `today`.
 """
 
 import json
@@ -14,13 +16,13 @@ from casebook import Workspace
 from tests.support.banks import answers, journal
 from tests.support.code_bank import RIGHT, RIGHT_DIFF, WRONG, block, in_turn, tool
 from tests.support.command import REPOSITORY
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, verdict
 from tests.support.sandboxes import require
 
 SAMPLES = REPOSITORY / "tests/samples"
 PRINTED = [
     pytest.param(name, printed, id=f"{name}: {printed['command']}")
-    for name in ("format-1", "format-1-targets")
+    for name in ("format-1", "format-1-targets", "format-1-case-parts")
     for printed in map(json.loads, (SAMPLES / f"{name}.printed.jsonl").read_bytes().splitlines())
 ]
 MODEL = {"model": "openai/model"}
@@ -136,3 +138,21 @@ def test_stored_answers_regrade_as_the_release_regraded_them(stored, server, tmp
     (run,) = workspace.regrade(run=4, judge="openai/judge", judge_api_base=server.url).runs
     assert not server.asked
     check_nothing_moved(workspace, tmp_path, run.run, 5)
+
+
+@pytest.mark.parametrize("frozen", [{}, {"frozen": "first"}], ids=["sheet", "frozen"])
+def test_every_stored_part_of_a_case_hashes_as_it_did(stored, server, tmp_path, frozen):
+    workspace = stored("format-1-case-parts")
+    (run,) = workspace.run(**server.options(), **frozen).runs
+    assert len(hashes(tmp_path, 1)) == 6 and hashes(tmp_path, run.run) == hashes(tmp_path, 1)
+    comparison = workspace.compare(run=run.run, baseline=2)
+    assert (comparison.comparable, comparison.not_comparable) == (6, {})
+    assert workspace.verify().changes == []
+
+
+def test_a_stored_run_still_takes_the_verdicts_that_it_waits_for(stored):
+    workspace = stored("format-1-case-parts")
+    reply = verdict({"I1": False, "N1": False})
+    waiting = [json.dumps({"id": item.id, "reply": reply}) for item in workspace.relay(run=3).items]
+    (run,) = workspace.relay(run=3, replies="\n".join(waiting), judge_name="chat").report.runs
+    assert (len(waiting), run.passed, run.failed) == (4, 2, 4)
