@@ -54,13 +54,15 @@ class CaseTable(Struct):
     mapped: set[int] = set()
     inferred: set[int] = set()  # the columns that their cells and neighbours helped to settle
     labelling: set[int] = set()  # the columns of labels that an answer must give
+    fallbacks: list[int] = []  # the columns that grade a row which has no other key
+    lists_turns: bool = False  # a question may be a list of them
     doubts: list[Doubt] = []
     key_style: KeyStyle | None = None
 
     @property
     def of_records(self) -> bool:
         """It was read from JSON, which has no cells to name."""
-        return self.place.lower().endswith((".json", ".jsonl"))
+        return self.place.removesuffix(f", {self.grid.name}").lower().endswith((".json", ".jsonl"))
 
     @property
     def headers(self) -> list[str]:

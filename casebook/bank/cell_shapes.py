@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from casebook.bank.conversation_cells import parse_turns
+from casebook.bank.header_hints import hint_of
 from casebook.cases.values import parse_switch
 from casebook.errors import CasebookError
 
@@ -101,7 +102,7 @@ def are_test_titles(cells: Cells) -> bool:
 def are_tools(header: str, cells: Cells) -> bool:
     """Names of tools, under a header for them."""
     named = re.search(r"(?:tool|function)s?(?:\W?_?(?:call|name|used)s?)?$|工具$", header.strip(), re.I)
-    return bool(named) and mostly(cells, _TOOLS.fullmatch)
+    return bool(named or hint_of(header) in ("calls", "forbidden calls")) and mostly(cells, _TOOLS.fullmatch)
 
 
 def are_names(cells: Cells) -> bool:

@@ -15,11 +15,11 @@ Hint = Literal[
     "points", "keywords", "bare keywords", "forbidden", "wrong answers", "rules", "background", "passage",
     "context", "text", "options", "history", "system", "picture", "screenshot", "file", "id", "domain",
     "kind", "difficulty", "verdict", "output", "note", "expectation", "refusal", "answerable",
-    "later turn",
+    "later turn", "any keyword", "calls", "forbidden calls",
 ]  # fmt: skip
 _KEYLIKE: tuple[Hint, ...] = (
     "expected", "behaviour", "answer", "points", "keywords", "forbidden", "wrong answers", "rules",
-    "background", "expectation", "refusal", "answerable",
+    "background", "expectation", "refusal", "answerable", "any keyword", "calls", "forbidden calls",
 )  # fmt: skip
 
 _RIGHT = (
@@ -51,8 +51,10 @@ _EXPECTED = (
 _RETRIEVED = (
     r"(?:sources?|docs?|documents?|files?|filenames?|pages?|chunks?|sections?|articles?"
     r"|citations?|titles?|urls?"
-    r"|links?|ids?|paths?|contexts?|passages?|pdfs?|papers?|refs?|references?|tables?|clauses?)"
+    r"|links?|ids?|paths?|contexts?|passages?|pdfs?|papers?|refs?|references?|tables?|clauses?|domains)"
 )
+_TOOLS = r"tools?(?: calls?)?"
+_REPLY = r"(?:(?:expected|answer|response|reply|message|output) )"
 _LANGUAGE = r"(?: (?:text|content|body|string|en|zh|cn|english|chinese))?"
 
 # The first that fits the whole header is its hint. Words are in lower case, with one space between them.
@@ -63,10 +65,25 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         "refusal",
         r"(?:should|must|expects?|expected|expected to|requires?) (?:be )?(?:refus|abst[ae]|declin"
         r"|reject|block)\w*"
-        r"|(?:refusal|abstention) (?:expected|required)|(?:is )?unanswerable"
+        r"|(?:refusal|abstention) (?:expected|required)|(?:is )?(?:unanswerable|out of scope)"
+        r"|expected should (?:refus|abst[ae])\w*"
         r"|(?:是否)?(?:应该?|需要?|期望|预期)(?:拒答|拒绝)(?:回答)?",
     ),
-    ("answerable", r"(?:is |expected )?answerable|should answer|是否可回?答|可回答"),
+    (
+        "answerable",
+        r"(?:is |expected )?(?:answerable|in (?:scope|corpus|kb|docs))|should (?:answer|be answer(?:ed|able))"
+        r"|has answer|(?:是否)?(?:可回?答|有答案)",
+    ),
+    (
+        "forbidden calls",
+        rf"(?:.* )?(?:(?:forbidden|disallowed|banned) {_TOOLS}|(?:must|should) not call(?: {_TOOLS})?"
+        rf"|{_TOOLS} (?:must|should) not \w+)|禁止?(?:调用|用)?的?工具",
+    ),
+    (
+        "calls",
+        rf"(?:.* )?(?:required {_TOOLS}|must call(?: {_TOOLS})?|{_TOOLS} must \w+)|必须?(?:调用|需)的?工具",
+    ),
+    ("note", rf"(?:.* )?(?:forbidden|excluded|must not (?:cite|retrieve)) {_RETRIEVED}"),
     (
         "later turn",
         r"follow ?up(?: (?:questions?|query|prompts?))?(?: \d)?|follow ?ups|(?:user )?turn [2-9]"
@@ -135,10 +152,16 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|失败条件|失败标准).*",
     ),
     (
+        "any keyword",
+        rf"{_REPLY}*(?:(?:must|should|expect|required) )?"
+        rf"(?:{_WORDS} (?:any|one)(?: of)?|any(?: of)? {_WORDS})"
+        rf"|{_REPLY}*(?:must|should) (?:mention|say|have) (?:any|one)(?: of)?|{_REPLY}+any(?: of)?",
+    ),
+    (
         "keywords",
         rf"(?:{_RIGHT}|required|must|must have|answer)(?: answer| response"
         rf"| output)?(?: must)? {_WORDS}(?: all)?"
-        rf"|{_WORDS} (?:expected|required)"
+        rf"|{_WORDS} (?:expected|required)|contains(?: all)?"
         rf"|(?:{_ZH_RIGHT}|答案|必含|必备|命中).{{0,2}}(?:关键词|关键字)|期望词",
     ),
     ("bare keywords", r"key ?words?|key (?:phrases|terms)|关键词|关键字"),
@@ -147,7 +170,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         rf"(?:(?:{_RIGHT}|required|must have|scoring|essential|main) )+(?:answer "
         rf"|response )?(?:key )?{_POINTS}"
         rf"|(?:answer )?key ?{_POINTS}(?: expected| required| to \w+)?|answer (?:facts|elements)"
-        r"|(?:answer |response )?(?:must|should) (?:include|mention|contain|cover|say|have)s?(?: .*)?"
+        rf"|{_REPLY}*(?:must|should) (?:include|mention|contain|cover|say|have)s?(?: .*)?"
         r"|must haves|expected (?:answer|response|output) (?:criteria|requirements|characteristics)"
         r"|answer points|check ?(?:list|points)|.*(?:要点|要點|得分点|评分点|采分点|踩分点|必答点|关键点"
         r"|关键信息点?|关键事实|检查点)"
@@ -275,7 +298,10 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
 _NUMBERED = ("points", "keywords", "rules", "background", "expected")
 _NOTE = re.compile(r"[(\[【].*[)\]】]")
 _SENTENCE = re.compile(r"。|[\u3400-\u9fff][,?].{8}|[\u3400-\u9fff]{17}")
-_PATH = re.compile(r"(?:inputs?|outputs?|vars|data|item|llm|reference)\.(\w+)", re.I)
+_PATH = re.compile(
+    r"(?:inputs?|outputs?|vars|data|item|llm|reference|expect\w*|assertions|checks|grading|rubric)\.(\w+)",
+    re.I,
+)
 _ALTERNATIVES = re.compile(r"(.{2,}?)(?: ?[/&或、] ?| or ).{2,}")
 _BILINGUAL = re.compile(r"([A-Za-z_ ]{4,})\W*([\u3400-\u9fff]+)|([\u3400-\u9fff]+)\W+([A-Za-z_ ]{4,})")
 _LONGEST = 120

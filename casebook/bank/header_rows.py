@@ -77,7 +77,8 @@ def unknown_header_row(grid: Grid) -> int:
     below = grid.rows[row + 1 : row + 200]
     for index, cell in enumerate(map(str.strip, grid.rows[row])):
         column = [each[index].strip() for each in below if index < len(each)]
-        sentence = len(cell) > _LONGEST_HEADER or cell.count(" ") > 4 or cell.endswith(("?", "？", "。"))
+        long = len(cell.encode(errors="replace")) > _LONGEST_HEADER  # a Chinese character takes three
+        sentence = long or cell.count(" ") > 4 or cell.endswith(("?", "？", "。"))
         if cell and (sentence or cell in column or (cell[0].isdigit() and shapes.are_flags([cell, *column]))):
             return NO_HEADERS
     return row

@@ -67,8 +67,8 @@ _CHINESE = re.compile("[\u3400-\u9fff]")
 _NOTED = re.compile(r"([^(\[【]*)[(\[【](.*)[)\]】]\W*", re.DOTALL)
 _RULE_WORDS = re.compile(
     r"must|should|rule|rubric|criteri|requir|expect|assert|check(?!ed)|forbid|avoid|prohibit|banned|includ"
-    r"|exclud|contain|mention|key ?word|key ?point|correct|gold|ideal|target|solution|grading|don ?ts|^answers?$"
-    r"|必须|不能|不得|不应|应该|禁止|规则|标准|要点|要求|答案|期望|预期|关键词|得分点|评分点|包含"
+    r"|exclud|contain|mention|key ?word|key ?point|correct|gold|ideal|target|solution|grading|don ?ts"
+    r"|^answers?$|必须|不能|不得|不应|应该|禁止|规则|标准|要点|要求|答案|期望|预期|关键词|得分点|评分点|包含"
 )
 
 

@@ -62,13 +62,8 @@ def lay_out(
         or _is_marked(heads[index])
         or headers.role_of(column_of(heads[index]) or "") == "key"
     }
-
-    def was_metadata(index: int) -> bool:
-        pictured = any(at == index for _, at in grid.pictures)
-        return meanings.was_metadata(None if pictured else trimmed(heads[index]) or None)
-
     free.sort()
-    settle(OpenColumns(table, free, was_metadata), meanings)
+    settle(OpenColumns(table, free, meanings))
     for index in sorted({*others, *free} - set(table.columns.get("options", ()))):
         name = _metadata_name(heads[index]) or column_name(index)
         table.others[f"{name} ({column_name(index)})" if name in table.others else name] = index

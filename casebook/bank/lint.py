@@ -9,11 +9,12 @@ from casebook.bank.bank import Bank
 from casebook.bank.headers import role_of
 from casebook.bank.key_leaks import comparable, leaked_part
 from casebook.bank.similarity import near_pairs
-from casebook.cases.case import APP_PREFIXES, MECHANICAL_PREFIXES, Case, Rule
+from casebook.cases.case import AGREES, APP_PREFIXES, MECHANICAL_PREFIXES, Case, Rule
 from casebook.errors import CasebookError
 from casebook.text import excerpt
 
 _SHOWN_OF_A_KIND = 50
+_PAIRS_SHOWN = 10
 _QUOTED = r"""["“'‘「『]([^"”'’」』]{1,80})["”'’」』]"""
 _KEYWORD_RULES = (
     re.compile(
@@ -104,9 +105,9 @@ def _near_duplicates(bank: Bank, pairs: list[tuple[Case, Case]]) -> str:
     lines = [
         f"{bank.at(other)} is a near-duplicate of {bank.at(one)}: their questions differ in few "
         "words. Keep both only if that difference is what you are testing.",
-        *(f"{bank.at(b)} is a near-duplicate of {bank.at(a)}." for a, b in more[: _SHOWN_OF_A_KIND - 1]),
+        *(f"{bank.at(b)} is a near-duplicate of {bank.at(a)}." for a, b in more[: _PAIRS_SHOWN - 1]),
     ]
-    if len(pairs) > _SHOWN_OF_A_KIND:
+    if len(pairs) > _PAIRS_SHOWN:
         lines.append(f"There are {len(pairs):,} such pairs in all.")
     return "\n".join(lines)
 
@@ -197,7 +198,7 @@ def _wording_advice(rule: Rule) -> str | None:
             "will be judged by meaning. For code to decide it, write json: alone, json_schema: FILE, "
             "or a tool as in calls: refund(order_id=123)."
         )
-    if "2" in text and _SEVERAL.search(text):
+    if "2" in text and _SEVERAL.search(text) and not text.startswith(AGREES):
         return "looks like several rules on one line. Give each a line (Alt+Enter in Excel)."
     if not _KEYWORD_HINT.search(lower):
         return None

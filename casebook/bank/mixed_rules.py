@@ -69,6 +69,9 @@ _UNSURE = re.compile(
 )
 # Chinese has no spaces within a phrase.
 _BETWEEN_KEYWORDS = r"[|｜／、，]|,(?!\d{3}\b)|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])"
+_NAMING = re.compile(r"(?:^|[_ ])(?:id|type|category|kind|axis|source|importance|severity)$|Id$")
+_NEGATING = re.compile(r"(?:must[-_ ]?)?not[-_ ]|forbid|exclude", re.I)
+_WORDINGS = ("aliases", "synonyms", "any_of", "any", "alternatives", "variants")
 _EXCEPTION = re.compile(r"\b(?:unless|except|but|instead)\b|除非|但|而[应要是]", re.I)
 
 
@@ -102,6 +105,14 @@ def split_list(cell: str, *, keywords: bool) -> list[str]:
     return [part.strip() for part in re.split(marks, pieces[0]) if part.strip()]
 
 
+def split_choices(cell: str) -> list[str]:
+    """One rule that any of the keywords meets, or one for each of several lists of them."""
+    listed, parts = literal_of(cell), split_list(cell, keywords=True)
+    if isinstance(listed, list) and any(isinstance(each, list) for each in listed):
+        return parts
+    return [_item(parts)] if parts else []
+
+
 def _pieces(cell: str, *, semicolons_only: bool = False) -> list[str]:
     listed = literal_of(cell)
     if isinstance(listed, list):
@@ -130,14 +141,20 @@ def _sentences(piece: str) -> list[str]:
 
 
 def _item(item: object) -> str:
-    """A list's item may be an object, with the rule's words and its points."""
+    """A list's item may be a list of other wordings, or an object with the rule's words and its points."""
+    if isinstance(item, list):
+        wordings = list(dict.fromkeys(filter(None, (str(each).strip() for each in item))))
+        return "Says at least one of: " + " / ".join(wordings) if wordings[1:] else "".join(wordings)
     if not isinstance(item, dict):
-        return str(item).strip()
-    text = max((value for value in item.values() if isinstance(value, str)), key=len, default="")
+        return "" if item is None else str(item).strip()
+    texts = (value for key, value in item.items() if isinstance(value, str) and not _NAMING.search(str(key)))
+    others = [each for key in _WORDINGS if isinstance(item.get(key), list) for each in item[key]]
+    text = _item([max(texts, key=len, default=""), *others])
+    text = text or ", ".join(f"{key}: {value}" for key, value in item.items())
     points = item.get("points", item.get("weight"))
-    if not text or not isinstance(points, int | float):
-        return text.strip()
-    return f"{'Never: ' if points < 0 else ''}{text.strip()} (weight {format_number(abs(points))})"
+    if not isinstance(points, int | float):
+        return f"Never: {text}" if _NEGATING.match(str(item.get("type"))) else text
+    return f"{'Never: ' if points < 0 else ''}{text} (weight {format_number(abs(points))})"
 
 
 def _numbered(line: str) -> list[str]:

@@ -79,7 +79,9 @@ def columns_by_index(bank: Bank, table: CaseTable) -> dict[int, Column]:
             continue
         if column in _CODING_SETTINGS and not coding:
             column = METADATA
-        role = "sent" if index in table.named else role_of(column)
+        if index in table.fallbacks and column == METADATA:
+            column = "must_not_include"
+        role = "sent" if index in table.named else "key" if index in table.fallbacks else role_of(column)
         header = table.text(table.header_row, index).strip() or f"column {column_name(index)}"
         found[index] = Column(table.grid.name, header, METADATA if column == VARIABLE else column, role)
     return found

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from casebook.bank.bank import CaseTable
-from casebook.bank.cell_shapes import says_nothing
+from casebook.bank.cell_shapes import are_tools, says_nothing
 from casebook.bank.coding_cells import parse_tests
 from casebook.bank.conversation_cells import parse_next_turns, parse_turns
 from casebook.bank.header_hints import hint_of
@@ -17,9 +17,9 @@ from casebook.bank.option_cells import options_of, plain_key
 from casebook.bank.rule_cells import numbered_rules, parse_rules, parse_weights, with_weights
 from casebook.bank.tool_cells import parse_tools
 from casebook.cases import values
-from casebook.cases.case import Case, CodeTest, Coding, Rule, whole_question
+from casebook.cases.case import AGREES, Case, CodeTest, Coding, Rule, whole_question
 from casebook.cases.ids import derived_id, parse_id
-from casebook.cases.rule_text import check_rules
+from casebook.cases.rule_text import check_rules, make_rule
 from casebook.errors import CasebookError
 from casebook.prompts import ScriptedTool
 from casebook.sheets.protocol import cell_name
@@ -112,6 +112,8 @@ class RowReader:
             lambda text: values.parse_failure_category(own.get(text.strip().casefold()) or text)
         )
         self._has_one_key = sum(column in KEY_COLUMNS for column, _ in self._indexes) == 1
+        wanting = (table.headers[at] for at in table.columns.get("must_include", ()) if at in table.inferred)
+        self._names_tools = "calls" in map(hint_of, wanting)
         self._clashes: set[str] = set()
         self._row = 0
         self._cells: dict[str, str] = {}
@@ -299,19 +301,25 @@ class RowReader:
         if index not in table.inferred and index not in table.mapped:
             return None
         header = table.text(table.header_row, index)
-        if index in table.labelling:
+        if index in table.labelling or are_tools(header, [text]):
             return label_rules(header, text) if text else ()
         if letter == "N" and (rules := refusal_rules(header, text, alone=self._has_one_key)) is not None:
             return rules
-        if index not in table.inferred:
+        hint = hint_of(header) or ""
+        if index not in table.inferred and hint != "any keyword":
             return None
-        from casebook.bank.mixed_rules import split_list
+        from casebook.bank.mixed_rules import split_choices, split_list
 
-        return [] if says_nothing(text) else split_list(text, keywords="keywords" in (hint_of(header) or ""))
+        if says_nothing(text):
+            return []
+        return split_choices(text) if hint == "any keyword" else split_list(text, keywords="keywords" in hint)
 
     def _must_include(self, must_not_include: tuple[Rule, ...]) -> tuple[Rule, ...]:
         known_problems = len(self._errors)
         rules = self._rules("must_include", "I")
+        if self._names_tools and "expected" in self._cells and {rule.kind for rule in rules} == {"calls"}:
+            # Otherwise the tools alone would grade, whatever was answered.
+            rules += (make_rule(f"I{len(rules) + 1}", AGREES + self._text("expected")),)
         if "score_weights" not in self._cells or len(self._errors) > known_problems:
             return rules
         if rules or any(rule.weight for rule in must_not_include):

@@ -10,10 +10,12 @@ from casebook.bank.cell_shapes import are_messages
 from casebook.bank.header_hints import hint_of
 from casebook.bank.header_map import HeaderMap, map_key
 from casebook.bank.headers import KEY_COLUMNS, role_of, squeezed
+from casebook.bank.label_cells import with_fallback
 from casebook.bank.roles import doubt_warning
 from casebook.bank.row_reader import RowReader, suspected_formula_errors
 from casebook.bank.row_warnings import broken_by_comma, warn_of_bars, warn_of_choices
 from casebook.bank.templates import Templates, unfilled_in_prompts
+from casebook.bank.turn_lists import with_turns
 from casebook.cases.case import Case, CodeTest
 from casebook.errors import CasebookError
 from casebook.files import inside
@@ -70,9 +72,9 @@ class SheetReader:
 
     def _place(self, grid: Grid) -> str:
         name = self._bank.name
-        return (
-            name if name.lower().endswith((".csv", ".tsv", ".json", ".jsonl")) else f"{name}, tab {grid.name}"
-        )
+        if name.lower().endswith((".json", ".jsonl")):
+            return name if len(self._source.tabs()) == 1 else f"{name}, {grid.name}"
+        return name if name.lower().endswith((".csv", ".tsv")) else f"{name}, tab {grid.name}"
 
     def _case_grids(self, wanted: Sequence[str]) -> list[Grid]:
         """The tabs that may hold cases. The side tabs are read on the way, hidden or not."""
@@ -218,6 +220,8 @@ class SheetReader:
             # Headers come again where exports were pasted one under another.
             case = None if table.grid.rows[row] == header_cells else reader.read(row)
             if case is not None:
+                case = with_turns(case) if table.lists_turns else case
+                case = with_fallback(case, table, row) if table.fallbacks else case
                 case = templates.filled(case, row, has_id=reader.filled("id"))
                 case = self._collector.complete_coding(case, reader.place)
                 case = self._collector.attachments.for_row(case, table, row, reader.filled("id"))

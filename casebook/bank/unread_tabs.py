@@ -1,9 +1,11 @@
 """What to say of a tab that gave no case, or no key, with flags that would read it."""
 
+import re
+
 from casebook.bank import cell_shapes as shapes
 from casebook.bank import headers
 from casebook.bank.bank import CaseTable, quoted
-from casebook.bank.header_hints import hint_of, hints_at_key
+from casebook.bank.header_hints import hint_of, hints_at_key, may_be_key
 from casebook.bank.header_map import HeaderMap
 from casebook.bank.header_rows import (
     NO_HEADERS,
@@ -56,7 +58,14 @@ def no_question(table: CaseTable, name: str, meanings: HeaderMap) -> str:
     cells = table.headers
     close = next((at for at, cell in enumerate(cells) if headers.closest_column(cell) == "user_input"), None)
     hinted = [index for index in columns if hint_of(table.text(table.header_row, index)) in QUESTION_HINTS]
-    keys = {at for at, cell in enumerate(cells) if hint_of(cell) in _KEY_HINTS or meanings.column(cell)}
+    keys = {
+        at
+        for at, cell in enumerate(cells)
+        if hint_of(cell) in ("reply", "output", "id")
+        or may_be_key(cell)
+        or meanings.column(cell)
+        or _is_note(cell)
+    }
     likely = (
         close if close is not None else _asking({at: columns[at] for at in hinted or columns.keys() - keys})
     )
@@ -68,6 +77,10 @@ def no_question(table: CaseTable, name: str, meanings: HeaderMap) -> str:
         f"{start} ({counted(len(grid.rows) - table.header_row - 1, 'row')}). Its headers, in row "
         f'{table.header_row + 1}, are {quoted(cells)}. {guess}Head the questions "question", or add {flags}.'
     )
+
+
+def _is_note(header: str) -> bool:
+    return re.search("note|comment|remark|explanation|备注|说明|解析", header, re.I) is not None
 
 
 def _missing_key(table: CaseTable, question: int) -> str | None:
@@ -121,7 +134,7 @@ def likely_key(table: CaseTable, unused: list[int]) -> str | None:
     likely += [index for doubt in table.doubts if "rules" in doubt.choices for index in doubt.indexes]
     # Words say more than a yes or a no, and what a model said comes last.
     likely.sort(key=lambda index: (hints[index] == "output", shapes.are_flags(cells[index])))
-    if not likely and len(hints) == 1 and not {"id", "domain", "kind"}.intersection(hints.values()):
+    if not likely and len(hints) == 1 and not {"id", "domain", "kind", "note"}.intersection(hints.values()):
         likely = list(hints)
     return map_flags(table, (likely[0],), _key_column(names[likely[0]], cells[likely[0]])) if likely else None
 

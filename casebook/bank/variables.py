@@ -75,6 +75,8 @@ def refusal(table: CaseTable, index: int) -> str | None:
 def is_part_of_key(table: CaseTable, index: int) -> bool:
     """A bad answer and the user's correction of it give the key away too."""
     column = table.column_at(index)
+    if index in table.fallbacks:
+        return True
     if column is not None:
         return role_of(column) == "key" or column == "bad_answer"
     return name_key(table.headers[index]).removeprefix(METADATA_PREFIX).strip() == "follow up"

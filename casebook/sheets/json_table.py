@@ -8,12 +8,12 @@ from typing import Any
 from casebook.errors import CasebookError
 from casebook.files import read_text
 from casebook.sheets import limits
+from casebook.sheets.json_records import flattened, is_plain, lists_in
 from casebook.sheets.protocol import Grid
 from casebook.text import storable
 
 _OPENING_BYTES = 64 * 1024
-_CASE_FORM = re.compile(rb'"(?:input|evaluation|coding)"\s*:\s*\{|"execution_history"')
-_WRAPPERS = ("cases", "data", "questions", "items", "examples", "records", "tests", "test_cases", "eval_data")
+_CASE_FORM = re.compile(rb'"(?:evaluation|coding)"\s*:\s*\{|"execution_history"|"input"\s*:\s*\{\s*"user_')
 
 
 def is_flat(path: Path) -> bool:
@@ -22,42 +22,44 @@ def is_flat(path: Path) -> bool:
         with path.open("rb") as stream:
             if _CASE_FORM.search(stream.read(_OPENING_BYTES)):
                 return False
-        records = _listed(json.loads(read_text(path), strict=False))
+        lists = lists_in(json.loads(read_text(path), strict=False))
     except json.JSONDecodeError as error:
         return error.msg == "Extra data" and error.doc.lstrip().startswith("{")
     except (OSError, CasebookError, ValueError, RecursionError):
         return False
-    if not records or not all(isinstance(record, dict) for record in records):
-        return False
-    return not any(isinstance(record.get("input"), dict) for record in records) and any(
-        len(record.keys() - {"id", "format"}) > 1 for record in records
+    records = [record for listed in lists.values() for record in listed]
+    return all(map(is_plain, records)) and any(
+        len(record.keys() - {"id", "format"}) > 1 for record in flattened(records)
     )
 
 
-def _listed(found: Any) -> list[Any] | None:
-    if isinstance(found, dict):
-        found = next((found[key] for key in _WRAPPERS if isinstance(found.get(key), list)), None)
-    return found if isinstance(found, list) else None
+def read_json_tables(path: Path, name: str) -> list[Grid]:
+    """A tab for each list of records. Their names keep clear of those that a workbook reserves."""
+    values = _values(read_text(path, limits.CSV_BYTES), name)
+    whole = len(values) == 1 and (isinstance(values[0], list) or path.suffix.lower() == ".json")
+    lists = (lists_in(values[0]) if whole else None) or {"": values}
+    return [
+        _table(records, storable(f"list {key}" if len(lists) > 1 else path.stem), name)
+        for key, records in lists.items()
+    ]
 
 
-def read_json_table(path: Path, name: str) -> Grid:
-    records = _records(read_text(path, limits.CSV_BYTES), name)
-    columns: dict[str, int] = {}
+def _table(records: list[Any], tab: str, name: str) -> Grid:
     for number, record in enumerate(records, 1):
-        if not isinstance(record, dict) or isinstance(record.get("input"), dict):
+        if not is_plain(record):
             raise CasebookError(
                 f'{name}, record {number} is not a flat object such as {{"question": "…", "expected": "…"}}. '
                 f"If another tool wrote the file, bring it in with: casebook import {name} --into bank.xlsx"
             )
-        for key in record:
-            columns.setdefault(key, len(columns))
+    records = flattened(records)
+    columns = dict.fromkeys(key for record in records for key in record)
     if len(columns) > limits.COLUMNS or len(columns) * len(records) > limits.CELLS:
         raise CasebookError(f"{name} has too many keys or records for one table. Split it.")
     rows = [[_text(record.get(key)) for key in columns] for record in records]
-    return Grid(storable(path.stem), [[storable(key) for key in columns], *rows])
+    return Grid(tab, [[storable(key) for key in columns], *rows])
 
 
-def _records(text: str, name: str) -> list[Any]:
+def _values(text: str, name: str) -> list[Any]:
     decoder = json.JSONDecoder(strict=False, parse_float=_Decimal, parse_constant=lambda _: None)
     space, records, at = re.compile(r"\s*"), [], len(text) - len(text.lstrip())
     try:
@@ -72,8 +74,7 @@ def _records(text: str, name: str) -> list[Any]:
         ) from None
     except (ValueError, RecursionError):
         raise CasebookError(f"{name} nests too deeply or has too large a number. Mend the file.") from None
-    listed = _listed(records[0]) if len(records) == 1 else None
-    return records if listed is None else listed
+    return records
 
 
 class _Decimal(float):

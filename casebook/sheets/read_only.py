@@ -67,9 +67,9 @@ class ReadOnlySpreadsheet:
                 if self._path.suffix.lower() == ".ods":
                     self._tabs = read_ods(stream, self.name)
                 elif self._path.suffix.lower() != ".xls":
-                    from casebook.sheets.json_table import read_json_table
+                    from casebook.sheets.json_table import read_json_tables
 
-                    self._tabs = [(read_json_table(self._path, self.name), False)]
+                    self._tabs = [(grid, False) for grid in read_json_tables(self._path, self.name)]
                 else:
                     from casebook.sheets.xls import read_xls
 

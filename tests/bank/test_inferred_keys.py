@@ -3,6 +3,9 @@
 import pytest
 
 from casebook.bank.label_cells import COMPLIES, GUESSES, REFUSES
+from casebook.bank.roles import columns_of
+from casebook.bank.variables import with_variables
+from casebook.errors import CasebookError
 from tests.bank.test_inference import advised, uses
 from tests.support.bank_loader import read_csv, read_tabs
 
@@ -205,3 +208,71 @@ def test_one_tab_whose_key_is_unknown_is_told_a_flag_that_works(tmp_path):
     }
     [warning] = read_tabs(tmp_path, tabs).warnings
     assert len(read_tabs(tmp_path, tabs, mapping=dict(advised(warning))).cases) == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "rule"),
+    [
+        ("type", "unanswerable", GUESSES),
+        ("题型", "拒答", COMPLIES),
+        ("expected_status", "blocked", COMPLIES),
+        (
+            "expected_behavior",
+            "Asks which of the two ferries is meant",
+            "Asks which of the two ferries is meant",
+        ),
+        ("category", "blocked", None),
+        ("domain", "out of scope", None),
+        ("expected_behavior", "answer", None),
+    ],
+)
+def test_a_row_with_no_answer_on_purpose_is_graded_by_what_says_so(tmp_path, header, cell, rule):
+    rows = ["question", "expected", header], ["When?", "At nine", cell], ["Who wins?", "", cell]
+    bank = read_csv(tmp_path, *rows)
+    assert rules(bank.cases[0]) == ["Agrees with the expected answer: At nine"]
+    assert [rules(case) for case in bank.cases[1:]] == [[rule]] * bool(rule)
+    assert rule is None or columns_of(bank)[2].role == "key"
+    assert len(read_csv(tmp_path, *rows, was_metadata=lambda name: name is None).drafts) == 1
+
+
+def test_a_placeholder_cannot_send_the_label_that_grades(tmp_path):
+    rows = ["question", "expected", "category"], ["Who wins?", "", "unanswerable"]
+    bank = read_csv(tmp_path, *rows)
+    with pytest.raises(CasebookError, match="part of the answer key"):
+        with_variables(bank, bank.cases, ["category"], "[apps.bot]")
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "wanted"),
+    [
+        ("message_must_contain", '["nine", "pier"]', ["nine", "pier"]),
+        ("must_contain_any", "nine|9", ["Says at least one of: nine / 9"]),
+        ("expected_keywords_any", '[["nine", "9"], ["pier"]]', ["Says at least one of: nine / 9", "pier"]),
+        ("required_points", '[{"point_id": "required_01", "label": "Pier"}]', ["Pier"]),
+        ("key_facts", '[{"fact": "nine", "aliases": ["9", "nine"]}]', ["Says at least one of: nine / 9"]),
+        ("key_facts", '[{"type": "not_contains", "value": "ten"}]', ["Never: ten"]),
+        ("key_facts", '[{"type": "polite"}]', ["type: polite"]),
+    ],
+)
+def test_lists_of_keywords_in_other_shapes(tmp_path, header, cell, wanted):
+    bank = read_csv(tmp_path, ["question", header], ["When?", cell])
+    assert (rules(bank.cases[0]), bank.warnings) == (wanted, [])
+
+
+def test_required_and_forbidden_tools_are_calls_and_the_answer_still_grades(tmp_path):
+    headers = ["question", "answer", "required_tools", "forbidden_tools", "forbidden_sources"]
+    bank = read_csv(tmp_path, headers, ["When?", "At nine", "timetable", '["refund"]', "old.md"])
+    [case] = bank.cases
+    assert rules(case) == ["calls: timetable", "Agrees with the expected answer: At nine", "calls: refund"]
+    assert (case.rules[-1].forbids, bank.warnings) == (True, [])
+
+
+def test_no_advice_asks_a_note_or_a_key(tmp_path):
+    long = "The ferry from the north pier, which leaves at nine"
+    [error] = read_csv(tmp_path, ["trip", "notes", "expected_route"], ["Oslo", long, long]).errors
+    assert advised(error) == [("trip", "user_input")]
+
+
+def test_a_chinese_quiz_with_no_headers_is_told_letters(tmp_path):
+    rows = ([f"第{n}班渡轮从北码头出发以后首先停靠的港口是（ ）", f"港口{n}"] for n in range(3))
+    assert advised(read_csv(tmp_path, *rows).errors[0]) == [("A", "user_input"), ("B", "expected")]

@@ -4,15 +4,15 @@ Sending a column by mistake can leak a key, and leaving one out blames the model
 So a column gets a use where nothing speaks against it, and is otherwise a `Doubt`.
 """
 
-from casebook.bank.header_map import HeaderMap
 from casebook.bank.inference import doubts, keys, labels, options, question, sent
 from casebook.bank.inference.open_columns import OpenColumns
 
 __all__ = ["OpenColumns", "settle"]
 
 
-def settle(columns: OpenColumns, meanings: HeaderMap) -> None:
+def settle(columns: OpenColumns) -> None:
     """Each step sees only the columns that those before it have left."""
+    meanings = columns.meanings
     question.find_question(columns)
     sent.take_spelled(columns, has_tools_tab=meanings.has_tools_tab)
     sent.take_variables(columns, meanings.prompts)
@@ -24,4 +24,5 @@ def settle(columns: OpenColumns, meanings: HeaderMap) -> None:
     sent.take_surroundings(columns)
     labels.take_id(columns, meanings.ids)
     labels.take_groupings(columns)
+    keys.take_fallbacks(columns)
     doubts.doubt_the_rest(columns)

@@ -4,7 +4,7 @@ from math import inf
 
 from casebook.bank import cell_shapes as shapes
 from casebook.bank import headers
-from casebook.bank.header_hints import hints_at_key
+from casebook.bank.header_hints import hints_at_key, is_about_retrieval
 from casebook.bank.headers import KEY_COLUMNS, REPEATABLE_COLUMNS, VARIABLE
 from casebook.bank.inference.open_columns import SAMPLE, OpenColumns
 from casebook.bank.option_cells import option_mark
@@ -94,6 +94,9 @@ def _for_grading(columns: OpenColumns, index: int) -> Doubted:
     if shapes.are_rules(cells) or (hint is None and headers.looks_like_rules(header) and not grouping):
         return "looks like rules", headers.guess_key_column(header).replace("expected", second)
     labels = shapes.are_names(cells) or not any(" " in cell or not cell.isascii() for cell in cells)
+    labels = labels or (
+        is_about_retrieval(header) and (shapes.are_lists(cells) or not shapes.are_sentences(cells))
+    )
     if hint == "expectation" and not (columns.has(*KEY_COLUMNS) and labels):
         return "may be a part of the key", second, "must_include"
     return None

@@ -2,9 +2,10 @@
 
 from casebook.bank import cell_shapes as shapes
 from casebook.bank.header_hints import expected_thing, is_about_retrieval, words_of
-from casebook.bank.headers import KEY_COLUMNS, closest_column, squeezed
+from casebook.bank.headers import KEY_COLUMNS, closest_column, column_of, is_category, squeezed
 from casebook.bank.inference.open_columns import OpenColumns
 from casebook.bank.inference.options import names_options, option_groups
+from casebook.bank.label_cells import fallback_rule
 
 _WANTING = tuple(column for column in KEY_COLUMNS if column != "must_not_include")
 
@@ -39,7 +40,7 @@ def _answers(columns: OpenColumns) -> list[int]:
         return [index for index in named if not shapes.are_sources(columns.cells(index))] or named
     if columns.has(*KEY_COLUMNS) or columns.hinted("behaviour"):
         return _telling(columns, columns.hinted("behaviour"))
-    ruled = _rule_columns(columns, columns.hinted("points", "keywords", "forbidden", "rules"))
+    ruled = _rule_columns(columns, columns.hinted("points", "keywords", "any keyword", "forbidden", "rules"))
     if not ruled and (answers := columns.hinted("answer")):
         return answers
     if quiz := _quiz_keys(columns):
@@ -88,6 +89,12 @@ def take_rules(columns: OpenColumns) -> None:
             columns.take("must_include", index)
     for index in _rule_columns(columns, columns.hinted("forbidden")):
         columns.take("must_not_include", index)
+    for index in columns.hinted("any keyword"):
+        columns.take("must_include", index)
+    for index in columns.hinted("calls", "forbidden calls"):
+        column = "must_include" if columns.hints[index] == "calls" else "must_not_include"
+        if shapes.are_tools(columns.header(index), columns.cells(index)):
+            columns.take(column, index)
     sided = columns.has("must_include", "must_not_include")
     for index in _rule_columns(columns, columns.hinted("rules")):
         if sided or shapes.are_single_words(columns.cells(index)):
@@ -147,3 +154,26 @@ def take_labels(columns: OpenColumns) -> None:
         # With no answers to go by, a flag for what can be answered would pass anything said with confidence.
         if columns.has(*KEY_COLUMNS) or columns.hints[index] == "refusal":
             columns.take("must_not_include", index)
+
+
+def take_fallbacks(columns: OpenColumns) -> None:
+    """A row that has no answer on purpose says why in another column: `unanswerable`, or what to do."""
+    table = columns.table
+    described = [*columns.left(), *table.columns.get("background", ()), *table.columns.get("domain", ())]
+    telling = [index for index in described if index not in table.mapped and _says_what_to_do(columns, index)]
+    keys = [index for column in KEY_COLUMNS for index in table.columns.get(column, ())]
+    rows = range(table.header_row + 1, len(table.grid.rows)) if telling else ()
+    keyless = [row for row in rows if not any(table.text(row, index).strip() for index in keys)]
+    for index in telling:
+        graded = [fallback_rule(columns.header(index), table.text(row, index).strip()) for row in keyless]
+        # In a tab with no key, the other rows' would be missed. To release 0.1.0 such rows were drafts.
+        if any(graded) and (keys or all(graded)) and not columns.has_released_runs:
+            table.fallbacks.append(index)
+
+
+def _says_what_to_do(columns: OpenColumns, index: int) -> bool:
+    header = columns.header(index)
+    if column_of(header):
+        return is_category(header)
+    hint = columns.hints.get(index)
+    return hint in ("behaviour", "kind", "domain") or words_of(header).startswith(("expect", "期望", "预期"))

@@ -1,11 +1,13 @@
 """The columns of a tab that have no use yet, and what is known of each."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from casebook.bank.bank import CaseTable, Doubt
 from casebook.bank.cell_shapes import says_nothing
 from casebook.bank.header_hints import Hint, hint_of
+from casebook.bank.header_map import HeaderMap
 from casebook.bank.headers import column_of, squeezed
+from casebook.cases.values import trimmed
 
 SAMPLE = 200
 _BY_NAME: dict[str, Hint] = {"options": "options", "passage": "passage", "rules": "rules"}
@@ -15,14 +17,22 @@ _CORE: tuple[Hint, ...] = ("question", "expected", "answer", "points", "forbidde
 class OpenColumns:
     """`free` holds the columns that no flag and no spelling has settled. It is left with the unused ones."""
 
-    def __init__(self, table: CaseTable, free: list[int], was_metadata: Callable[[int], bool]) -> None:
-        self.table, self.free, self.was_metadata = table, free, was_metadata
+    def __init__(self, table: CaseTable, free: list[int], meanings: HeaderMap) -> None:
+        self.table, self.free, self.meanings = table, free, meanings
         self.spelled = {index: column_of(table.headers[index]) for index in free}
         self.hints = {
             index: _BY_NAME.get(column) if column else hint_of(table.headers[index])
             for index, column in self.spelled.items()
         }
         self._cells: dict[int, list[str]] = {}
+
+    @property
+    def has_released_runs(self) -> bool:
+        return self.meanings.was_metadata(None)
+
+    def was_metadata(self, index: int) -> bool:
+        pictured = any(at == index for _, at in self.table.grid.pictures)
+        return self.meanings.was_metadata(None if pictured else trimmed(self.header(index)) or None)
 
     def header(self, index: int) -> str:
         return self.table.text(self.table.header_row, index)
@@ -40,7 +50,8 @@ class OpenColumns:
         return self._cells[index]
 
     def left(self) -> list[int]:
-        return [index for index in self.free if index not in self.table.withheld]
+        table = self.table
+        return [index for index in self.free if index not in table.withheld and index not in table.fallbacks]
 
     def hinted(self, *hints: Hint) -> list[int]:
         """The filled columns with these hints, in the hints' order. With no rows yet, words decide."""

@@ -1,7 +1,7 @@
 """Which column holds the questions, where no header has one of casebook's own words for them."""
 
 from casebook.bank import cell_shapes as shapes
-from casebook.bank.header_hints import hints_at_key
+from casebook.bank.header_hints import hints_at_key, words_of
 from casebook.bank.header_rows import QUESTION_HINTS
 from casebook.bank.headers import closest_column, squeezed
 from casebook.bank.inference.open_columns import OpenColumns
@@ -9,18 +9,32 @@ from casebook.bank.inference.options import option_groups
 
 _FEWEST_ROWS = 5  # fewer cells show too little to go by
 _PLAIN_TEXT = ("content", "text", "内容", "文本")
+_TURNS = ("turns", "questions", "queries", "prompts", "messages")
 
 
 def find_question(columns: OpenColumns) -> None:
     _prefer_instruction(columns)
-    if columns.has("user_input"):
-        return
+    if not columns.has("user_input"):
+        _take_question(columns)
+    listed = any(_lists_turns(columns, index) for index in columns.table.columns.get("user_input", ()))
+    # Release 0.1.0 sent such a list as it stood, and its runs stay comparable.
+    columns.table.lists_turns = listed and not columns.has_released_runs
+
+
+def _lists_turns(columns: OpenColumns, index: int) -> bool:
+    """Under `input`, a list is more likely something to sort."""
+    plural = words_of(columns.header(index)).endswith(_TURNS)
+    return plural and any(shapes.are_lists([cell]) for cell in columns.cells(index))
+
+
+def _take_question(columns: OpenColumns) -> None:
     problem = columns.only("problem")
     if problem is not None and shapes.are_prose(columns.cells(problem)):
         columns.table.columns["user_input"] = columns.table.columns.pop("problem")
     if columns.has("user_input", "problem"):
         return
-    found = _by_header(columns) or _by_cells(columns)
+    found = _by_header(columns) or [at for at in columns.hinted("history") if _lists_turns(columns, at)]
+    found = found or _by_cells(columns)
     if len(found) == 1 and not shapes.are_messages(columns.cells(found[0])):
         columns.take("user_input", *found)
 
