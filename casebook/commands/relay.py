@@ -219,7 +219,8 @@ def _next(
         return _with_batch(context, step, _batch(context, runs[0], questions, size))
     # Programs are tested, and code's rules decided, before a judge is troubled.
     if any(run.answers.keys() - run.grades.keys() - run.faults.keys() for run in runs):
-        runs = execute_missing(context, context.history, numbers, limits_for(context, header, numbers, flags))
+        limits = limits_for(context, header, flags)
+        runs = execute_missing(context, context.history, numbers, limits, asking=False)
     if not (give_up or context.cancelled) and (requests := waiting_requests(runs)):
         refuse_while_open(context)
         if step.assistant:
@@ -227,7 +228,7 @@ def _next(
         step.stage, step.waiting = "verdicts", len(requests)
         return _with_batch(context, step, _batch(context, runs[0], requests, size))
     shutil.rmtree(context.history.scratch("relay"), ignore_errors=True)
-    step.report = resume_runs(context, header, numbers, flags)
+    step.report = resume_runs(context, header, numbers, flags, asking=False)
     return step
 
 

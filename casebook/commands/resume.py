@@ -42,18 +42,19 @@ def resume(
     return report
 
 
-def limits_for(context: Context, header: RunHeader, numbers: Sequence[int], flags: RunOptions) -> RunOptions:
-    limits = resolve(
+def limits_for(context: Context, header: RunHeader, flags: RunOptions) -> RunOptions:
+    return resolve(
         context.settings, only(flags, LimitOptions), header.controls.options(LimitOptions), group=LimitOptions
     )
-    if any(each.lacks_answers for each in context.history.summaries() if each.number in numbers):
-        refuse_cap_on_resume(header, limits)
-    return limits
 
 
-def resume_runs(context: Context, header: RunHeader, numbers: Sequence[int], flags: RunOptions) -> Report:
+def resume_runs(
+    context: Context, header: RunHeader, numbers: Sequence[int], flags: RunOptions, *, asking: bool = True
+) -> Report:
     """`header` is that of any of them. Only the limits are this command's."""
-    limits = limits_for(context, header, numbers, flags)
+    limits = limits_for(context, header, flags)
+    if asking:
+        refuse_cap_on_resume(header, limits)
     read_marks_first(context)
-    runs = execute_missing(context, context.history, numbers, limits)
+    runs = execute_missing(context, context.history, numbers, limits, asking=asking)
     return publish(context, runs, bank_if_valid(context, header.controls))

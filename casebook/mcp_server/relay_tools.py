@@ -120,7 +120,7 @@ def _lines(replies: Iterable[tuple[str, object]]) -> str:
 
 
 def _relay(call: Call, **arguments: Any) -> dict[str, Any]:
-    # A run from elsewhere may have a model or a judge that costs money, and no cap was given here.
+    # A run from elsewhere may have a judge that costs money, and no cap was given here.
     return _shown(call, call.bench.relay(max_cost=0, on_progress=call.show, cancel=call.cancel, **arguments))
 
 
@@ -133,6 +133,8 @@ def _shown(call: Call, step: Any) -> dict[str, Any]:
     }
     shown["next"] = _NEXT[step.stage]
     if step.report:
+        if any(run.ungraded for run in step.report.runs):
+            shown["next"] += " If the ungraded were not given up on, resume finishes them."
         return shown | {"table": step.report.outline()}
     if step.stage == "verdicts":
         call.reveal()

@@ -39,16 +39,16 @@ def execute(
 
 
 def execute_missing(
-    context: Context, history: History, numbers: Sequence[int], limits: LimitOptions
+    context: Context, history: History, numbers: Sequence[int], limits: LimitOptions, *, asking: bool = True
 ) -> list[Run]:
-    """Do the missing work of recorded runs."""
+    """Do the missing work of recorded runs. Unless `asking`, only grade the answers that are in."""
     with reopened(context, history, numbers) as journals:
         for run in (journal.run for journal in journals):
             if any(_names_problem(run.cases[key[0]]) for key in run.unfinished()):
                 from casebook.runner.limit_timing import measure_for_resume
 
                 measure_for_resume(context, run, limits)
-        wait_for(work_through(context, journals, limits))
+        wait_for(work_through(context, journals, limits, asking=asking))
     return [journal.run for journal in journals]
 
 

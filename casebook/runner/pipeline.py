@@ -52,7 +52,7 @@ class CannotRecord(Exception):
 
 
 class Pipeline:
-    def __init__(self, journal: Journal, services: Services) -> None:
+    def __init__(self, journal: Journal, services: Services, *, asking: bool) -> None:
         self._journal, self._run, self._services = journal, journal.run, services
         self._header = header = journal.run.header
         self._files = services.root / header.grading.files
@@ -63,7 +63,7 @@ class Pipeline:
         self._to_judge: asyncio.Queue[SampleKey] = asyncio.Queue()
         self._stopped = False
         self._unfinished = self._run.unfinished()
-        if header.answering.relay:  # its answers are brought, and never asked for
+        if header.answering.relay or not asking:  # a relay's answers are brought, and never asked for
             self._unfinished = [key for key in self._unfinished if key in self._run.answers]
         self._unasked = [key for key in self._unfinished if key not in self._run.answers]
         self._target = open_target(header.answering, services) if self._unasked else None

@@ -22,7 +22,9 @@ class WorkDone(Struct, frozen=True):
     recorded_work: bool
 
 
-async def work_through(context: Context, journals: Sequence[Journal], limits: LimitOptions) -> WorkDone:
+async def work_through(
+    context: Context, journals: Sequence[Journal], limits: LimitOptions, *, asking: bool = True
+) -> WorkDone:
     cluster = None
     async with AsyncExitStack() as stack:
         if "cluster" in limits and any(_has_programs_to_test(journal.run) for journal in journals):
@@ -56,7 +58,9 @@ async def work_through(context: Context, journals: Sequence[Journal], limits: Li
                 jobs=limits.get("jobs"),
             )
         ) as services:
-            pipelines = [Pipeline(journal, services) for journal in journals if journal.run.unfinished()]
+            pipelines = [
+                Pipeline(each, services, asking=asking) for each in journals if each.run.unfinished()
+            ]
             services.show_progress()
             try:
                 async with asyncio.TaskGroup() as group:

@@ -9,6 +9,7 @@ import pytest
 from casebook import CasebookError, Workspace
 from tests.support.assistants import capital, pasted, replies_to, verdict_on_text
 from tests.support.banks import HEADERS, ROWS, make_bank, score_table
+from tests.support.model_server import error
 from tests.support.pictures import picture
 from tests.support.workbooks import tab_names
 
@@ -137,6 +138,13 @@ def test_a_called_model_is_judged_in_a_chat_window(bench, server):
     assert (step.stage, len(step.items), step.waiting) == ("verdicts", 4, 6)
     run = finished(bench, step, judge_name="Kimi")
     assert (run.passed, run.judges, run.batched) == (3, ["Kimi (external)"], False)
+
+
+def test_verdicts_are_taken_without_asking_again_for_an_answer_that_failed(bench, server):
+    server.answer = lambda request: error(400) if "Peru" in request.raw else capital(request.raw)
+    bench.run(model="openai/unpriced", api_base=server.url, judge="external")
+    run = finished(bench, bench.relay(), max_cost=0)  # as the web app and the MCP server do
+    assert (run.passed, run.failed, run.ungraded, len(server.requests)) == (2, 0, 1, 3)
 
 
 def test_giving_up_on_a_verdict_adds_a_tab_with_the_others(bench, server, bank):

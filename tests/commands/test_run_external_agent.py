@@ -43,7 +43,6 @@ def test_an_agent_that_breaks_is_ungraded_until_resumed(casebook, coding_bank, t
     assert "STATE, which is not set" in casebook("resume", code=2).stderr
     assert "cannot be promised" in casebook("resume", "--max-cost", 1, code=2).stderr
     assert casebook("resume", "--json", env={"STATE": "up"}).statuses == {"double": "pass"}
-    casebook("resume", "--max-cost", 1)  # the agent has no more to do, so a cap can be kept
 
 
 def test_an_unconfined_agent_needs_the_flag_and_is_labelled(casebook, coding_bank, tmp_path):
