@@ -101,10 +101,29 @@ class Workspace:
 
         Args:
             model: As PROVIDER/MODEL.
-            api_base: Its own endpoint. It is then called MODEL@HOST, and never gets the provider's key.
+            api_base: Its own endpoint. It never gets the provider's key. It is then called MODEL, or
+                MODEL@HOST if that name is taken.
             needs_key: Whether that endpoint takes a key.
         """
-        return commands.choices.add_model(self._context(), model, api_base, needs_key)
+        return commands.saved_models.add_model(self._context(), model, api_base, needs_key)
+
+    def set_price(self, model: str, *, input: float, output: float) -> "commands.choices.TargetChoice":
+        """Save a model's price in casebook.toml.
+
+        Args:
+            model: Its name, as `choices` lists it.
+            input: US dollars per million tokens that it reads.
+            output: US dollars per million tokens that it writes.
+        """
+        return commands.saved_models.set_price(self._context(), model, input, output)
+
+    def remove_model(self, model: str) -> None:
+        """Take a model's table out of casebook.toml. Its runs stay.
+
+        Args:
+            model: Its name, as `choices` lists it.
+        """
+        commands.saved_models.remove_model(self._context(), model)
 
     def connect(
         self,

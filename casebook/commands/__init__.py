@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from casebook.commands import review as review
     from casebook.commands import royale as royale
     from casebook.commands import run as run
+    from casebook.commands import saved_models as saved_models
     from casebook.commands import sync as sync
     from casebook.commands import triage as triage
     from casebook.commands import verdicts as verdicts

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from msgspec import Struct
 
@@ -14,18 +13,16 @@ from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
 from casebook.history.summary import RunSummary
 from casebook.models.given_keys import given_key, keys_from
-from casebook.models.model import ModelSpec
+from casebook.models.model import ModelSpec, Price
 from casebook.models.providers import PROVIDERS, provider_row
-from casebook.models.resolver import key_address, prepare
+from casebook.models.resolver import key_address
 from casebook.options import RunOptions, names
 from casebook.planning.apps import ready_table, table_named
 from casebook.planning.option_precedence import resolve
-from casebook.settings import load_settings
 from casebook.sheets.locations import is_url
-from casebook.text import digest
 
-_NOT_MODELS = ("local", "peers", "external")
-_ANY_KEY = "stand-in"
+NOT_MODELS = ("local", "peers", "external")
+ANY_KEY = "stand-in"
 
 
 class BankInfo(CommandResult):
@@ -50,6 +47,8 @@ class TargetChoice(Struct):
     keys: list[KeyNeed] = []
     endpoint: dict[str, str] = {}  # the `api_base` and `api_key_env` that [run] lays over it
     problem: str | None = None  # what stops it, other than a key that is missing
+    price: Price | None = None
+    removable: bool = False
 
 
 class RunChoices(CommandResult):
@@ -76,15 +75,15 @@ def choices(context: Context) -> RunChoices:
     latest = [each.header for each in summaries if each.header.command == summaries[-1].header.command]
     models, judges = names(settings.run.get("model")), names(settings.run.get("judge"))
     known = [*models, *judges, *settings.models, *_models_of(summaries)]
-    known = [name for name in dict.fromkeys(known) if name not in (*_NOT_MODELS, *settings.apps)]
+    known = [name for name in dict.fromkeys(known) if name not in (*NOT_MODELS, *settings.apps)]
     apps = [_app(context, name) for name in settings.apps]
     versions = names(settings.run.get("prompt_version")) or [
         version for each in latest if (version := each.answering.prompt_version)
     ]
     return RunChoices(
-        targets=[*(_model(context, name, as_judge=False) for name in known), *apps],
+        targets=[*(model_choice(context, name, as_judge=False) for name in known), *apps],
         judges=[
-            *(_model(context, name, as_judge=True) for name in known),
+            *(model_choice(context, name, as_judge=True) for name in known),
             *(app for app in apps if app.can_judge),
             *_local_judge(),
             TargetChoice("external", "model"),
@@ -105,25 +104,9 @@ def choices(context: Context) -> RunChoices:
     )
 
 
-def add_model(context: Context, model: str, api_base: str | None, needs_key: bool) -> TargetChoice:
-    from casebook.settings_writer import editing_settings, table_at
-
-    name, table = model, {}
-    if api_base:
-        # A variable that is named after the address can hold no key that was meant for another.
-        variable = {"api_key_env": f"CASEBOOK_KEY_{digest(api_base)[:12].upper()}"} if needs_key else {}
-        table = {"model": model, "api_base": api_base} | variable
-    with keys_from(lambda *_: _ANY_KEY):
-        prepare(ModelSpec(model, model, api_base=api_base, api_key_env=table.get("api_key_env")))
-    if api_base:
-        name = f"{model.partition('/')[2] or model}@{urlsplit(api_base).netloc}"
-    saved = context.settings.models.get(name)
-    if name in context.settings.apps or (saved and saved.api_base != api_base):
-        raise CasebookError(f'casebook.toml has another "{name}" already. Change or remove it there.')
-    with editing_settings(context.root) as document:
-        table_at(document, "models", name).update(table)
-    context.settings = load_settings(context.root)
-    return _model(context, name, as_judge=False)
+def usual_names(context: Context) -> list[str]:
+    """The models and judges that [run] names."""
+    return [*names(context.settings.run.get("model")), *names(context.settings.run.get("judge"))]
 
 
 def _models_of(summaries: list[RunSummary]) -> Iterator[str]:
@@ -138,7 +121,8 @@ def _models_of(summaries: list[RunSummary]) -> Iterator[str]:
                 yield spec.name
 
 
-def _model(context: Context, name: str, *, as_judge: bool) -> TargetChoice:
+def model_choice(context: Context, name: str, *, as_judge: bool) -> TargetChoice:
+    removable = name in context.settings.models and name not in usual_names(context)
     try:
         if as_judge:
             options = resolve(context.settings, RunOptions(judge=[name]))
@@ -146,14 +130,16 @@ def _model(context: Context, name: str, *, as_judge: bool) -> TargetChoice:
         else:
             options = resolve(context.settings, RunOptions(model=[name]))
             endpoint = options.get("api_base"), options.get("api_key_env")
-        with keys_from(lambda *_: _ANY_KEY):
+        with keys_from(lambda *_: ANY_KEY):
             spec = context.model_spec(name, *endpoint)
     except CasebookError as error:
-        return TargetChoice(name, "model", problem=str(error))
+        return TargetChoice(name, "model", problem=str(error), removable=removable)
     address = key_address(spec)
     keys = [_need(spec.api_key_env, address)] if spec.api_key_env else []
     laid = {key: value for key, value in zip(("api_base", "api_key_env"), endpoint, strict=True) if value}
-    return TargetChoice(name, "model", address, keys=keys, endpoint=laid)
+    return TargetChoice(
+        name, "model", address, keys=keys, endpoint=laid, price=spec.price, removable=removable
+    )
 
 
 def _app(context: Context, name: str) -> TargetChoice:
@@ -165,7 +151,7 @@ def _app(context: Context, name: str) -> TargetChoice:
         table = table_named(context, name)
         choice.address, choice.can_judge = table.url or "", bool(table.command)
         choice.keys = [_need(variable, address) for variable, address in key_addresses(table).items()]
-        with keys_from(lambda *_: _ANY_KEY):
+        with keys_from(lambda *_: ANY_KEY):
             ready_table(context, name)
         if table.runs_here and not has_consent(context.root, name, stored):
             choice.problem = asking_for_consent(name, stored)

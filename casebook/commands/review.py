@@ -36,6 +36,7 @@ class ReviewQueue(CommandResult):
     prompt_version: str | None
     workbook: str | None  # the file or link that has the run's score tab
     entries: list[QueueEntry]
+    started_with: list[int]  # the other runs of its command
 
 
 class ShownAttachment(Struct):
@@ -91,6 +92,11 @@ def review_queue(context: Context, run: int | str | None) -> ReviewQueue:
         report.prompt_version,
         context.scores_location(stored) if stored else None,
         [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])],
+        [
+            each.number
+            for each in reporter.summaries
+            if each.header.command == summary.header.command and each.number != summary.number
+        ],
     )
 
 

@@ -39,9 +39,14 @@ def require_workbook(name: str) -> None:
         raise CasebookError(f"{name} is not a spreadsheet that casebook reads. Save it as .xlsx or .csv.")
 
 
+def safe_name(name: str) -> str:
+    """An uploaded file's name, as one that any system takes and that leads to no other folder."""
+    return re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).lstrip(". ")[-80:]
+
+
 def keep_upload(name: str, content: bytes) -> Path:
     """A browser does not tell where a dropped file lies, so its copy gets a workspace of its own."""
-    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).lstrip(". ")[-80:]
+    name = safe_name(name)
     require_workbook(name)
     path = new_folder(Path(name).stem.rstrip(". ")) / name
     path.write_bytes(content)

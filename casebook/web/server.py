@@ -12,7 +12,7 @@ from aiohttp import web
 
 from casebook.errors import CasebookError
 from casebook.web import assets
-from casebook.web.api import add_case, frame, relay, results, review, run, start
+from casebook.web.api import add_case, frame, models, relay, results, review, run, start
 from casebook.web.exchange import MOST_MIB, explain_failures
 from casebook.web.guard import Guard, add_headers
 from casebook.web.session import SESSION, Session
@@ -48,7 +48,7 @@ async def _serve(session: Session, listener: socket.socket, on_ready: Callable[[
     )
     application[SESSION] = session
     application.on_response_prepare.append(add_headers)
-    for module in (assets, frame, start, run, relay, review, add_case, results):
+    for module in (assets, frame, start, models, run, relay, review, add_case, results):
         application.add_routes(module.routes)
     # An access log would hold the token.
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=2)

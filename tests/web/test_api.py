@@ -1,6 +1,7 @@
 """The weekly job, by the requests that the page makes."""
 
 import base64
+import shutil
 import threading
 from pathlib import Path
 
@@ -115,7 +116,56 @@ def test_a_screenshot_becomes_a_row_whose_picture_shows_in_review(web, plan, ser
 
 def test_pasted_text_is_never_read_as_a_path(web, write):
     path = write("chat.txt", "User: Private?\nAssistant: Yes.")
-    assert "No conversation" in web.post("case", 400, text=str(path), wanted="No")["errors"][0]
+    (problem,) = web.post("case", 400, text=str(path), wanted="No")["errors"]
+    assert "No conversation" in problem and 'Put "User:"' in problem and "--" not in problem
+
+
+def test_a_model_goes_by_its_own_name_unless_that_means_another(web, server):
+    def add(model, address=server.url):
+        return web.post("models", provider="openai", model=model, address=address, needs_key=False)["name"]
+
+    host = server.url.split("/")[2]
+    assert [add("team/atlas"), add("team/atlas")] == ["atlas", "atlas"]
+    assert [add(name) for name in ("atlas", "local", "gpt-4o")] == [
+        f"{name}@{host}" for name in ("atlas", "local", "gpt-4o")
+    ]
+    web.run(models=["atlas"], judges=["atlas"])
+    web.post("models/remove", name="atlas")
+    assert add("other/atlas") == f"other/atlas@{host}"  # or its runs would be taken for those of the first
+    assert add("team/atlas") == "atlas"
+
+
+def test_pricing_and_removing_a_model_leave_the_rest_of_the_settings(web, tmp_path):
+    settings = tmp_path / "casebook.toml"
+    kept = '# Ours\n[run]\nmodel = "usual"\n\n[models.usual]\nmodel = "openai/usual"\n'
+    kept += "price = {input = 1.0, output = 2.0, cached_input = 0.5}\n"
+    settings.write_text(kept + '\n[models.typo]\nmodel = "opnai/typo"\n')
+    assert [web.target(name)["removable"] for name in ("usual", "typo")] == [False, True]
+    assert "[run]" in web.post("models/remove", 400, name="usual")["errors"][0]
+    assert "0 or more" in web.post("models/price", 400, name="usual", input=-1, output=2)["errors"][0]
+    web.post("models/price", 400, name="unlisted", input=1, output=2)
+    web.post("models/price", name="usual", input=3, output=2)
+    web.post("models/remove", name="typo")
+    assert settings.read_text().strip() == kept.replace("input = 1.0", "input = 3.0").strip()
+
+
+def test_marks_are_read_from_the_bank_s_tabs_and_from_copies_of_one_name(web, plan, bank, tmp_path):
+    def send(content, **name):
+        return web.client.post("/api/results/marks", params=name, content=content).json()
+
+    web.run(**plan)
+    tab = next(name for name in tab_names(bank) if name.startswith("Run 1"))
+    copies = []
+    for verdict in ("Fail", "Pass"):
+        copy = Path(shutil.copy(bank, tmp_path / "copy.xlsx"))
+        mark(copy, tab, "FR", verdict=verdict, reviewer=verdict)
+        copies.append(copy.read_bytes())
+    read = [send(copy, name="../bank.xlsx") for copy in (*copies, copies[0])]
+    assert [each["added"] for each in read] == [1, 1, 0] and read[-1]["conflicts"] == ["FR"]
+    mark(bank, tab, "IT", verdict="Bad case")
+    assert "leave out 1 mark" in web.post("results")["warnings"][0]
+    assert send(b"")["added"] == 1 and not web.post("results")["warnings"]
+    assert send(b"[]", name="notes.json")["errors"][0].startswith("notes.json is not a file of marks")
 
 
 def test_the_workbook_is_handed_to_the_desktop(web, bank, write, monkeypatch, tmp_path):

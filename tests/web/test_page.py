@@ -11,6 +11,7 @@ import pytest
 from casebook import Workspace
 from casebook.web.api import frame
 from tests.support.banks import HEADERS, ROWS, answers, make_bank
+from tests.support.model_server import error
 from tests.support.pictures import picture
 
 pytestmark = pytest.mark.browser
@@ -170,15 +171,61 @@ def test_closing_the_page_loses_neither_a_run_nor_a_half_typed_case(web, plan, v
     page.get_by_label("What did you want").fill("Names N'Djamena")
     named(page, "Add to the bank").click()
     shows(page, "to tab Cases, row 5")
+    page.get_by_label("The conversation").fill("User: Not added yet")
     page.locator("[type=file]").set_input_files(
         {"name": "a.png", "mimeType": "image/png", "buffer": picture()}
     )
     page.get_by_label("What did you want").fill("Says red")
     named(page, "Add to the bank").click()
     shows(page, "to tab Cases, row 6")
+    expect(page.get_by_label("The conversation")).to_have_value("User: Not added yet")
 
 
-def test_results_are_the_dashboard_whose_marks_are_recorded(web, plan, visit, bank):
+def test_a_spending_limit_asks_for_prices_and_a_raised_one_lets_the_run_resume(web, plan, visit, server):
+    web.add_model(server, "typo")
+    web.post("drafts", name="plan", value=plan | {"versions": []})
+    page = visit(web, "run")
+    page.locator('[data-key="edit models typo"]').click()
+    named(page, "Remove this model").click()
+    named(page, "Remove").click()
+    expect(page.get_by_text("typo")).to_have_count(0)
+    limit = page.get_by_label("Spending limit")
+    limit.fill("0")
+    shows(page, "Give a spending limit above 0")
+    limit.fill("0.01")
+    for role, name in (("models", "model"), ("judges", "judge")):
+        shows(page, f"The price of {name} is not known")
+        expect(named(page, "Start the run")).to_be_disabled()
+        page.locator(f'[data-key="edit {role} {name}"]').click()
+        page.get_by_label("Input price").fill("1000")
+        page.get_by_label("Output price").fill("0")
+        shows(page, "per million tokens")
+        named(page, "Save").click()
+    shows(page, "About $")
+    named(page, "Start the run").click()
+    named(page, "Back to the set-up").click()
+    limit.fill("1000")
+    named(page, "Resume").click()
+    shows(page, "3 of 3 passed")
+
+
+def test_an_outage_is_said_once_and_review_goes_on_to_the_command_s_next_run(web, plan, visit, server):
+    server.answer = lambda request: (
+        error(400, "Down") if "Italy" in request.question else f"Lima, says {request.model}"
+    )
+    web.run(models=[*plan["models"], web.add_model(server, "other")], judges=plan["judges"])
+    page = visit(web, "run")
+    shows(page, "1 of 2 passed · 1 answer not graded yet")
+    expect(page.locator(".notice p", has_text="Down")).to_have_count(2)
+    for case, verdict in {"FR": "Agree", "PE": "Agree", "IT": "Bad case"}.items():
+        web.post("mark", run=1, case=case, verdict=verdict)
+    page.goto(f"{web.origin}/#review?run=1")
+    shows(page, "Run 2 · other has")
+    page.get_by_role("link", name="Review the next run").click()
+    expect(page.get_by_label("Which run")).to_have_value("2")
+
+
+def test_results_are_the_dashboard_whose_marks_are_recorded(web, plan, visit, bank, tmp_path):
     page = visit(web, "results")
     shows(page, "No runs yet")
     web.run(**plan)
@@ -193,6 +240,9 @@ def test_results_are_the_dashboard_whose_marks_are_recorded(web, plan, visit, ba
     page.reload()
     inner.locator(".grid .case").click()
     inner.locator("[data-key=mark-fail]").click()
+    named(page, "Quit").click()
+    shows(page, "1 mark in Results is not saved yet")
+    page.keyboard.press("Escape")
     page.route("**/api/mark", lambda route: route.fulfill(status=400, json={"errors": ["No room."]}), times=1)
     save = inner.locator("#trace [data-key=save-marks]")
     save.click()
@@ -211,6 +261,19 @@ def test_results_are_the_dashboard_whose_marks_are_recorded(web, plan, visit, ba
         named(page, "Save").click()
     assert saved.value.suggested_filename == "bank-results.html"
     assert Path(saved.value.path()).read_text().lower().startswith("<!doctype html>")
+    saved.value.save_as(sent := tmp_path / "sent.html")
+    colleague = page.context.browser.new_page()
+    colleague.goto(f"{sent.as_uri()}#run=1&case=PE")
+    colleague.click("[data-key=mark-fail]")
+    with colleague.expect_download() as returned:
+        colleague.click("#trace [data-key=save-marks]")
+    returned.value.save_as(marks := tmp_path / "marks.json")
+    colleague.close()
+    named(page, "Read colleagues' marks").click()
+    page.get_by_label("Files that colleagues sent back").set_input_files(marks)
+    named(page, "Read the marks").click()
+    shows(page, "marks.json: 1 new mark.")
+    expect(inner.locator("#pass-rate")).to_have_text("33%")
 
 
 def test_the_language_switch_takes_its_texts_from_the_server_and_quit_ends_it(web, visit, monkeypatch):

@@ -39,6 +39,7 @@ _TEXT_LIMIT = 32 * 2**20
 _ALL_DOCUMENTS = 5_000_000  # in characters
 _TITLES_SHOWN = 10
 _ADVICE = 'Save it as text, with "User:" before each question and "Assistant:" before each answer.'
+_TEXT_ADVICE = 'Put "User:" before each question and "Assistant:" before each answer.'
 _DOCUMENT_ADVICE = "Save a document as .docx or PDF."
 _TABLE_ADVICE = 'Give it a row for each message, under the headers "speaker" and "message".'
 
@@ -189,7 +190,7 @@ class _Reader:
                 "If it is a document, add --model NAME, and that model drafts its cases."
             )
         else:
-            advice = _TABLE_ADVICE if suffix in _TABLES else _ADVICE
+            advice = _TABLE_ADVICE if suffix in _TABLES else _ADVICE if suffix else _TEXT_ADVICE
             self._left_out.append(f"No conversation was found in {name}. {advice}")
 
     def _written(self, stream: IO[bytes], name: str, is_notes: bool) -> Iterator[Chat]:

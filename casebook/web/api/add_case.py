@@ -29,7 +29,11 @@ async def add_case(request: web.Request) -> web.Response:
     async with session.writing:
         added = await session.call(
             lambda bench: bench.capture(
-                source, wanted=new.wanted, domain=new.domain or None, dry_run=new.dry_run
+                source,
+                wanted=new.wanted,
+                domain=new.domain or None,
+                dry_run=new.dry_run,
+                read_as="conversation",
             ),
             warnings,
         )

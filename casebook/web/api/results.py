@@ -1,12 +1,16 @@
-"""Results: the dashboard in a frame or as a file to send, and the workbook."""
+"""Results: the dashboard in a frame or as a file to send, the marks that come back, and the workbook."""
 
 import asyncio
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
 
 from aiohttp import web
 
-from casebook import Workspace
+from casebook import CasebookError, Workspace
 from casebook.web.exchange import Body, reply, said
-from casebook.web.places import show_on_desktop
+from casebook.web.places import safe_name, show_on_desktop
 from casebook.web.session import SESSION
 
 routes = web.RouteTableDef()
@@ -17,6 +21,7 @@ _FRAMED = {"Content-Security-Policy": "frame-ancestors 'self'", "Content-Type": 
 
 class PageRequest(Body):
     redact: bool = False
+    all_runs: bool = False
 
 
 class WorkbookRequest(Body):
@@ -43,14 +48,43 @@ async def page(request: web.Request) -> web.Response:
 
 @routes.post("/api/results/file")
 async def page_to_send(request: web.Request) -> web.Response:
-    session, redact = request.app[SESSION], (await PageRequest.of(request)).redact
+    session, asked = request.app[SESSION], (await PageRequest.of(request)).model_dump()
 
     def write(bench: Workspace) -> bytes:
-        written = bench.dashboard(session.scratch / "to-send.html", redact=redact, lang=session.language)
+        written = bench.dashboard(session.scratch / "to-send.html", lang=session.language, **asked)
         return written.path.read_bytes()
 
     async with session.writing:
         return web.Response(body=await session.call(write), content_type="application/octet-stream")
+
+
+@routes.post("/api/results/marks")
+async def read_marks(request: web.Request) -> web.Response:
+    """From a file that a colleague sent back, or with no file from the bank's own score tabs."""
+    session, name, warnings = request.app[SESSION], request.query.get("name"), list[str]()
+    content = await request.read()
+
+    def triage(bench: Workspace) -> Any:
+        if name is None:
+            return bench.triage()
+        # A new folder each time, or two colleagues' copies of one name would be taken for one workbook.
+        with tempfile.TemporaryDirectory(dir=session.scratch, ignore_cleanup_errors=True) as folder:
+            path = Path(folder, safe_name(name) or "marks")
+            path.write_bytes(content)
+            try:
+                return bench.triage(path)
+            except CasebookError as error:
+                raise CasebookError(*(each.replace(folder + os.sep, "") for each in error.problems)) from None
+
+    async with session.writing:
+        read = await session.call(triage, warnings)
+    return reply(
+        {
+            "added": read.added,
+            "conflicts": list(dict.fromkeys(each.id for each in read.conflicts)),
+            "problems": said(request, [*read.problems, *warnings]),
+        }
+    )
 
 
 @routes.post("/api/workbook")

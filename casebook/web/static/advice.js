@@ -7,6 +7,7 @@ const fixes = () => [
   [/--api-key-env/, _("Here, add the model with its address, and tick “It needs an API key”.")],
   [/casebook resume/, _("Here, press Resume on the Run screen.")],
   [/casebook relay/, _("Here, press “Go on in a chat window” on the Run screen.")],
+  [/casebook triage/, _("Here, press “Read colleagues' marks” on the Results screen.")],
   [/--max-cost/, _("Here, that is the spending limit on the Run screen.")],
   [/--judge(?!-)/, _("Here, tick a judge under “Who judges”.")],
   [/--prompt-version/, _("Here, tick a version under “Prompt versions”.")],

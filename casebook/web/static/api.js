@@ -2,7 +2,7 @@
 
 import { _ } from "./i18n.js";
 
-export const state = { bank: null, job: null };
+export const state = { bank: null, job: null, unsavedMarks: 0 };
 
 export class Refusal extends Error {
   constructor(problems, isGone = false) {

@@ -4,10 +4,10 @@ import { get, isRunning, post, refreshState, state } from "./api.js";
 import { el, fill, icon } from "./dom.js";
 import { loadDrafts } from "./drafts.js";
 import { _, language, useCatalog } from "./i18n.js";
-import { button, dialog, empty, failed, form, heading, linkButton, menu, waiting } from "./parts.js";
+import { button, dialog, empty, failed, form, heading, linkButton, menu, notice, waiting } from "./parts.js";
 import { showAddCase } from "./screens/add_case.js";
 import { showRelay } from "./screens/relay.js";
-import { showResults } from "./screens/results.js";
+import { showResults, unsavedWarning } from "./screens/results.js";
 import { showReview } from "./screens/review.js";
 import { showRun } from "./screens/run.js";
 import { showStart } from "./screens/start.js";
@@ -94,11 +94,12 @@ function confirmQuit() {
   const words = isRunning()
     ? _("The run will stop. What is graded is kept, and you can resume it next time.")
     : _("Your runs and marks are saved.");
+  const unsaved = state.unsavedMarks > 0 && notice("open", unsavedWarning());
   const quit = async () => {
     await post("quit");
     showGone();
   };
-  dialog(_("Quit casebook?"), form(el("p", words), _("Quit"), quit));
+  dialog(_("Quit casebook?"), form([(isRunning() || !unsaved) && el("p", words), unsaved], _("Quit"), quit));
 }
 
 function showGone() {
@@ -120,6 +121,7 @@ async function follow({ detail: before }) {
     isGone = false;
     visit.abort();
     if (otherLanguage) useCatalog(await get("catalog"));
+    if (otherBank) state.unsavedMarks = 0;
     if (otherBank) await loadDrafts(state.bank);
     if (otherBank && before.language) history.replaceState(null, "", "#start");
     drawScreen();

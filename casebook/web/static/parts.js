@@ -104,6 +104,8 @@ export const heading = (title, lead, ...actions) =>
 export const card = (title, lead, ...children) =>
   el("section.card.stack", el("div", el("h2", title), lead && el("p.hint", lead)), children);
 
+export const tile = (name, value, tone = "") => el(`div.${tone}`, el("dt", name), el("dd.figure", value));
+
 export const waiting = (words) => el("p.waiting", { role: "status" }, el("span.spinner"), words);
 
 export const empty = (name, title, words, ...actions) =>

@@ -23,7 +23,7 @@ export function categoryName(category) {
   return Object.hasOwn(names, category) ? names[category] : category;
 }
 
-export const runName = (run) => joined(_("Run {number}", { number: run.run }), run.model, run.prompt_version);
+export const runName = (run) => joined(_("Run {number}", { number: run.run }), run.prompt_version, run.model);
 
 export function dollars(amount) {
   const small = amount > 0 && amount < 0.1 ? { maximumSignificantDigits: 2 } : {};

@@ -199,7 +199,7 @@ def test_an_address_that_leads_nowhere_says_so(visit):
     assert page.inner_text("#missing") == "This page has no run 99. It shows run 2 instead."
     assert not page.is_visible("#trace")
     page = visit("redacted.html", "#run=2&against=4&case=GONE&search=nothing")
-    assert "same mode. Run 2 has no case GONE" in page.inner_text("#missing")
+    assert page.inner_text("#missing").endswith("same mode. Run 2 has no case GONE.")
     assert "No case matches" in page.text_content("#grid")
 
 

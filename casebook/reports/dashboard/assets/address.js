@@ -55,6 +55,7 @@ function followAddress() {
     return run;
   };
   state.run = named("run") ?? runNumbered(figures.opening_run);
+  if (state.missing.length) state.missing.push(() => _("It shows run {run} instead.", { run: state.run.number }));
   const against = named("against");
   state.against = rivals().includes(against) ? against : null;
   if (against && !state.against)
@@ -80,16 +81,8 @@ function followAddress() {
 }
 
 function drawMissing() {
-  const showing = _("It shows run {run} instead.", { run: state.run.number });
   byId("missing").hidden = !state.missing.length;
-  fill(
-    byId("missing"),
-    state.missing.length > 0 &&
-      sentences(
-        state.missing.map((words) => words()),
-        showing,
-      ),
-  );
+  fill(byId("missing"), sentences(state.missing.map((words) => words())));
 }
 
 function afterNavigating() {

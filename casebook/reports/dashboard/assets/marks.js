@@ -119,6 +119,7 @@ function marksStatus() {
 }
 
 function drawMarksBar() {
+  if (inApp) parent.postMessage({ type: "casebook-unsaved", count: unsavedMarks().length }, location.origin);
   const isNews = (mark) => !mark.saved || mark.at >= figures.made_at.slice(0, 19);
   for (const bar of document.querySelectorAll(".marks-bar")) {
     bar.hidden = figures.redacted || !Object.values(desk.marks).some(isNews);

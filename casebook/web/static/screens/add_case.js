@@ -127,7 +127,9 @@ export function showAddCase(root, signal) {
         ? _("Added {id} to tab {tab}, row {row}.", where)
         : _("Added {id}.", where);
     fill(outcome, notice("pass", [el("strong", words), ...remarks(added)], workbookButton()));
-    for (const [name, node] of Object.entries({ text, wanted })) keepDraft(name, (node.value = ""));
+    // A conversation that a screenshot hid was not added, so it stays.
+    const used = picture ? { wanted } : { text, wanted };
+    for (const [name, node] of Object.entries(used)) keepDraft(name, (node.value = ""));
     setPicture(null);
     outcome.scrollIntoView({ block: "nearest" });
   }

@@ -4,7 +4,7 @@ import { get, isRunning, post, refreshState, state } from "../api.js";
 import { el, fill } from "../dom.js";
 import { draft } from "../drafts.js";
 import { _, ngettext } from "../i18n.js";
-import { badge, button, card, heading, linkButton, notice, waiting } from "../parts.js";
+import { badge, button, card, heading, linkButton, notice, tile, waiting } from "../parts.js";
 import { dollars, joined, runName } from "../words.js";
 
 const SHORTEST_PAUSE_MS = 800;
@@ -57,8 +57,7 @@ export async function showProgress(root, signal) {
     }
     drawFigures();
     const news = JSON.stringify([job.errors, job.warnings]);
-    const others = (lines) => lines.filter((line) => !isForRelay(line));
-    if (news !== noted) fill(notes, notice("fail", others(job.errors)), notice("open", others(job.warnings)));
+    if (news !== noted) fill(notes, notices(job));
     noted = news;
     if (!isFetching && performance.now() >= due) fetchArrivals();
   }
@@ -71,6 +70,14 @@ export async function showProgress(root, signal) {
 
 const isForRelay = (message) => message.includes("casebook relay");
 const isWaiting = ({ phase, errors }) => phase === "incomplete" && errors.length > 0 && errors.every(isForRelay);
+
+// A warning that counts a fault's answers says all that the fault does, and so takes its place.
+function notices(job) {
+  const [errors, warnings] = [job.errors, job.warnings].map((lines) => lines.filter((line) => !isForRelay(line)));
+  const faults = errors.map((error) => warnings.find((warning) => warning.includes(error)) ?? error);
+  const others = warnings.filter((warning) => !faults.includes(warning));
+  return [notice("fail", [...new Set(faults)]), notice("open", others)];
+}
 
 function actions(job) {
   const { phase } = job;
@@ -87,7 +94,7 @@ function actions(job) {
     const judge = () => post("dismiss").then(() => location.assign(`#relay?run=${runs[0]}`)).then(refreshState);
     return [again, button(".primary", _("Go on in a chat window"), judge)];
   }
-  const resumption = { run: runs.length === 1 ? runs[0] : null, max_cost: draft("plan")?.max_cost };
+  const resumption = { run: runs.length === 1 ? runs[0] : null, max_cost: draft("plan")?.max_cost || null };
   return [
     action("", _("Back to the set-up"), "dismiss"),
     action(".primary", _("Resume"), "resume", resumption),
@@ -98,7 +105,7 @@ function actions(job) {
 function wholeProgress(progress, runs) {
   const sum = (key) => runs.reduce((total, run) => total + run[key], 0);
   const earlier = sum("total") - progress.total;
-  if (earlier <= 0) return progress;
+  if (earlier <= 0 || !progress.total) return progress;
   const whole = { total: sum("total"), passed: sum("passed"), failed: sum("failed"), cost_usd: 0 };
   return { ...progress, ...whole, answered: progress.answered + earlier };
 }
@@ -112,7 +119,6 @@ function bar(parts, total) {
 
 function counts({ total, answered, passed, failed, unsettled, cost_usd }) {
   if (!total) return isRunning() && el("div.card", waiting(_("Getting ready…")));
-  const tile = (name, value, tone = "") => el(`div.${tone}`, el("dt", name), el("dd.figure", value));
   const done = passed + failed + unsettled;
   return el(
     "div.card.stack",
@@ -128,8 +134,9 @@ function counts({ total, answered, passed, failed, unsettled, cost_usd }) {
 }
 
 function runCard(run) {
+  const graded = run.passed + run.failed;
   const summary = joined(
-    _("{done} of {total} passed", { done: run.passed, total: run.total }),
+    graded > 0 && _("{done} of {total} passed", { done: run.passed, total: graded }),
     run.ungraded && ngettext("{n} answer not graded yet", "{n} answers not graded yet", run.ungraded),
     !isRunning() && run.to_review && ngettext("{n} deserves a look", "{n} deserve a look", run.to_review),
   );

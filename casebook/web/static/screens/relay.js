@@ -4,7 +4,7 @@ import { get, post } from "../api.js";
 import { el, fill } from "../dom.js";
 import { draft, keepDraft } from "../drafts.js";
 import { _, ngettext } from "../i18n.js";
-import { button, card, dialog, field, form, heading, linkButton, menu, notice, toast } from "../parts.js";
+import { button, card, dialog, field, form, heading, linkButton, menu, notice, tile, toast } from "../parts.js";
 
 const BATCHES = [1, 5, 10, 20];
 
@@ -64,7 +64,8 @@ function drawStep(root, step) {
   history.replaceState(null, "", `#relay?run=${run}`);
   const goOn = async (body) => {
     const next = await post("relay", { run, ...body });
-    keepDraft(`relay ${run}`, "");
+    // A reply that was refused stays, to be mended.
+    if (next.taken || body.give_up) keepDraft(`relay ${run}`, "");
     if (next.taken) toast(ngettext("{n} reply was taken.", "{n} replies were taken.", next.taken));
     drawStep(root, next);
     root.parentElement?.focus();
@@ -143,7 +144,6 @@ function confirmGivingUp(isAsking, goOn) {
 }
 
 function drawEnd(root, step) {
-  const tile = (name, value, tone = "") => el(`div.${tone}`, el("dt", name), el("dd.figure", value));
   fill(
     root,
     heading(

@@ -14,6 +14,8 @@ import {
   linkButton,
   menu,
   noRuns,
+  onceChosen,
+  optionsOf,
   toast,
   toastFailure,
   waiting,
@@ -32,19 +34,24 @@ export async function showReview(root, signal, query) {
       noRuns(_("After a run, the answers that deserve a look queue up here.")),
     );
   const { run } = runs.find((each) => String(each.run) === query.get("run")) ?? runs.at(-1);
+  if (query.has("run") && query.get("run") !== String(run))
+    toast(_("This bank has no run {run}, so the latest is shown.", { run: query.get("run") }), "open");
   const showsAll = query.has("all");
-  const everything = (await get("queue", { run })).entries;
+  const { entries: everything, started_with: others } = await get("queue", { run });
   const entries = everything.filter((entry) => showsAll || entry.deserves_look);
   const address = (number, all) => `#review?run=${number}${all ? "&all" : ""}`;
   const [top, list, pane] = [el("div"), el("ol.queue"), el("div.pane", { tabindex: -1, "data-key": "pane" })];
   let [at, latest, isSaving] = [-1, 0, false];
 
   const choosers = [
-    menu(
-      runs.toReversed().map((each) => [each.run, runName(each)]),
-      run,
-      (number) => (location.hash = address(number, showsAll)),
-      { "aria-label": _("Which run") },
+    el(
+      "select",
+      {
+        value: run,
+        "aria-label": _("Which run"),
+        onchange: onceChosen((number) => signal.aborted || (location.hash = address(number, showsAll))),
+      },
+      optionsOf(runs.toReversed().map((each) => [each.run, runName(each)])),
     ),
     linkButton("", showsAll ? _("Only what deserves a look") : _("All answers"), address(run, !showsAll)),
   ];
@@ -88,15 +95,22 @@ export async function showReview(root, signal, query) {
     const entry = entries[(at = index)];
     const hadFocus = pane.contains(document.activeElement);
     drawQueue();
-    fill(pane, entry ? el("div.card.tall", waiting(_("Loading…"))) : done());
+    fill(pane, el("div.card.tall", waiting(_("Loading…"))));
     if (hadFocus) pane.focus({ preventScroll: true });
     if (pane.getBoundingClientRect().top < 0) pane.scrollIntoView();
-    if (!entry) return;
-    const drawn = await get("answer", { run, case: entry.id, sample: entry.sample }).then(
-      (detail) => answerCard(entry, detail),
-      (error) => failed(_("This answer cannot be shown"), error, () => go(index)),
-    );
+    const loading = entry
+      ? get("answer", { run, case: entry.id, sample: entry.sample }).then((detail) => answerCard(entry, detail))
+      : firstWaiting(others).then((next) => (next ? onward(next) : done()));
+    const drawn = await loading.catch((error) => failed(_("This answer cannot be shown"), error, () => go(index)));
     if (number === latest) fill(pane, drawn);
+  }
+
+  function onward(next) {
+    const words = ngettext("{run} has {n} answer to look at.", "{run} has {n} answers to look at.", next.left, {
+      run: runName(next),
+    });
+    const link = linkButton(".primary", _("Review the next run"), address(next.run, false));
+    return empty("check", _("Nothing more in this run"), words, link);
   }
 
   function done() {
@@ -168,6 +182,15 @@ export async function showReview(root, signal, query) {
   addEventListener("keydown", (event) => pressShortcut(pane, event), { signal });
   fill(root, top, el("div.with-queue", entries.length > 0 && list, pane));
   await go(nextUnmarked());
+}
+
+// The first of these runs whose queue is not done.
+async function firstWaiting(numbers) {
+  for (const run of numbers) {
+    const queue = await get("queue", { run });
+    const left = queue.entries.filter((entry) => entry.deserves_look && !entry.marked).length;
+    if (left) return { ...queue, left };
+  }
 }
 
 const draftName = (run, entry) => `mark ${run} ${entry.sample} ${entry.id}`.slice(0, 400);

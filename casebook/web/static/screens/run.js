@@ -17,7 +17,8 @@ import {
   waiting,
 } from "../parts.js";
 import { dollars, runName } from "../words.js";
-import { askForKey, askForModel, lacksKey, targetList } from "./models.js";
+import { askForKey, askForModel } from "./model_dialogs.js";
+import { isHosted, lacksKey, targetList } from "./models.js";
 import { showProgress } from "./progress.js";
 
 const PAUSE_MS = 250;
@@ -56,6 +57,15 @@ async function showSetUp(root, signal) {
   const offered = (role) => (role === "models" ? choices.targets : choices.judges);
   const ticked = (role) => offered(role).filter((target) => plan[role].includes(target.name));
   let [timer, latest] = [0, 0];
+  const change = (values) => estimateSoon(Object.assign(plan, values));
+  // Made once, so that a redraw keeps what is being typed in it.
+  const cap = el("input", {
+    type: "number",
+    min: 0,
+    step: "any",
+    value: plan.max_cost,
+    oninput: () => change({ max_cost: cap.value === "" ? null : cap.valueAsNumber }),
+  });
 
   function tick(role, name, on) {
     plan[role] = [...plan[role].filter((each) => each !== name), ...(on ? [name] : [])];
@@ -99,16 +109,8 @@ async function showSetUp(root, signal) {
   }
 
   function limits() {
-    const change = (values) => estimateSoon(Object.assign(plan, values));
     const suites = [["", _("All cases")], ...choices.suites.map((name) => [name, name])];
-    const cap = el("input", {
-      type: "number",
-      min: 0,
-      step: "any",
-      value: plan.max_cost,
-      placeholder: choices.max_cost ?? _("No limit"),
-      oninput: (event) => change({ max_cost: event.target.value === "" ? null : event.target.valueAsNumber }),
-    });
+    cap.placeholder = choices.max_cost ?? _("No limit");
     return el(
       "div.pair",
       choices.suites.length > 0 &&
@@ -156,12 +158,19 @@ async function showSetUp(root, signal) {
     if (!plan.models.length) return drawCost(el("p.hint", _("Choose who answers, and the cost shows here.")));
     if (choices.needs_judge && !plan.judges.length && !plan.suite)
       return drawCost(el("p.hint", _("Now choose a judge, and the cost shows here.")));
+    if (typeof plan.max_cost === "number" && plan.max_cost <= 0)
+      return drawCost(notice("open", _("Give a spending limit above 0, or leave it empty.")));
+    const chosen = [...ticked("models"), ...ticked("judges")];
+    const unpriced = chosen.find((target) => isHosted(target) && !target.price);
+    const priceHint = unpriced && _("The price of {name} is not known. Press Edit beside it to enter it.", unpriced);
+    if (unpriced && (plan.max_cost ?? choices.max_cost))
+      return drawCost(notice("open", [_("A spending limit needs every model's price."), priceHint]));
     drawCost(waiting(_("Working out the cost…")));
     timer = setTimeout(async () => {
-      const keyless = [...ticked("models"), ...ticked("judges")].find(lacksKey);
+      const keyless = chosen.find(lacksKey);
       const keyNotice = keyless && notice("open", _("Enter the key for {name} to start.", keyless));
       const drawn = await post("estimate", plan).then(
-        (estimate) => [[costTable(estimate), keyNotice], !keyless],
+        (estimate) => [[costTable(estimate), priceHint && el("p.hint", priceHint), keyNotice], !keyless],
         (error) => [notice("fail", problemsOf(error))],
       );
       if (number === latest) drawCost(...drawn);
@@ -175,7 +184,7 @@ async function showSetUp(root, signal) {
       _("Models get the questions, and never the answer key."),
       linkButton("", _("No API key? Use a chat window"), "#relay"),
     ),
-    choices.unfinished.map((run) => unfinishedNotice(run, choices.open_relay)),
+    choices.unfinished.map((run) => unfinishedNotice(run, choices.open_relay, plan)),
     el("div.with-side", picks, el("div.sticky", card(_("Likely cost"), null, cost))),
   );
   draw();
@@ -185,7 +194,7 @@ async function showSetUp(root, signal) {
   addEventListener("casebook-state", noticeSave, { signal });
 }
 
-function unfinishedNotice(run, openRelay) {
+function unfinishedNotice(run, openRelay, plan) {
   const words = ngettext(
     "{run} has {n} answer left to grade.",
     "{run} has {n} answers left to grade.",
@@ -194,7 +203,7 @@ function unfinishedNotice(run, openRelay) {
       run: runName(run),
     },
   );
-  const resume = () => post("resume", { run: run.run }).then(refreshState);
+  const resume = () => post("resume", { run: run.run, max_cost: plan.max_cost || null }).then(refreshState);
   const isExternal = run.judges.some((name) => /^external$|\(external\)$/.test(name));
   return notice("open", words, [
     (isExternal || run.run === openRelay) &&
