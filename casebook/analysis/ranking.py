@@ -144,12 +144,13 @@ def differences(group: Group, first: Group) -> dict[str, str]:
 
 def _other_cases(own: frozenset[CaseVersion], other: frozenset[CaseVersion]) -> str:
     added, missing = ({version[0] for version in versions} for versions in (own - other, other - own))
+    more, fewer, edited = len(added - missing), len(missing - added), len(added & missing)
     parts = [
-        (added - missing, "that the first board lacks"),
-        (missing - added, "fewer"),
-        (added & missing, "with another question or key"),
+        f"{counted(more, 'case')} that the first board lacks" if more else "",
+        f"{counted(fewer, 'case')} fewer" if fewer else "",
+        f"{counted(edited, 'case')} with another question or key" if edited else "",
     ]
-    return ", ".join(f"{counted(len(ids), 'case')} {words}" for ids, words in parts if ids)
+    return ", ".join(filter(None, parts))
 
 
 def merit(row: Contender) -> tuple[float, ...]:

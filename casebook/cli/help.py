@@ -36,8 +36,8 @@ _CLICKS = (
     translatable("{value} is not a valid float."),
     translatable("{value} is not a valid float range."),
     translatable("[required]"),
+    translatable("[{range}; required]"),
 )
-_DEFAULT = translatable("Default: {default}.")  # ends an option's help, as a sentence of its own
 _WIDEST_TERM = 30
 # A line may break after a space or a wide character, but not before closing punctuation.
 _PIECE = re.compile(r"[（“]*(?:[!-~]+|\S)[，。；：、）”？]*\s*")

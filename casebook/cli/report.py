@@ -4,7 +4,7 @@ import click
 
 from casebook.cli.common import workspace
 from casebook.cli.flags import bank_argument, json_flag, run_flag
-from casebook.cli.render.terminal import print_json, say, warn
+from casebook.cli.render.terminal import _, print_json, say, warn
 from casebook.exit_codes import DONE
 from casebook.text import counted
 
@@ -43,13 +43,19 @@ def command(
         page = workspace(bank).dashboard(html, redact=redact, lang=lang, run=run, all_runs=all_runs)
         holds = "no questions, answers or rules" if redact else "the questions, answers and rules"
         say(
-            f"Wrote the dashboard of {counted(page.runs, 'run')} to {page.path}. It holds {holds}.",
+            _.message(
+                f"Wrote the dashboard of {counted(page.runs, 'run')} to {page.path}. It holds {holds}."
+            ),
             err=as_json,
         )
         if page.runs_in_full < page.runs:
             say(
-                f"To stay small enough to mail, it has {page.runs_in_full} of {page.runs} runs in full, and "
-                "only the results of the rest. Add --all to keep everything.",
+                _(
+                    "To stay small enough to mail, it has {runs_in_full} of {runs} runs in full, and "
+                    "only the results of the rest. Add --all to keep everything.",
+                    runs_in_full=page.runs_in_full,
+                    runs=page.runs,
+                ),
                 err=as_json,
             )
         if redact and as_json:

@@ -12,6 +12,7 @@ from casebook.cases.case import Case
 from casebook.commands.new_rows import draft_each, jobs_for, open_destination
 from casebook.context import Context, Location, user_path
 from casebook.errors import CasebookError
+from casebook.i18n import translate
 from casebook.options import Names, RunOptions, names
 from casebook.text import counted, storable
 
@@ -37,7 +38,7 @@ def capture(
 ) -> Added:
     from casebook.attachments.incoming import checked
     from casebook.bank.capture.chat import cases_in, losses_in
-    from casebook.bank.capture.saved_files import SCREENSHOT_QUESTIONS, saved_file
+    from casebook.bank.capture.saved_files import SCREENSHOT_QUESTION, saved_file
     from casebook.bank.capture.sources import find_sources
     from casebook.bank.headers import is_chinese
     from casebook.bank.model_drafts import draft_rules
@@ -67,10 +68,10 @@ def capture(
     destination = open_destination(context, tab, map)
     if (
         cases
-        and cases[0].user_input == SCREENSHOT_QUESTIONS["en"]
+        and cases[0].user_input == SCREENSHOT_QUESTION
         and (destination.bank.language == "zh" or is_chinese(wanted))
     ):
-        cases[0] = replace(cases[0], user_input=SCREENSHOT_QUESTIONS["zh"])
+        cases[0] = replace(cases[0], user_input=translate(SCREENSHOT_QUESTION, "zh"))
     faults: list[str] = []
     already: list[str] = []
     if model:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from casebook.context import Context
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
+from casebook.i18n import translatable
 from casebook.models.listings import retirement_notice
 from casebook.models.resolver import key_status, prepare
 from casebook.options import names
@@ -48,7 +49,7 @@ def doctor(
         *sandboxes,
         *_tools(),
         Check("Google Sheets", *google.check_access(context.settings.google)),
-        Check("Lark", *lark.check_access()),
+        Check(translatable("Lark"), *lark.check_access()),
     ]
     return Diagnosis(checks + [_call(context, name, api_base, api_key_env) for name in models])
 
@@ -70,17 +71,19 @@ def _call(context: Context, name: str, api_base: str | None, api_key_env: str | 
 def _workspace(context: Context) -> Iterator[Check]:
     found = (context.root / FILE_NAME).is_file()
     yield Check(
-        "Workspace", found, str(context.root) if found else f"No {FILE_NAME} here. `casebook init` makes one."
+        translatable("Workspace"),
+        found,
+        str(context.root) if found else f"No {FILE_NAME} here. `casebook init` makes one.",
     )
     if context.has_bank:
         try:
             bank = context.read_bank()
         except CasebookError as error:
-            yield Check("Bank", False, str(error))
+            yield Check(translatable("Bank"), False, str(error))
         else:
             errors = f"{counted(len(bank.errors), 'error')}, which `casebook check` lists"
             yield Check(
-                "Bank",
+                translatable("Bank"),
                 not bank.errors,
                 f"{bank.name}: {errors if bank.errors else counted(len(bank.cases), 'case')}.",
             )
@@ -140,11 +143,13 @@ def _languages() -> Check:
         if not shutil.which((language.compile or language.run)[0], path="/usr/local/bin:/usr/bin:/bin")
     ]
     if not missing:
-        return Check("Languages", True, "bubblewrap has every shipped language.")
+        return Check(translatable("Languages"), True, "bubblewrap has every shipped language.")
     packages = (name for each in missing for name in each.packages)
     install = f"Docker adds them by itself. Or run: sudo apt install {' '.join(packages)}"
     return Check(
-        "Languages", False, f"bubblewrap lacks {', '.join(each.name for each in missing)}. {install}"
+        translatable("Languages"),
+        False,
+        f"bubblewrap lacks {', '.join(each.name for each in missing)}. {install}",
     )
 
 

@@ -1,7 +1,14 @@
 """What people read, in their language. Messages are written in English, and one catalogue has the Chinese."""
 
 from casebook.i18n.choice import LANGUAGES, language_for, language_in
-from casebook.i18n.translator import Translator, page_catalog, translatable, translate, translate_reason
+from casebook.i18n.translator import (
+    Translator,
+    page_catalog,
+    translatable,
+    translate,
+    translate_reason,
+    translate_rule,
+)
 
 __all__ = [
     "LANGUAGES",
@@ -12,4 +19,5 @@ __all__ = [
     "translatable",
     "translate",
     "translate_reason",
+    "translate_rule",
 ]

@@ -22,7 +22,7 @@ _WIDE = "\u4e00-\u9fff"
 _HAN = re.compile(f"[{_WIDE}]")
 _NEEDLESS_SPACE = re.compile(f"[{_WIDE}] \0[{_WIDE}（]|[{_WIDE}]\0 [{_WIDE}]|[。）”]\0 | \0(?=[（“])")
 _MISSING_SPACE = re.compile(f"(?<=[{_WIDE}])\0(?=[A-Za-z0-9`-])|(?<=[A-Za-z0-9`%])\0(?=[{_WIDE}])")
-_CLOSING = {'"': '"', "“": "”"}
+_CLOSING = {'"': '"', "“": "”", "(": ")"}
 _SEPARATORS = {"; ": "；", ", ": "，"}
 # These bound the work on any text, which is then linear in its length.
 _MOST_STEPS = 400
@@ -99,8 +99,8 @@ class _Search:
         yield self._predicated(text, depth)
         yield self._with_aside(text, depth)
         yield from (self._filled(*fit, depth, strict=False) for fit in fitting)
-        yield self._reshaped(text, depth)
         yield self._lines(text, depth)
+        yield self._reshaped(text, depth)
 
     def _filled(self, pattern: _Pattern, values: Sequence[str], depth: int, *, strict: bool) -> str | None:
         """Strictly, no value may run on into another sentence, unless it is a message or is quoted."""

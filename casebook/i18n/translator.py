@@ -12,6 +12,7 @@ _GRADERS = (
     "casebook/problems/repository/",
     "casebook/analysis/marked_verdicts.py",
 )
+_RULE_MAKERS = ("casebook/cases/case.py",)
 
 
 class Translator:
@@ -61,6 +62,18 @@ def translate(text: str, language: str) -> str:
 def translate_reason(text: str, language: str) -> str:
     """Why an answer failed. It may be a judge's or a colleague's words, so only the graders' are known."""
     return _recognized(text, language, _GRADERS)
+
+
+def translate_rule(text: str, language: str) -> str:
+    """A rule is the user's text, but for the words that casebook puts before an expected answer."""
+    if not _is_translated(language):
+        return text
+    from casebook.i18n.recognizer import recognizer
+
+    for english, translation in recognizer(language, _RULE_MAKERS).whole.items():
+        if english.endswith(":"):
+            text = text.replace(f"{english} ", translation, 1)
+    return text
 
 
 def _recognized(text: str, language: str, sources: tuple[str, ...]) -> str:

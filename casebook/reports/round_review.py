@@ -84,7 +84,7 @@ def _details(run: Run, outcome: Outcome, say: Sentences) -> list[str]:
         rule = rules[each.id]
         if each.present in (None, rule.forbids):
             sign = say("Judges split") if each.present is None else say("Not met")
-            text = say("must not: {text}", text=rule.text) if rule.forbids else rule.text
+            text = say("must not: {text}", text=rule.text) if rule.forbids else say.rule(rule.text)
             details.append(f"{sign}: {text}" + (f" ({each.reason})" if each.reason else ""))
     return details
 

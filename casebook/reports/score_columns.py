@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from casebook.attachments.previews import caption
-from casebook.cases.case import AGREES, Case
+from casebook.cases.case import Case
 from casebook.history.score_tab_format import CHINESE_HEADERS, parse_header
-from casebook.i18n import translatable
+from casebook.i18n import translatable, translate_reason
 from casebook.prompts import Attempt
 from casebook.reports import styles
 from casebook.reports.results import CaseResult, Flip, RuleResult
@@ -98,7 +98,7 @@ def reason_text(result: CaseResult, say: Sentences) -> str:
     if result.status == "ungraded":
         return say.message(result.fault or "")
     reason = (result.failure_reason or "").removeprefix(f"{result.category}: ")
-    return say.message(reason[:1].upper() + reason[1:])
+    return translate_reason(reason[:1].upper() + reason[1:], say.language)
 
 
 def _change(row: ScoreRow) -> Cell | str | None:
@@ -113,9 +113,10 @@ def _why(row: ScoreRow) -> str:
     say, result = row.say, row.result
     lines = [reason_text(result, say)]
     for review in result.reviews:
-        said = ", ".join(filter(None, [review.verdict and say.word(review.verdict), review.note]))
+        said = say.listed([*filter(None, [review.verdict and say.word(review.verdict), review.note])])
         who = review.reviewer or say("A colleague")
-        lines.append(f"{who}: {said or review.own_category or say.word(review.category or '')}")
+        said = said or review.own_category or say.word(review.category or "")
+        lines.append(say("{heading}: {listed}", heading=who, listed=said))
     if result.status != result.graded_status:
         graded = say.word(result.graded_status)
         lines.append(say("The graders said: {graded}", graded=graded))
@@ -136,13 +137,11 @@ def _rules(row: ScoreRow) -> str:
     if result.tests_total:
         passed, total = result.tests_passed, result.tests_total
         lines.insert(0, say("Tests passed: {passed} of {total}", passed=passed, total=total))
-    return "\n".join(
-        lines or [_with_ban(rule.id, _rule_text(rule.text, say), say) for rule in row.case.rules]
-    )
+    return "\n".join(lines or [_with_ban(rule.id, say.rule(rule.text), say) for rule in row.case.rules])
 
 
 def _rule(rule: RuleResult, changed: bool, say: Sentences) -> str:
-    text = _rule_text(rule.text, say)
+    text = say.rule(rule.text)
     if changed:
         text = say("{text} (flipped)", text=text)
     if rule.met is None:
@@ -154,12 +153,6 @@ def _rule(rule: RuleResult, changed: bool, say: Sentences) -> str:
     else:
         line = say("✓ Hit: {text}", text=text) if rule.met else say("✗ Missed: {text}", text=text)
     return f"{line}\n    “{rule.quote}”" if rule.quote else line
-
-
-def _rule_text(rule: str, say: Sentences) -> str:
-    """The rule that casebook itself made of an expected answer is in the tab's language."""
-    before, agrees, expected = rule.partition(AGREES)
-    return before + say("Agrees with the expected answer: {expected}", expected=expected) if agrees else rule
 
 
 def _with_ban(rule_id: str, text: str, say: Sentences) -> str:

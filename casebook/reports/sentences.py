@@ -5,7 +5,7 @@ from collections import Counter
 
 from casebook.analysis.flips import Cause
 from casebook.cases.case import CATEGORIES, Category
-from casebook.i18n import Translator, translatable
+from casebook.i18n import Translator, translatable, translate_reason, translate_rule
 from casebook.reports.results import Comparison, RunReport
 from casebook.text import excerpt
 
@@ -99,7 +99,10 @@ class Sentences(Translator):
         category, colon, rest = text.partition(": ")
         if category in CATEGORIES and colon:
             return self("{category}: {reason}", category=self.word(category), reason=self.reason(rest))
-        return self.message(text)
+        return translate_reason(text, self.language)
+
+    def rule(self, text: str) -> str:
+        return translate_rule(text, self.language)
 
     def cause(self, cause: Cause) -> str:
         return self(_CAUSES[cause])

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from casebook.errors import CasebookError
+from casebook.i18n import Translator, translatable
 from casebook.text import excerpt
 
 MOST_BYTES = 50 * 2**20
@@ -15,10 +16,10 @@ MOST_PAGES = 200
 MOST_CHARACTERS = 500_000
 
 Unit = Literal["page", "line", "paragraph"]
-_UNITS: dict[Unit, tuple[str, str, str]] = {
-    "page": ("page {}", "pages {}", "第 {} 页"),
-    "line": ("line {}", "lines {}", "第 {} 行"),
-    "paragraph": ("paragraph {}", "paragraphs {}", "第 {} 段"),
+_UNITS: dict[Unit, tuple[str, str]] = {
+    "page": (translatable("page {number:d}"), translatable("pages {first:d}-{last:d}")),
+    "line": (translatable("line {number:d}"), translatable("lines {first:d}-{last:d}")),
+    "paragraph": (translatable("paragraph {number:d}"), translatable("paragraphs {first:d}-{last:d}")),
 }
 _HAN = re.compile("[\u3400-\u9fff]")
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
@@ -55,14 +56,13 @@ class Document(Struct):
     def place(self, start: int, end: int, chinese: bool = False) -> str:
         """`policy.pdf, page 3`, `notes.md, "Refunds", lines 10-12`."""
         first, last = bisect(self.starts, start), bisect(self.starts, max(start, end - 1))
-        one, many, in_chinese = _UNITS[self.unit]
-        numbers = str(first) if first == last else f"{first}-{last}"
-        counted = (in_chinese if chinese else one if first == last else many).format(numbers)
+        say, (one, many) = Translator("zh" if chinese else "en"), _UNITS[self.unit]
+        counted = say(one, number=first) if first == last else say(many, first=first, last=last)
         titles = [excerpt(title, 60) for title in self.headings_over(start)[-1:]]
-        named = [f"“{title}”" if chinese else f'"{title}"' for title in titles]
+        named = [say('"{text}"', text=title) for title in titles]
         # Word shows no paragraph numbers, so they serve only where there is no heading.
         places = named if named and self.unit == "paragraph" else [*named, counted]
-        return ("，" if chinese else ", ").join([self.name, *places])
+        return say.listed([self.name, *places])
 
 
 def joined(pieces: Iterable[str], gap: str) -> tuple[str, list[int]]:

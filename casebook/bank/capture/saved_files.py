@@ -9,10 +9,7 @@ from casebook.bank.capture.chat import Chat
 from casebook.errors import CasebookError
 from casebook.prompts import Media, Message
 
-SCREENSHOT_QUESTIONS = {
-    "en": "Answer the user's question in this screenshot.",
-    "zh": "请回答这张截图里用户的问题。",
-}
+SCREENSHOT_QUESTION = "Answer the user's question in this screenshot."
 _NOT_SAVED = "was not saved with the conversation. Put it in the workspace."
 
 
@@ -22,7 +19,7 @@ def screenshot_chat(data: bytes, name: str) -> Chat:
     except CasebookError as error:
         raise CasebookError(f"{name} {error}") from error
     media = Media(name, picture.media_type, data, picture.sha256)
-    chat = Chat(name, [Message("user", SCREENSHOT_QUESTIONS["en"], media=(media,))])
+    chat = Chat(name, [Message("user", SCREENSHOT_QUESTION, media=(media,))])
     chat.guesses = [
         "a model will see the whole picture. If it shows the wrong answer or the right one, crop that off "
         "and capture it again. You may type the question itself into the row."

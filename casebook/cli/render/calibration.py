@@ -6,6 +6,7 @@ from casebook.audit.calibration import Disagreement, JudgeMetrics
 from casebook.cli.render.comparison import room
 from casebook.cli.render.terminal import _, padded, print_table, say
 from casebook.commands.calibrate import Calibration
+from casebook.i18n import translate_reason, translate_rule
 from casebook.reports.sentences import dollars, percent
 from casebook.text import excerpt
 
@@ -94,9 +95,9 @@ def _print_disagreement(wrong: Disagreement) -> None:
     )
     details = {
         _("Question"): wrong.question,
-        _("Rules"): _.clauses([*map(_.message, wrong.rules)]),
+        _("Rules"): _.clauses([translate_rule(_.message(rule), _.language) for rule in wrong.rules]),
         _("Answer"): wrong.answer,
-        _("Judge"): wrong.reason,
+        _("Judge"): translate_reason(wrong.reason, _.language),
         _("Note"): wrong.note,
     }
     for name, text in details.items():

@@ -79,7 +79,7 @@ def _flip_in_full(flip: Flip, comparison: Comparison) -> list[str]:
         *([_.message(confirmation_sentence(flip.confirmation, comparison))] if flip.confirmation else []),
         *([_("Why: {reason}", reason=sentences().reason(flip.reason))] if flip.reason else []),
         *(
-            _("{heading}: {listed}", heading=_.message(rule_change(rule)), listed=rule.text)
+            _("{heading}: {listed}", heading=_.message(rule_change(rule)), listed=sentences().rule(rule.text))
             for rule in flip.rules
         ),
         _("Run {baseline}: {answer_before}", baseline=comparison.baseline, answer_before=flip.answer_before),
@@ -94,6 +94,13 @@ def set_aside(comparison: Comparison, limit: int | None) -> list[str]:
         ids = [case_id for case_id, why in comparison.not_comparable.items() if why == reason]
         groups[_("not comparable ({reason})", reason=_.message(reason))] = ids
     return [
-        styled(f"  {name}: {excerpt(', '.join(ids), room(columns_in(name) + 5))}")
+        styled(
+            "  "
+            + _(
+                "{heading}: {listed}",
+                heading=name,
+                listed=excerpt(", ".join(ids), room(columns_in(name) + 5)),
+            )
+        )
         for name, ids in groups.items()
     ]

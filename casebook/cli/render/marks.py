@@ -43,14 +43,10 @@ def print_triage(triaged: TriageResult) -> None:
 
 
 def _said(mark: MarkRead) -> str:
-    said = ", ".join(
-        filter(
-            None,
-            [
-                _.message(mark.verdict or ""),
-                mark.own_category or _.message(mark.category or ""),
-                mark.note and f'"{excerpt(mark.note, 60)}"',
-            ],
-        )
-    )
-    return f"{said} ({excerpt(mark.reviewer, 30)})" if mark.reviewer else said
+    parts = [
+        _.message(mark.verdict or ""),
+        mark.own_category or _.message(mark.category or ""),
+        mark.note and _('"{text}"', text=excerpt(mark.note, 60)),
+    ]
+    said = _.listed([part for part in parts if part])
+    return _("{said} ({reviewer})", said=said, reviewer=excerpt(mark.reviewer, 30)) if mark.reviewer else said

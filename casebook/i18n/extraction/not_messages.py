@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 # A folder or a file, or after a colon the constants and functions in a file.
 _LEFT_OUT = """
-bank/capture/document.py: _UNITS
 bank/exporters/promptfoo.py: AVOIDS _HEADING _prompt _assertion
 bank/header_hints.py: _PATTERNS _EXPECTED _RETRIEVED expected_thing is_about_retrieval
 bank/importers/promptfoo/assertions.py: _DESCRIBED

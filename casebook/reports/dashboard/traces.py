@@ -1,6 +1,6 @@
 """The private half of the page: what was asked, answered and judged. A redacted page never builds it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from casebook.cases.placeholders import filled
 from casebook.errors import CasebookError, Fault
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary
-from casebook.i18n import translate
+from casebook.i18n import translate, translate_reason, translate_rule
 from casebook.programs.result import ProgramResult
 from casebook.prompts import Prompt, Turn
 from casebook.reports.dashboard.attachments import Gallery
@@ -162,12 +162,12 @@ class Traces:
         self._mentions[self._place].add(index)
         return index
 
-    def _reason(self, text: str | None) -> Text:
-        """casebook's own reasons are stored in English."""
+    def _reason(self, text: str | None, translated: Callable[[str, str], str] = translate_reason) -> Text:
+        """casebook's own reasons, faults and rules are stored in English."""
         index = self._text(text)
         if text and index not in self._reasons:
             self._reasons.add(index)
-            if (chinese := translate(text, "zh")) != text:
+            if (chinese := translated(text, "zh")) != text:
                 self._chinese[index] = printable(chinese)
         return index
 
@@ -200,7 +200,9 @@ class Traces:
         return Question(
             turns=tuple((role, text(content)) for role, content in turns if content or role == "user"),
             asked=text(case.user_input),
-            rules=tuple(RuleText(rule.id, text(rule.text), rule.weight) for rule in case.rules),
+            rules=tuple(
+                RuleText(rule.id, self._reason(rule.text, translate_rule), rule.weight) for rule in case.rules
+            ),
             pass_score=case.pass_score,
             expected=text(case.expected),
             asserts=text(coding.asserts) if coding else 0,
@@ -222,7 +224,7 @@ class Traces:
         trace = SampleTrace(
             answer_hash=outcome.answer_hash,
             why=text(why) if is_note else self._reason(why),
-            fault=self._reason(result.fault),
+            fault=self._reason(result.fault, translate),
             fault_reply=text(fault.reply) if fault else 0,
             findings=[
                 FindingView(

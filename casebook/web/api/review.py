@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from casebook.i18n import translate, translate_reason, translate_rule
 from casebook.web.exchange import Body, plain, reply, said
 from casebook.web.session import SESSION
 
@@ -43,8 +44,15 @@ async def queue(request: web.Request) -> web.Response:
 async def answer(request: web.Request) -> web.Response:
     name = await AnswerName.of(request)
     found = plain(await request.app[SESSION].call(lambda bench: bench.answer_detail(**name.model_dump())))
-    if fault := found["result"]["fault"]:
-        (found["result"]["fault"],) = said(request, [fault])
+    result, language = found["result"], request.app[SESSION].language
+    result["fault"] = result["fault"] and translate(result["fault"], language)
+    result["failure_reason"] = result["failure_reason"] and translate_reason(
+        result["failure_reason"], language
+    )
+    found["test_output"] = translate_reason(found["test_output"], language)
+    for rule in result["rules"]:
+        rule["text"] = translate_rule(rule["text"], language)
+        rule["reason"] = rule["reason"] and translate_reason(rule["reason"], language)
     return reply(found)
 
 

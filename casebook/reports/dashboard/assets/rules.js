@@ -22,7 +22,7 @@ function ruleItem(rule, trace) {
     el(`span.cell.${status}`, { "aria-hidden": true }, GLYPHS[status]),
     el(
       "div",
-      el("p", el("strong", outcome, colon()), text(rule.text), " ", el("small", joined(rule.id, weight))),
+      el("p", el("strong", outcome, colon()), reason(rule.text), " ", el("small", joined(rule.id, weight))),
       Boolean(finding?.reason) && note(reason(finding.reason)),
       Boolean(finding?.quote) && el("p", el("mark", text(finding.quote))),
       doubts && el("p.doubt", doubts),
