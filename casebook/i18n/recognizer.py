@@ -40,6 +40,8 @@ class _Pattern(Template):
         self.messages, self.quoted = (_noted(entry, label) for label in (MESSAGES, QUOTED))
         self.words = _WORD.findall(" ".join(self.literals))
         self.letters = sum(map(len, self.words))
+        has_sentences = bool(_SENTENCE_END.search("…".join(self.literals)))
+        self.is_telling = self.letters >= _TELLING_LETTERS or self.literals[0].endswith(": ") or has_sentences
 
 
 def _noted(entry: Entry, label: str) -> set[str]:
@@ -104,13 +106,13 @@ class _Search:
 
     def _filled(self, pattern: _Pattern, values: Sequence[str], depth: int, *, strict: bool) -> str | None:
         """Strictly, no value may run on into another sentence, unless it is a message or is quoted."""
-        shown, telling = {}, pattern.letters >= _TELLING_LETTERS or pattern.literals[0].endswith(": ")
+        shown, telling = {}, pattern.is_telling
         for name, value, before in zip(pattern.names, values, pattern.literals, strict=False):
             if name in pattern.numbers:
                 if not NUMBER.fullmatch(value.strip()):
                     return None
             elif name in pattern.quoted:
-                if strict and _CLOSING.get(before[-1:], "\0") in value:
+                if strict and _CLOSING.get(before[-1:], "\0" if telling else ": ") in value:
                     return None
             elif name in pattern.messages and (known := self.known(value, depth)):
                 value = _seamed(known.lstrip(" "))
@@ -195,7 +197,7 @@ def _is_name(value: str, pattern: _Pattern, before: str) -> bool:
     """Short, and not the end of a sentence that the template is only a part of."""
     ends_a_sentence = value.endswith(".") and not pattern.literals[-1]
     is_prose = ends_a_sentence or _BREAK.search(value) or _PLAIN_WORDS.search(value)
-    is_cut = not is_balanced(value) or (not before and _RUNS_ON.search(value))
+    is_cut = value.endswith(",") or not is_balanced(value) or (not before and _RUNS_ON.search(value))
     return len(value.split()) <= _WORDS_IN_A_NAME and not is_prose and not is_cut
 
 

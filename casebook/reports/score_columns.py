@@ -7,7 +7,7 @@ from msgspec import Struct
 from casebook.attachments.previews import caption
 from casebook.cases.case import Case
 from casebook.history.score_tab_format import CHINESE_HEADERS, parse_header
-from casebook.i18n import translatable, translate_reason
+from casebook.i18n import translatable
 from casebook.prompts import Attempt
 from casebook.reports import styles
 from casebook.reports.results import CaseResult, Flip, RuleResult
@@ -97,8 +97,8 @@ def reason_text(result: CaseResult, say: Sentences) -> str:
     """Why an answer did not pass."""
     if result.status == "ungraded":
         return say.message(result.fault or "")
-    reason = (result.failure_reason or "").removeprefix(f"{result.category}: ")
-    return translate_reason(reason[:1].upper() + reason[1:], say.language)
+    reason = say.reason((result.failure_reason or "").removeprefix(f"{result.category}: "))
+    return reason[:1].upper() + reason[1:]
 
 
 def _change(row: ScoreRow) -> Cell | str | None:
