@@ -8,6 +8,7 @@ from typing import Literal
 
 from casebook.errors import CasebookError
 from casebook.exit_codes import CommandResult
+from casebook.i18n import Translator, translatable
 from casebook.package_data import shipped
 from casebook.settings import FILE_NAME, FORMAT
 from casebook.text import excerpt
@@ -33,12 +34,10 @@ _IGNORED = b"""\
 """
 _NO_BANK = re.compile(r"^[.~]|\.(?:scores|results|archive-\d+)\.xlsx$")  # lock files, and casebook's own
 SKILL = "skills/casebook/SKILL.md"
-_SENTENCES = {
-    "en": f"Read {SKILL} and run my casebook bank on yourself: answer each question in a fresh sub-session, "
-    "then judge the answers and show me the table.",
-    "zh": f"请阅读 {SKILL}，用我的 casebook 题库测试你自己：每道题都在一个全新的子会话里作答，"
-    "然后评审，最后把结果表给我。",
-}
+_SENTENCE = translatable(
+    "Read {skill} and run my casebook bank on yourself: answer each question in a fresh sub-session, "
+    "then judge the answers and show me the table."
+)
 
 
 class InitResult(CommandResult):
@@ -61,7 +60,7 @@ def init(
         raise CasebookError(f'There is no starter bank in "{lang}". Use en or zh.')
     if root.exists() and not root.is_dir():
         raise CasebookError(f"{root} is a file. Name a folder for the workspace.")
-    result = InitResult(str(root), [], [], _SENTENCES[lang] if skill else None)
+    result = InitResult(str(root), [], [], Translator(lang)(_SENTENCE, skill=SKILL) if skill else None)
     # The assistant is to run the user's own bank, so where there is one, no starter comes with the skill.
     has_bank = skill and not coding and ((root / FILE_NAME).exists() or _adopt_bank(root, result))
     files = {} if has_bank else dict(_starter_files(lang, coding))

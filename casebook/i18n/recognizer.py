@@ -13,6 +13,7 @@ MESSAGES, QUOTED = "Messages: ", "People's and models' text: "
 _WORD = re.compile(r"[A-Za-z]+")
 _SENTENCE_END = re.compile(r"(?<=[.?!]) +(?=\S)")
 _BREAK = re.compile(r"[.?!:;] |\n")
+_OUTCOME = re.compile(r": [a-z ]+\. ")  # as in "{name}: left out. {error}"
 _PLAIN_WORDS = re.compile(r"(?:^| )[a-z]+ [a-z]+(?: |$)")
 _PREDICATE = re.compile(r" (?=(?:is|was|has|cannot|needs|would|refers) )")
 _ASIDE = re.compile(r"([^()]+) \((.*)\)", re.DOTALL)
@@ -24,6 +25,7 @@ _NEEDLESS_SPACE = re.compile(f"[{_WIDE}] \0[{_WIDE}（]|[{_WIDE}]\0 [{_WIDE}]|[�
 _MISSING_SPACE = re.compile(f"(?<=[{_WIDE}])\0(?=[A-Za-z0-9`-])|(?<=[A-Za-z0-9`%])\0(?=[{_WIDE}])")
 _CLOSING = {'"': '"', "“": "”", "(": ")"}
 _SEPARATORS = {"; ": "；", ", ": "，"}
+_RESUMING = "casebook resume"
 # These bound the work on any text, which is then linear in its length.
 _MOST_STEPS = 400
 _MOST_SENTENCES = 12
@@ -40,12 +42,21 @@ class _Pattern(Template):
         self.messages, self.quoted = (_noted(entry, label) for label in (MESSAGES, QUOTED))
         self.words = _WORD.findall(" ".join(self.literals))
         self.letters = sum(map(len, self.words))
-        has_sentences = bool(_SENTENCE_END.search("…".join(self.literals)))
-        self.is_telling = self.letters >= _TELLING_LETTERS or self.literals[0].endswith(": ") or has_sentences
+        is_labelled = self.literals[0].endswith(": ") or any(map(_OUTCOME.fullmatch, self.literals))
+        self.is_telling = self.letters >= _TELLING_LETTERS or is_labelled
 
 
 def _noted(entry: Entry, label: str) -> set[str]:
     return {name for note in entry.notes if note.startswith(label) for name in note[len(label) :].split(", ")}
+
+
+def _without_resuming(english: str, entry: Entry) -> _Pattern | None:
+    """A fault is shown without its last sentence where there is no run to resume."""
+    start, chinese = english.rpartition(". ")[0], entry.translation.rstrip("。").rpartition("。")[0]
+    if not (start and chinese) or _RESUMING in start + chinese:
+        return None
+    cut = _Pattern(f"{start}.", entry._replace(translation=f"{chinese}。"))
+    return cut if set(cut.names) == set(Template(chinese).names) else None
 
 
 class Recognizer:
@@ -58,6 +69,8 @@ class Recognizer:
             if any(file.endswith(".py") and file.startswith(sources) for file in entry.files):
                 for english in entry.english:
                     self._add(_Pattern(english, entry))
+                    if _RESUMING in english and (cut := _without_resuming(english, entry)):
+                        self._add(cut)
 
     def _add(self, pattern: _Pattern) -> None:
         if not pattern.names:

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from casebook.audit.calibration import Disagreement, JudgeMetrics
-from casebook.cli.render.comparison import room
+from casebook.cli.render.comparison import room, sentences
 from casebook.cli.render.terminal import _, padded, print_table, say
 from casebook.commands.calibrate import Calibration
-from casebook.i18n import translate_reason, translate_rule
 from casebook.reports.sentences import dollars, percent
 from casebook.text import excerpt
 
@@ -95,9 +94,9 @@ def _print_disagreement(wrong: Disagreement) -> None:
     )
     details = {
         _("Question"): wrong.question,
-        _("Rules"): _.clauses([translate_rule(_.message(rule), _.language) for rule in wrong.rules]),
+        _("Rules"): _.clauses([sentences().rule(_.message(rule)) for rule in wrong.rules]),
         _("Answer"): wrong.answer,
-        _("Judge"): translate_reason(wrong.reason, _.language),
+        _("Judge"): sentences().reason(wrong.reason),
         _("Note"): wrong.note,
     }
     for name, text in details.items():

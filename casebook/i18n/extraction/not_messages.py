@@ -13,7 +13,6 @@ cases/values.py: _MONTHS
 cli/reference.py
 commands/export_work_trees.py: _INSTRUCTIONS
 commands/freeze.py: _language_lines
-commands/init.py: _SENTENCES
 history/score_tab_format.py
 i18n/
 mcp_server/
@@ -39,7 +38,6 @@ rubrics/model_judge.py: _with_reminder
 rubrics/request.py
 rubrics/transcript_request.py
 runner/assignments.py
-runner/relay/batches.py
 sandbox/backends.py: _PROBE
 sheets/google/cell_reader.py: _ISO_FORMATS
 sheets/google/public.py: _file_stem

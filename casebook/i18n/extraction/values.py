@@ -11,7 +11,8 @@ Kind = Literal["message", "quoted", "name"]
 TRANSLATORS = ("say", "_")
 _MESSAGE_NAMES = re.compile(
     r"(^|_)(error|place|where|problem|cause|fault|reason|advice|hint|fix|why|noun|warning|detail|strerror"
-    r"|described|counted|suggestion|complaint|refusal|flaw|doubt|message|gate_failure|help|witness|damage)s?$"
+    r"|described|counted|suggestion|complaint|refusal|flaw|doubt|message|gate_failure|help"
+    r"|witness|damage|in_short|unread|unread_picture|faulty|msg|did|more|what)s?$"
 )
 _QUOTED_NAMES = re.compile(
     r"(^|_)(excerpt|repr|dumps|question|user_input|answer|reply|expected|stderr|stdout|tail|id|ids)$"
