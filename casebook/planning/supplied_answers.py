@@ -9,7 +9,6 @@ from casebook.bank.bank import Bank
 from casebook.cases.case import Case
 from casebook.context import Context
 from casebook.errors import CasebookError
-from casebook.history.records import RunControls
 from casebook.options import RunOptions, SuppliedOptions, names
 from casebook.planning.coding_terms import template_for
 from casebook.prompts import Attempt
@@ -18,7 +17,6 @@ from casebook.text import counted, excerpt
 
 Value = TypeVar("Value")
 Answers = Mapping[str, Sequence[Attempt]]
-_DEFAULTS = RunControls()
 
 
 def read_supplied(context: Context, bank: Bank, options: SuppliedOptions) -> SuppliedAnswers | None:

@@ -43,9 +43,10 @@ class KnownAnswerResult(Struct, frozen=True):
 
 def trials_of(root: Path, case: Case) -> Iterator[KnownAnswer]:
     """A repository task's own reference patch is not among them: `check_task` tries it."""
+    alone = _as_last_reply(case)
     for name, text in ((EXPECTED, case.expected), (BAD_ANSWER, case.bad_answer)):
-        if text.strip():
-            yield KnownAnswer(case, name, supplied_attempt(text), name == EXPECTED)
+        if text.strip() and (alone is case or (alone.gradable and name == EXPECTED)):
+            yield KnownAnswer(alone, name, supplied_attempt(text), name == EXPECTED)
     if case.coding and case.coding.problem and not case.coding.repository:
         yield from _jury_trials(root, case, case.coding)
 
