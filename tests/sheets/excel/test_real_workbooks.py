@@ -5,6 +5,7 @@ import warnings
 
 import openpyxl
 import pytest
+from msgspec.structs import replace
 
 from casebook.errors import Unwritable
 from casebook.sheets.excel.rows import RowStream
@@ -71,6 +72,15 @@ def texts_by_position(rows):
     }
 
 
+def contents(sheet, names=None):
+    """The tabs' grids, with each picture's bytes in place of the function that reads them."""
+    grids = sheet.read(names or [tab.name for tab in sheet.tabs()])
+    for grid in grids:
+        for place, pictures in grid.pictures.items():
+            grid.pictures[place] = [replace(each, read=each.read and each.read()) for each in pictures]
+    return grids
+
+
 def test_adding_tabs_changes_only_the_index_parts(pairs):
     for original, copy in pairs:
         source = open_spreadsheet(str(original))
@@ -79,15 +89,15 @@ def test_adding_tabs_changes_only_the_index_parts(pairs):
         before, after = compressed_parts(original), compressed_parts(copy)
         assert {name for name in before if before[name] != after[name]} == INDEX_PARTS, copy.name
         assert loose_ends(copy) == loose_ends(original), copy.name
-        assert sheet.read(names) == source.read(names)
+        assert contents(sheet, names) == contents(source, names)
         assert [tab.name for tab in sheet.tabs()] == [*names, "Run 1", "Overview", "Run 2"]
 
 
 def test_the_quick_reader_agrees_with_the_parser(pairs, monkeypatch):
     sheets = [open_spreadsheet(str(original)) for original, _ in pairs]
-    quick = [sheet.read([tab.name for tab in sheet.tabs()]) for sheet in sheets]
+    quick = [contents(sheet) for sheet in sheets]
     monkeypatch.setattr(RowStream, "plain", lambda _: iter(()))
-    assert quick == [sheet.read([tab.name for tab in sheet.tabs()]) for sheet in sheets]
+    assert quick == [contents(sheet) for sheet in sheets]
 
 
 def test_filling_changes_only_that_tab_and_its_tables(pairs):
