@@ -46,7 +46,7 @@ def test_from_init_to_verify(casebook, server, folder):
     assert "可以" in command("triage", bank.name)
     command("report", bank.name, "--html", "看板.html")
     assert (folder / "看板.html").stat().st_size > 10_000
-    assert "2 runs" in command("verify", bank.name)
+    assert "2 次运行" in command("verify", bank.name)
 
 
 def test_signs_that_cp1252_lacks_stay_readable(casebook, server, folder):

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 # A folder or a file, or after a colon the constants and functions in a file.
 _LEFT_OUT = """
 bank/exporters/promptfoo.py: AVOIDS _HEADING _prompt _assertion
-bank/header_hints.py: _PATTERNS _EXPECTED _RETRIEVED expected_thing is_about_retrieval
+bank/header_hints.py
 bank/importers/promptfoo/assertions.py: _DESCRIBED
 bank/label_cells.py
+bank/mixed_rules.py: _item
 bank/model_drafts.py: _GOOD_RULES _RULES_TASK _VARIANTS_TASK _DOCUMENT_TASK
 cases/values.py: _MONTHS
 cli/reference.py
@@ -41,6 +42,8 @@ runner/assignments.py
 sandbox/backends.py: _PROBE
 sheets/google/cell_reader.py: _ISO_FORMATS
 sheets/google/public.py: _file_stem
+sheets/json_records.py
+sheets/json_table.py: read_json_tables
 targets/agents/builtin.py: _SETTING _WITH_TOOLS _CUT_OFF _NOT_RUN
 targets/agents/launch.py: _filled _wrap_python
 targets/agents/text_tool_calls.py
