@@ -52,7 +52,7 @@ def is_plain(record: Any) -> bool:
 
 def _opened(record: Record) -> Record:
     """`inputs.question` and `expected.must_include`. An expected object with no rule in it is an answer."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict) and (
             key in _SIDES or (_KEYS.fullmatch(key) and any(map(_RULE.search, value)))
