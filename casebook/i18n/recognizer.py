@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from casebook.i18n.catalog import Entry, entries
-from casebook.i18n.template import NUMBER, Template, is_balanced
+from casebook.i18n.template import NUMBER, Template, is_balanced, partition_outside_quotes
 
 # The extractor's notes. Any other placeholder holds a name or a path, and is kept as it is.
 MESSAGES, QUOTED = "Messages: ", "People's and models' text: "
@@ -17,6 +17,7 @@ _OUTCOME = re.compile(r": [a-z ]+\. ")  # as in "{name}: left out. {error}"
 _PLAIN_WORDS = re.compile(r"(?:^| )[a-z]+ [a-z]+(?: |$)")
 _PREDICATE = re.compile(r" (?=(?:is|was|has|cannot|needs|would|refers) )")
 _ASIDE = re.compile(r"([^()]+) \((.*)\)", re.DOTALL)
+_NUMBER_WITH_ASIDE = re.compile(r"\d+ \(")  # as in "row 4 (CASE-003)"
 _RUNS_ON = re.compile(r", [a-z]+(?: |$)")
 # Chinese takes a space beside a Latin word or a number, and none beside more Chinese.
 _WIDE = "\u4e00-\u9fff"
@@ -177,7 +178,7 @@ class _Search:
 
     def _listed(self, text: str, depth: int) -> str | None:
         for separator, translated in _SEPARATORS.items():
-            first, found, rest = text.partition(separator)
+            first, found, rest = partition_outside_quotes(text, separator)
             if found and (one := self.known(first, depth)) and (others := self.known(rest, depth - 1)):
                 return one + translated + others
         return None
@@ -211,9 +212,11 @@ def _is_name(value: str, pattern: _Pattern, before: str) -> bool:
     ends_a_sentence = value.endswith(".") and not pattern.literals[-1]
     is_prose = ends_a_sentence or _BREAK.search(value) or _PLAIN_WORDS.search(value)
     is_cut = value.endswith(",") or not is_balanced(value) or (not before and _RUNS_ON.search(value))
-    return len(value.split()) <= _WORDS_IN_A_NAME and not is_prose and not is_cut
+    is_short = len(value.split()) <= _WORDS_IN_A_NAME and not _NUMBER_WITH_ASIDE.match(value)
+    return is_short and not is_prose and not is_cut
 
 
 @cache
-def recognizer(language: str, sources: tuple[str, ...]) -> Recognizer:
-    return Recognizer(entries(language), sources)
+def recognizer(language: str, sources: tuple[str, ...], but: str = "") -> Recognizer:
+    """`but` is a file whose messages it does not know."""
+    return Recognizer([entry for entry in entries(language) if but not in entry.files], sources)

@@ -62,6 +62,14 @@ def is_balanced(text: str) -> bool:
     return text.count("(") == text.count(")") and text.count('"') % 2 == 0
 
 
+def partition_outside_quotes(text: str, separator: str) -> tuple[str, str, str]:
+    """As `str.partition`, but past the separators inside a quotation or an aside, if there is another."""
+    for place in _places(separator, text, 0):
+        if is_balanced(text[:place]):
+            return text[:place], separator, text[place + len(separator) :]
+    return text.partition(separator)
+
+
 def _places(literal: str, text: str, start: int) -> list[int]:
     places: list[int] = []
     while len(places) < _MOST_PLACES and (place := text.find(literal, start)) >= 0:

@@ -1,5 +1,6 @@
 """Putting text into a language. English needs no catalogue, so none is read for it."""
 
+import re
 from typing import Literal
 
 from casebook.i18n.choice import LANGUAGES
@@ -13,6 +14,9 @@ _GRADERS = (
     "casebook/analysis/marked_verdicts.py",
 )
 _RULE_MAKERS = ("casebook/cases/case.py",)
+# "Too slow" and "Wrong answer" are what anyone might write. A program's verdict has its code beside them.
+_VERDICT_WORDS = "casebook/programs/explanations.py"
+_VERDICT_CODE = r"[(（](?:AC|WA|[TMO]LE|[RC]E|NO_CODE|PASS|FAIL)[)）]"
 
 
 class Translator:
@@ -61,7 +65,8 @@ def translate(text: str, language: str) -> str:
 
 def translate_reason(text: str, language: str) -> str:
     """Why an answer failed. It may be a judge's or a colleague's words, so only the graders' are known."""
-    return _recognized(text, language, _GRADERS)
+    is_verdict = _is_translated(language) and re.search(_VERDICT_CODE, text)
+    return _recognized(text, language, _GRADERS, but="" if is_verdict else _VERDICT_WORDS)
 
 
 def translate_rule(text: str, language: str) -> str:
@@ -70,18 +75,26 @@ def translate_rule(text: str, language: str) -> str:
         return text
     from casebook.i18n.recognizer import recognizer
 
+    turn = re.match(r"turn ([0-9]+): ", text)
+    rule = text[turn.end() :] if turn else text
     for english, translation in recognizer(language, _RULE_MAKERS).whole.items():
-        if english.endswith(":"):
-            text = text.replace(f"{english} ", translation, 1)
+        if english.endswith(":") and rule.startswith(f"{english} "):
+            rule = translation + rule[len(english) + 1 :]
+            break
+    if not turn:
+        return rule
+    # A turn that was written in Chinese is stored in English.
+    if re.search("[\u4e00-\u9fff]", rule):
+        return Translator(language)("Turn {number}: {text}", number=turn[1], text=rule)
     return text
 
 
-def _recognized(text: str, language: str, sources: tuple[str, ...]) -> str:
+def _recognized(text: str, language: str, sources: tuple[str, ...], but: str = "") -> str:
     if not _is_translated(language):
         return text
     from casebook.i18n.recognizer import recognizer
 
-    return recognizer(language, sources).translate(text)
+    return recognizer(language, sources, but).translate(text)
 
 
 def page_catalog(language: str, page: Literal["dashboard", "app"] | None = None) -> dict[str, str]:

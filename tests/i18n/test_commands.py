@@ -116,3 +116,20 @@ def test_a_tab_follows_the_banks_headers_and_not_the_reader(casebook, bank, serv
     assert "通过率 100%" in casebook("run", *server.flags(), env=CHINESE).stdout
     summary, rows = score_table(bank, "Run 1 model")
     assert "Pass rate 100%" in summary and rows[0]["Result"] == "Pass"
+
+
+def test_calibrate_quotes_a_rule_and_a_note_as_written(casebook, server, tmp_path):
+    rule = "Says sorry. No failures."
+    make_bank(tmp_path, [["A", "No failures.", rule]], ["id", "question", "must_include"])
+    casebook("run", "bank.xlsx", *server.flags())
+    casebook("mark", "bank.xlsx", "--case", "A", "--verdict", "Fail", "--note", "Too slow")
+    assert f"必须项：{rule}" in casebook("calibrate", "bank.xlsx", env=CHINESE).stdout
+    assert "Too slow" in casebook("report", "bank.xlsx", env=CHINESE).stdout
+
+
+def test_the_places_of_drafts_are_chinese_and_their_questions_stay(casebook, tmp_path):
+    rows = [["Why?", "So"], ["Pass, Fail", ""], ["No failures.", ""]]
+    make_bank(tmp_path, rows, ["question", "expected"])
+    printed = casebook("check", "bank.xlsx", env=CHINESE).stderr
+    assert "bank.xlsx，工作表 " in printed
+    assert '第 3 行（"Pass, Fail"），第 4 行（"No failures."）' in printed

@@ -1,8 +1,12 @@
 """Choosing the language, and translating finished messages without touching what they quote."""
 
+from typing import get_args
+
 import pytest
 
 from casebook.i18n import language_in, translate, translate_reason, translate_rule
+from casebook.programs.explanations import explain
+from casebook.programs.result import ProgramResult, Verdict
 
 
 @pytest.mark.parametrize(
@@ -45,6 +49,11 @@ def test_a_message_inside_another_is_translated_and_a_servers_words_are_not():
         "It names Lyon and Paris",
         "Says 3 cases",
         "Missing the price (in euros).",
+        "Wrong answer",
+        "Accepted.",
+        "Too slow (three days)",
+        "Tone: too slow",
+        "客户说\nWrong answer",
     ],
 )
 def test_a_judges_or_a_colleagues_reason_stays_as_written(reason):
@@ -58,6 +67,18 @@ def test_a_graders_reason_is_translated_line_by_line():
 
 def test_only_casebooks_words_in_a_rule_are_translated():
     rule = "turn 2: Agrees with the expected answer: No failures."
-    assert translate_rule(rule, "zh") == "turn 2: 与参考答案一致：No failures."
+    assert translate_rule(rule, "zh") == "第 2 轮：与参考答案一致：No failures."
+    assert translate_rule("turn 2: 表示歉意", "zh") == "第 2 轮：表示歉意"
     assert translate_rule("Chooses the right option, and no other: B", "zh") == "选出正确选项，且不多选：B"
     assert translate_rule("Permission denied", "zh") == "Permission denied"
+
+
+@pytest.mark.parametrize("rule", ['Says "Agrees with the expected answer: yes"', "turn 2: Says sorry"])
+def test_a_rule_that_only_quotes_casebooks_words_stays_as_written(rule):
+    assert translate_rule(rule, "zh") == rule
+
+
+@pytest.mark.parametrize("verdict", [each for each in get_args(Verdict) if each != "AC"])
+def test_each_way_that_a_program_fails_is_translated(verdict):
+    result = ProgramResult(verdict=verdict, passed=1, total=2)
+    assert translate_reason(explain(result), "zh") == explain(result, "zh")

@@ -86,6 +86,15 @@ def _figure(value: float | None, interval: tuple[float, float] | None, show: Cal
     return _("{value} ({low} to {high})", value=show(value), low=show(interval[0]), high=show(interval[1]))
 
 
+def _rule(labelled: str) -> str:
+    """What follows the label is the user's text."""
+    label, _colon, text = labelled.partition(": ")
+    text = sentences().rule(text)
+    if label == "Must include":
+        return _("Must include: {text}", text=text)
+    return _("Must not include: {text}", text=text) if label == "Must not include" else labelled
+
+
 def _print_disagreement(wrong: Disagreement) -> None:
     where = " " + _("(run {run})", run=wrong.run) if wrong.run else ""
     say(
@@ -94,7 +103,7 @@ def _print_disagreement(wrong: Disagreement) -> None:
     )
     details = {
         _("Question"): wrong.question,
-        _("Rules"): _.clauses([sentences().rule(_.message(rule)) for rule in wrong.rules]),
+        _("Rules"): _.clauses(list(map(_rule, wrong.rules))),
         _("Answer"): wrong.answer,
         _("Judge"): sentences().reason(wrong.reason),
         _("Note"): wrong.note,

@@ -51,6 +51,7 @@ targets/agents/tools.py
 targets/repair.py
 web/api/results.py: _FRAMED
 web/assets.py
+web/key_store.py: _name
 web/shortcut.py: _batch_file _desktop_entry
 """
 _NAMES = {

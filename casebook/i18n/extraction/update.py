@@ -16,6 +16,8 @@ from casebook.i18n.recognizer import MESSAGES, QUOTED
 from casebook.i18n.template import PLACEHOLDER
 
 _PACKAGE = Path(__file__).parents[2]
+# Placeholders that hold pieces of a place, which are cut out of it where the extractor cannot follow.
+_PIECES_OF_PLACES = {"{tab}: skipped {drafts} ": {"tab", "names"}}
 
 
 def package_files() -> dict[str, str]:
@@ -40,6 +42,7 @@ def _message(uses: list[tuple[str, Found]]) -> Message:
     kinds = {pair for _file, found in uses for pair in found.kinds.items()}
     quoted = {name for name, kind in kinds if kind == "quoted"}
     messages = {name for name, kind in kinds if kind == "message"} - quoted
+    messages.update(*(names for start, names in _PIECES_OF_PLACES.items() if english[0].startswith(start)))
     return Message(
         english if english[1:] else english[0],
         locations=[(file, 0) for file in sorted({file for file, _found in uses})],

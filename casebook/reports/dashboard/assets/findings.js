@@ -112,7 +112,9 @@ function whatChanged({ baseline, run, changed }) {
   const moved = (name) => `${baseline[name] || "–"} → ${run[name] || "–"}`;
   const detail = { model: "short_name", prompt_version: "prompt_version", environment: "environment" };
   const parts = changed.map((name) =>
-    detail[name] ? `${settingName(name)} (${moved(detail[name])})` : settingName(name),
+    detail[name]
+      ? _("{setting} ({change})", { setting: settingName(name), change: moved(detail[name]) })
+      : settingName(name),
   );
   return sentences(
     parts.length ? _("Changed: {settings}.", { settings: listed(parts) }) : _("The settings are the same."),

@@ -216,7 +216,7 @@ function drawCases() {
     heading(
       _("Cases by runs"),
       el("span", { id: "matches", role: "status" }),
-      " ",
+      sentenceGap(),
       sentences(
         _("The newest run is on the left. Filters look at run {run}.", { run: state.run.number }),
         peers().length > MOST_COLUMNS &&

@@ -104,7 +104,7 @@ function drawLeaderboard() {
     heading(
       _("Leaderboard"),
       _("Each model's latest run, ranked only with runs on the same cases and settings."),
-      " ",
+      sentenceGap(),
       _("The pale bar is the 95% interval. Where bars overlap widely, the order may be chance."),
     ),
     boards.length ? boards.filter(inView).map(boardTable) : empty(_("No run can be ranked.")),

@@ -16,7 +16,8 @@ const reason = (index) => (state.lang === "zh" && block("chinese-reasons")[index
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 const joined = (...parts) => parts.filter(Boolean).join(" · ");
 const listed = (parts) => present(parts).join(state.lang === "zh" ? "、" : ", ");
-const sentences = (...parts) => present(parts).join(state.lang === "zh" ? "" : " ");
+const sentenceGap = () => (state.lang === "zh" ? "" : " ");
+const sentences = (...parts) => present(parts).join(sentenceGap());
 const colon = () => (state.lang === "zh" ? "：" : ": ");
 const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 const when = (time) => `${time.slice(0, 16).replace("T", " ")} UTC`;
