@@ -133,3 +133,11 @@ def test_the_places_of_drafts_are_chinese_and_their_questions_stay(casebook, tmp
     printed = casebook("check", "bank.xlsx", env=CHINESE).stderr
     assert "bank.xlsx，工作表 " in printed
     assert '第 3 行（"Pass, Fail"），第 4 行（"No failures."）' in printed
+
+
+def test_compare_says_that_a_rule_forbids(casebook, server, tmp_path):
+    make_bank(tmp_path, [["A", "能退吗？", "承诺 退款"]], ["id", "question", "must_not_include"])
+    for answer in ("退款", "请稍等"):
+        server.answers["能退吗？"] = answer
+        casebook("run", "bank.xlsx", *server.flags())
+    assert "规则 N1，违反 → 遵守：禁止：承诺 退款" in casebook("compare", "bank.xlsx", env=CHINESE).stdout

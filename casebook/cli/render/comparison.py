@@ -8,7 +8,7 @@ import click
 
 from casebook.cli.render.terminal import _, columns_in, say, styled
 from casebook.reports.markdown import confirmation_sentence, rule_change
-from casebook.reports.results import Comparison, Flip
+from casebook.reports.results import Comparison, Flip, RuleFlip
 from casebook.reports.review_priority import certainty
 from casebook.reports.sentences import Sentences, percent
 from casebook.text import excerpt
@@ -74,14 +74,18 @@ def flip_line(flip: Flip) -> str:
     return f"  {change} " + styled(f"{name}  “{question}”  {cause}")
 
 
+def _rule_line(rule: RuleFlip) -> str:
+    """Without its label, a must-not rule that was kept reads as if the answer had done it."""
+    text = sentences().rule(rule.text)
+    shown = _("must not: {text}", text=text) if rule.id.startswith("N") else text
+    return _("{heading}: {listed}", heading=_.message(rule_change(rule)), listed=shown)
+
+
 def _flip_in_full(flip: Flip, comparison: Comparison) -> list[str]:
     details = [
         *([_.message(confirmation_sentence(flip.confirmation, comparison))] if flip.confirmation else []),
         *([_("Why: {reason}", reason=sentences().reason(flip.reason))] if flip.reason else []),
-        *(
-            _("{heading}: {listed}", heading=_.message(rule_change(rule)), listed=sentences().rule(rule.text))
-            for rule in flip.rules
-        ),
+        *map(_rule_line, flip.rules),
         _("Run {baseline}: {answer_before}", baseline=comparison.baseline, answer_before=flip.answer_before),
         _("Run {run}: {answer_after}", run=comparison.run, answer_after=flip.answer_after),
     ]
