@@ -1,5 +1,6 @@
 """Which run is meant, and which run it is compared with."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import UNSET
@@ -38,6 +39,13 @@ def find_run(summaries: Sequence[RunSummary], reference: int | str | None) -> Ru
 def short_name(header: RunHeader) -> str:
     """The model without its provider."""
     return header.model.rstrip("/").rpartition("/")[2]
+
+
+def distinct_names(summaries: Sequence[RunSummary]) -> dict[str, str]:
+    """Each model's short name, or its whole name where two would look alike."""
+    short = {summary.header.model: short_name(summary.header) for summary in summaries}
+    uses = Counter(short.values())
+    return {model: name if uses[name] == 1 else model for model, name in short.items()}
 
 
 def _was_abandoned(run: RunSummary) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from casebook.analysis.baselines import short_name
+from casebook.analysis.baselines import distinct_names
 from casebook.analysis.pass_rates import headline, tally
 from casebook.history.summary import RunSummary
 from casebook.reports.sentences import Sentences
@@ -55,13 +55,11 @@ class Remembered(Struct):
 
 
 def listed_runs(summaries: Sequence[RunSummary], say: Sentences) -> list[ListedRun]:
-    models: dict[str, set[str]] = {}
-    for summary in summaries:
-        models.setdefault(short_name(summary.header), set()).add(summary.header.model)
+    names = distinct_names(summaries)
     listed = []
     for summary in summaries:
         header, figures = summary.header, tally(headline(summary.outcomes))
-        name = short_name(header) if len(models[short_name(header)]) == 1 else header.model
+        name = names[header.model]
         mode = header.answering.mode != "model" and say.word(header.answering.mode)
         parts = [
             f"{summary.number}{'*' if header.grading.screening_only else ''}",

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casebook.analysis.baselines import baseline_of, short_name
+from casebook.analysis.baselines import baseline_of, distinct_names
 from casebook.analysis.flips import sampling_of, trial_settings
 from casebook.analysis.marked_verdicts import in_conflict
 from casebook.analysis.pass_rates import CaseState, Tally, case_state, headline, tally
@@ -172,6 +172,7 @@ class RunViews:
     def __init__(self, summaries: Sequence[RunSummary], cases: Mapping[str, CaseView]) -> None:
         self._summaries, self._cases = summaries, cases
         self.places = {case_id: place for place, case_id in enumerate(cases)}
+        self._names = distinct_names(summaries)
         self._numbers = _Numbering()
         self._answers = defaultdict[str, _Numbering](_Numbering)  # by question, as an id may change
         self.by_number = {summary.number: self._view(summary) for summary in summaries}
@@ -206,7 +207,7 @@ class RunViews:
             baseline=baseline.number if baseline else None,
             started_at=header.started_at,
             model=printable(header.model),
-            short_name=printable(short_name(header)),
+            short_name=printable(self._names[header.model]),
             prompt_version=printable(header.answering.prompt_version or ""),
             environment=printable(header.answering.environment or ""),
             frozen=printable(header.frozen or ""),

@@ -108,3 +108,11 @@ def test_the_leaderboard_uses_a_cut_off_that_was_set_after_the_run(casebook, tmp
     casebook("report", bank, "--html", "page.html")
     (board,) = blocks(tmp_path / "page.html")["figures"]["boards"]
     assert board["rows"][0]["post_cutoff"] == "0% (n=1)"
+
+
+def test_two_models_with_one_short_name_are_told_apart(tmp_path):
+    bench = Workspace(make_bank(tmp_path, [["A", "Q?", "literal: yes"]], ["id", "question", "must_include"]))
+    for model in ("team/atlas", "other/atlas", "team/zephyr"):
+        bench.run(model=model, answers=write_answers(tmp_path / "a.jsonl", [("A", "yes")]))
+    runs = blocks(bench.dashboard(tmp_path / "page.html").path)["figures"]["runs"]
+    assert [run["short_name"] for run in runs] == ["team/atlas", "other/atlas", "zephyr"]
