@@ -15,7 +15,7 @@ from casebook.bank.bank import Bank, CaseTable
 from casebook.bank.roles import map_flags
 from casebook.bank.rule_checks import RuleChecker
 from casebook.bank.rule_sets import read_rule_sets, with_shared_rules
-from casebook.cases.case import Case, Coding, Rule
+from casebook.cases.case import PYTHONS, Case, Coding, Rule
 from casebook.cases.placeholders import lookup
 from casebook.cases.values import plain
 from casebook.errors import CasebookError
@@ -87,7 +87,7 @@ class CaseCollector:
                 f'{place("language")}: language is "{excerpt(coding.language)}". '
                 "Write python, cpp or another language from the sandbox's table."
             )
-        elif coding.asserts and language not in ("python", "pypy"):
+        elif coding.asserts and language not in PYTHONS:
             self.bank.errors.append(
                 f"{place('tests')}: assert lines can only test Python, and language is {language}. "
                 'Write the tests as JSON, such as [{"input": "1 2", "output": "3"}], or on the Tests tab.'

@@ -18,6 +18,7 @@ AGREES = "Agrees with the expected answer: "
 CHOOSES = "Chooses the right option, and no other: "
 MECHANICAL_PREFIXES = ("literal:", "regex:", "max_words:", "max_chars:")
 APP_PREFIXES = ("calls:", "retrieved:", "json:", "json_schema:")
+PYTHONS = ("python", "pypy")
 _BY_CODE = (*MECHANICAL_PREFIXES, CHOOSES)
 _TURN = re.compile(r"turn ([0-9]+): ")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from casebook.cases.case import Case, Terms
+from casebook.cases.case import PYTHONS, Case, Terms
 from casebook.context import Context, user_path
 from casebook.errors import CasebookError, Fault
 from casebook.history.records import GradingConfig
@@ -80,7 +80,7 @@ def _with_upstream(
         raise CasebookError(
             "--upstream-prompt is for LiveCodeBench's cases, and none is chosen. Leave it out."
         )
-    if options.get("mode") == "agent" or any(one.answer_language not in ("python", "pypy") for one in theirs):
+    if options.get("mode") == "agent" or any(one.answer_language not in PYTHONS for one in theirs):
         raise CasebookError(
             "LiveCodeBench's prompts ask for one reply in Python. Leave out --upstream-prompt, "
             "or the other language or agent mode."

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from casebook.cases.case import Case
+from casebook.cases.case import PYTHONS, Case
 from casebook.errors import CasebookError
 from casebook.history.run import Run
 from casebook.history.summary import Outcome, RunSummary, by_case
@@ -154,7 +154,7 @@ def _is_program(case: Case) -> bool:
 
 
 def _is_python(case: Case) -> bool:
-    return _is_program(case) and case.coding is not None and case.coding.answer_language in ("python", "pypy")
+    return _is_program(case) and case.coding is not None and case.coding.answer_language in PYTHONS
 
 
 FORMATS: Mapping[str, Callable[[_Exporter], list[Record]]] = {
