@@ -23,6 +23,11 @@ def finishing_commands(run: int, faults: Iterable[str]) -> list[str]:
     return [f"casebook {name} --run {run}" for name in ("resume", "relay", "regrade") if name in needed]
 
 
+def needs_new_run(fault: str) -> bool:
+    """The recorded answer lacks what a rule is about, so nothing can grade it."""
+    return fault.endswith(", and run again.") or "Ask a model or an app with " in fault
+
+
 def _finished_by(fault: str) -> str:
     if "casebook relay" in fault:
         return "relay"

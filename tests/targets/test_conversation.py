@@ -78,6 +78,13 @@ def test_nothing_more_is_asked_after_a_reply_that_fails_the_case(tmp_path, serve
     assert (result.failure_reason, len(server.requests)) == (f"The answer was {reason}", 1)
 
 
+def test_resume_is_not_advised_for_an_answer_that_nothing_can_grade(casebook, server, tmp_path):
+    workspace_with(tmp_path, {"question": "Q?", "must_include": "retrieved: Norway"})
+    ran = casebook("run", "bank.xlsx", *server.flags(), code=3)
+    assert "Run 1 cannot be finished" in ran.stdout
+    assert "casebook resume" not in ran.stdout + ran.stderr
+
+
 def test_one_supplied_answer_cannot_stand_for_turns_sources_or_calls(tmp_path):
     workspace = workspace_with(
         tmp_path,

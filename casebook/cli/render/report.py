@@ -8,7 +8,7 @@ from casebook.analysis.metrics import Metrics
 from casebook.cli.render.comparison import flip_line, room, sentences, set_aside
 from casebook.cli.render.terminal import _, columns_in, print_json, styled
 from casebook.reports import metric_sentences
-from casebook.reports.hints import finishing_commands, with_bank
+from casebook.reports.hints import finishing_commands, needs_new_run, with_bank
 from casebook.reports.results import Report, RunReport
 from casebook.reports.sentences import dollars, percent
 from casebook.text import excerpt
@@ -118,6 +118,8 @@ def _closing(run: RunReport, bank: str | None) -> list[str]:
         lines.append(_("For now the scores are in {stand_in}.", stand_in=run.stand_in))
     if run.ungraded or run.tab_pending:
         faults = [result.fault for result in run.results if result.fault]
+        if faults and all(map(needs_new_run, faults)) and not run.tab_pending:
+            return [*lines, _("Run {run} cannot be finished. Mend the cause, and run again.", run=run.run)]
         command = with_bank(_.listed(["", _("then:") + " "]).join(finishing_commands(run.run, faults)), bank)
         lines.append(
             _("Run {run} is incomplete. To finish it: {command}", run=run.run, command=command)
