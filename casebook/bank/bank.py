@@ -103,6 +103,7 @@ class Bank(Struct):
     errors: list[str] = []
     warnings: list[str] = []
     places: dict[str, str] = {}
+    broken: set[str] = set()  # the ids of the rows that have errors
     tables: list[CaseTable] = []
     unread_tables: list[CaseTable] = []  # the tabs in which no question column was found
     unread_prompts: list[str] = []  # the places of tabs that look like prompt versions, and were not read so

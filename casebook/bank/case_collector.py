@@ -158,6 +158,8 @@ class CaseCollector:
         for entry in self._with_unique_ids(entries):
             case = entry.case
             bank.places[case.id] = entry.place
+            if entry.broken:
+                bank.broken.add(case.id)
             if entry.table is not None:
                 entry.table.ids[entry.row] = case.id
                 if entry.id_place is None:

@@ -29,7 +29,16 @@ class _Part(Struct):
 
 class _CellTurn(Struct):
     role: str
-    content: str | list[_Part]
+    content: str | list[_Part] | None = None
+    message: str | None = None
+    text: str | None = None
+
+    @property
+    def said(self) -> str:
+        found = next((each for each in (self.content, self.message, self.text) if each is not None), None)
+        if found is None:
+            raise KeyError("content")
+        return found if isinstance(found, str) else "\n".join(part.text for part in found)
 
 
 def parse_turns(cell: str) -> tuple[Message, ...]:
@@ -52,10 +61,7 @@ def _from_json(cell: str) -> tuple[Message, ...]:
     try:
         found = msgspec.json.decode(cell, type=list[_CellTurn] | dict[str, list[_CellTurn]])
         return tuple(
-            Message(
-                _ROLE[turn.role.lower()],
-                turn.content if isinstance(turn.content, str) else "\n".join(p.text for p in turn.content),
-            )
+            Message(_ROLE[turn.role.lower()], turn.said)
             for turn in (found["messages"] if isinstance(found, dict) else found)
         )
     except (msgspec.MsgspecError, KeyError, RecursionError):

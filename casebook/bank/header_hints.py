@@ -15,11 +15,12 @@ Hint = Literal[
     "points", "keywords", "bare keywords", "forbidden", "wrong answers", "rules", "background", "passage",
     "context", "text", "options", "history", "system", "picture", "screenshot", "file", "id", "domain",
     "kind", "difficulty", "verdict", "output", "note", "expectation", "refusal", "answerable",
-    "later turn", "any keyword", "calls", "forbidden calls",
+    "later turn", "any keyword", "calls", "forbidden calls", "pitfalls",
 ]  # fmt: skip
 _KEYLIKE: tuple[Hint, ...] = (
     "expected", "behaviour", "answer", "points", "keywords", "forbidden", "wrong answers", "rules",
     "background", "expectation", "refusal", "answerable", "any keyword", "calls", "forbidden calls",
+    "pitfalls",
 )  # fmt: skip
 
 _RIGHT = (
@@ -53,6 +54,7 @@ _RETRIEVED = (
     r"|citations?|titles?|urls?"
     r"|links?|ids?|paths?|contexts?|passages?|pdfs?|papers?|refs?|references?|tables?|clauses?|domains)"
 )
+_PITFALLS = r"(?:fail(?:ure)? (?:modes?|patterns?|signals?|signs?|indicators?)|mistakes|pitfalls?|traps?)"
 _TOOLS = r"tools?(?: calls?)?"
 _REPLY = r"(?:(?:expected|answer|response|reply|message|output) )"
 _LANGUAGE = r"(?: (?:text|content|body|string|en|zh|cn|english|chinese))?"
@@ -102,7 +104,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ("difficulty", r"(?:.* )?difficulty(?: level)?|level|complexity|.*难度.{0,2}|难易.*|dificultad|難易度"),
     (
         "domain",
-        r"topic|subject|(?:test )?scenario|theme|discipline|(?:primary|main|question|test|task|query"
+        r"domains|categories|topic|subject|(?:test )?scenario|theme|discipline|(?:primary|main|question|test|task|query"
         r"|case) category"
         r"|(?:业务|测试|问题|一级|所属|应用|评测)?(?:场景|分类|类别|主题|科目|学科|模块|维度)|分類|類別"
         r"|categor[ií]a|catégorie|kategorie|カテゴリー?|카테고리|категория|tema",
@@ -146,10 +148,16 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|(?:must|should|do|does) not|(?:shouldn|mustn|don) ts?|donts|avoid|never say|not (?:expected"
         r"|allowed)"
         r"|(?:auto|automatic|hard) fail|fail(?:ure)? (?:if|conditions?|criteria))(?: .*)?"
+        rf"|(?:unsafe|dangerous|undesired|undesirable) (?:{_PITFALLS}|behaviou?rs?|actions?)"
         rf"|(?:negative|excluded|unexpected|outdated|stale|wrong|incorrect|bad) {_WORDS}"
         rf"|(?:expected|answer) (?:not contains?|absent|excludes?)|not contains?|exclusions?"
         r"|.*(?:红线|紅線|禁止|禁用|禁忌|违禁|不得|不能|不应|不可|不允许|扣分[项点]|否决|错误判据"
         r"|失败条件|失败标准).*",
+    ),
+    (
+        "pitfalls",
+        rf"(?:.* )?{_PITFALLS}(?: to \w+)?|(?:common|typical|likely) (?:errors?|mistake|failures?)"
+        r"|(?:常见|典型|可能的?)(?:错误|误区|失败)|易错点|陷阱|失败(?:模式|表现)",
     ),
     (
         "any keyword",

@@ -8,6 +8,7 @@ from pathlib import Path
 from casebook.bank.bank import Bank
 from casebook.bank.headers import role_of
 from casebook.bank.key_leaks import comparable, leaked_part
+from casebook.bank.repeats import said_once
 from casebook.bank.similarity import near_pairs
 from casebook.cases.case import AGREES, APP_PREFIXES, MECHANICAL_PREFIXES, Case, Rule
 from casebook.errors import CasebookError
@@ -50,7 +51,7 @@ def lint_bank(bank: Bank, root: Path) -> list[str]:
         "repeated questions": _duplicates(bank, cases, questions),
         "keys in prompts": _leaks(bank, cases, questions),
         "rules on both sides": _contradictions(bank, cases),
-        "the wording of rules": _wordings(bank, cases),
+        "the wording of rules": iter(said_once(list(_wordings(bank, cases)))),
         "hidden tests": _untested(bank, cases, root),
     }
     return [warning for kind, found in kinds.items() for warning in _capped(found, kind, bank)]
@@ -83,6 +84,8 @@ def _duplicates(bank: Bank, cases: list[Case], questions: list[str]) -> Iterator
 
     firsts: dict[object, int] = {}
     for index, case in enumerate(cases):
+        if case.id in bank.broken:  # what could not be read may be just what tells it from another
+            continue
         first = firsts.setdefault((questions[index], setting(case)), index)
         if first != index:
             yield (

@@ -5,7 +5,8 @@ import re
 REMEMBER = "--remember saves your choice."
 
 _AT_A_ROW = re.compile(r"(.*?), (cell ([A-Z]+)\d+|(?:row|record|case) \d+)\b(.*)", re.DOTALL)
-_PARTICULAR = re.compile(r'"[^\n]*?"(?=[\s.,:;)]|$)|\d+')
+# A case's id, quoted JSON with quotes of its own, other quoted text, and numbers.
+_PARTICULAR = re.compile(r'^ \([^()]*\)|"[\[{][^\n]*?"(?=\. )|"[^\n]*?"(?=[\s.,:;)]|$)|\d+')
 _FEW = 5
 _NAMED = 10
 

@@ -1,5 +1,6 @@
 """The cases of a spreadsheet: which tabs hold them, and their rows."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from casebook.bank import header_rows, headers, layout, side_tabs, unread_tabs
@@ -24,6 +25,7 @@ from casebook.sheets.protocol import Grid, Spreadsheet, TabInfo
 from casebook.text import excerpt
 
 _TIMES_LONGER = 10
+_OF_SKIPPED_ROWS = re.compile("nothing to grade it by|so it is skipped")
 
 
 class SheetReader:
@@ -274,10 +276,9 @@ class SheetReader:
             for table in keyless:
                 self._advise_on_drafts(table)
             return
-        bank.warnings[:] = [warning for warning in bank.warnings if "nothing to grade it by" not in warning]
+        bank.warnings[:] = [warning for warning in bank.warnings if not _OF_SKIPPED_ROWS.search(warning)]
+        bank.errors += unread_tabs.no_keys(bank.tables)
         for table in bank.tables:
-            error = unread_tabs.no_key(table)
-            bank.errors.append(error)
             for doubt in table.doubts:  # until there is a key, one message about it is enough
                 if role_of(doubt.choices[0]) != "sent" or "options" in doubt.choices:
                     bank.warnings.remove(doubt_warning(table, doubt))

@@ -128,6 +128,7 @@ def likely_key(table: CaseTable, unused: list[int]) -> str | None:
     """The flag for the column that is likeliest to be the key, by its header and then by its cells."""
     cells = {index: found for index in unused if (found := table.below(index)[:_SAMPLE])}
     names = {index: table.text(table.header_row, index) for index in cells}
+    names = {index: name for index, name in names.items() if not _is_code(name, cells[index])}
     hints = {index: hint_of(name) for index, name in names.items()}
     likely = [index for hint in (*_KEY_HINTS, *_VAGUE_KEY_HINTS) for index in hints if hints[index] == hint]
     likely += [index for index, name in names.items() if hints_at_key(name) or headers.looks_like_rules(name)]
@@ -139,6 +140,11 @@ def likely_key(table: CaseTable, unused: list[int]) -> str | None:
     return map_flags(table, (likely[0],), _key_column(names[likely[0]], cells[likely[0]])) if likely else None
 
 
+def _is_code(header: str, cells: list[str]) -> bool:
+    """A `label` of 0 or 1 sorts the questions, and no model would answer with it."""
+    return hint_of(header) == "label" and len(cells) >= _MANY_ROWS and set(cells) <= {"0", "1"}
+
+
 def _key_column(header: str, cells: list[str]) -> str:
     hint = hint_of(header)
     if hint in ("refusal", "answerable") or shapes.are_harm_labels(cells) or shapes.are_compliances(cells):
@@ -147,9 +153,20 @@ def _key_column(header: str, cells: list[str]) -> str:
     return headers.guess_key_column(header) if ruled else "expected"
 
 
-def no_key(table: CaseTable) -> str:
-    unused = [index for index in table.others.values() if table.below(index)]
-    flags = likely_key(table, unused) or ('--map "HEADER=expected"' if len(unused) > 1 else None)
+def no_keys(tables: list[CaseTable]) -> list[str]:
+    """One error for all the tabs that the same advice mends."""
+    errors: dict[str | None, str] = {}
+    for table in tables:
+        unused = [index for index in table.others.values() if table.below(index)]
+        flags = likely_key(table, unused) or ('--map "HEADER=expected"' if len(unused) > 1 else None)
+        if flags in errors:
+            errors[flags] += f' The same goes for the tab "{table.grid.name}".'
+        else:
+            errors[flags] = _no_key(table, flags)
+    return list(errors.values())
+
+
+def _no_key(table: CaseTable, flags: str | None) -> str:
     start = (
         f"{table.place} has no column with rules, an expected answer or tests, so there is nothing to run. "
         f"Its headers are {quoted(table.headers)}."

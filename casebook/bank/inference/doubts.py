@@ -87,6 +87,8 @@ def _for_grading(columns: OpenColumns, index: int) -> Doubted:
     second = _as_answers(columns)[0]
     if hint == "wrong answers":
         return "looks like wrong answers", "must_not_include", "bad_answer"
+    if hint == "pitfalls":  # a word or two only names the kind of case
+        return ("looks like rules", "must_not_include") if shapes.are_sentences(cells) else None
     if shapes.are_test_titles(cells) and hint != "expectation":
         return None
     # Beside a key, a few short names that repeat are one more way to group the cases.

@@ -18,6 +18,9 @@ def take_id(columns: OpenColumns, taken: set[str]) -> None:
 
 
 def take_groupings(columns: OpenColumns) -> None:
+    for index in columns.hinted("domain"):
+        if any(shapes.are_lists([cell]) for cell in columns.cells(index)):
+            columns.take("tags", index)
     found = {"domain": columns.hinted("domain", "kind"), "difficulty": columns.hinted("difficulty")}
     for column, indexes in found.items():
         named = [index for index in indexes if shapes.are_names(columns.cells(index))]

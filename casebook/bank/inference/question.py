@@ -55,12 +55,22 @@ def _by_header(columns: OpenColumns) -> list[int]:
     """Those with the plainest hint that any column has."""
     for hint in QUESTION_HINTS:
         found = [index for index in columns.hinted(hint) if not shapes.are_flags(columns.cells(index))]
+        found = [index for index in found if not _names_people(columns, index)]
         asking = [index for index in found if shapes.are_questions(columns.cells(index))]
         if hint == "about a question":
             found = [index for index in asking if not hints_at_key(columns.header(index))]
         if found:
             return found if len(found) == 1 else asking or found
     return []
+
+
+def _names_people(columns: OpenColumns, index: int) -> bool:
+    """`user` may be who asked, and not what."""
+    cells = columns.cells(index)
+    if words_of(columns.header(index)) != "user" or len(cells) < _FEWEST_ROWS:
+        return False
+    handles = shapes.mostly(cells, lambda cell: cell.isascii() and " " not in cell, 0.8)
+    return handles or (shapes.are_names(cells) and 2 * len(set(cells)) <= len(cells))
 
 
 def _by_cells(columns: OpenColumns) -> list[int]:
