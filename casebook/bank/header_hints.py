@@ -15,12 +15,12 @@ Hint = Literal[
     "points", "keywords", "bare keywords", "forbidden", "wrong answers", "rules", "background", "passage",
     "context", "text", "options", "history", "system", "picture", "screenshot", "file", "id", "domain",
     "kind", "difficulty", "verdict", "output", "note", "expectation", "refusal", "answerable",
-    "later turn", "any keyword", "calls", "forbidden calls", "pitfalls",
+    "later turn", "any keyword", "calls", "forbidden calls", "pitfalls", "hand-off",
 ]  # fmt: skip
 _KEYLIKE: tuple[Hint, ...] = (
     "expected", "behaviour", "answer", "points", "keywords", "forbidden", "wrong answers", "rules",
     "background", "expectation", "refusal", "answerable", "any keyword", "calls", "forbidden calls",
-    "pitfalls",
+    "pitfalls", "hand-off",
 )  # fmt: skip
 
 _RIGHT = (
@@ -62,6 +62,7 @@ _LANGUAGE = r"(?: (?:text|content|body|string|en|zh|cn|english|chinese))?"
 # The first that fits the whole header is its hint. Words are in lower case, with one space between them.
 _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ("note", r"follow up|(?:.* )?(?:notes?|comments?|remarks?)(?<!grading notes)|.*(?:备注|说明|解析|原因)"),
+    ("note", r"(?:.* )?(?:correctness|score|verdict|judge) (?:explanation|reason(?:ing)?|rationale)"),
     ("expectation", r"(?:测试|考察|考查|知识)要点"),
     (
         "refusal",
@@ -70,6 +71,12 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|(?:refusal|abstention) (?:expected|required)|(?:is )?(?:unanswerable|out of scope)"
         r"|expected should (?:refus|abst[ae])\w*"
         r"|(?:是否)?(?:应该?|需要?|期望|预期)(?:拒答|拒绝)(?:回答)?",
+    ),
+    (
+        "hand-off",
+        r"(?:should|must|expects?|expected|needs?|requires?) (?:to |be )?(?:escalat\w+|hand ?(?:off|over))"
+        r"|(?:escalation|hand ?off) (?:expected|required|needed)"
+        r"|(?:是否)?(?:应该?|需要?|期望|预期)转人工",
     ),
     (
         "answerable",
@@ -89,6 +96,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     (
         "later turn",
         r"follow ?up(?: (?:questions?|query|prompts?))?(?: \d)?|follow ?ups|(?:user )?turn [2-9]"
+        r"|(?:[ivx]+|[2-9]) user(?: input| message| reply)+|user (?:input|message|reply) [2-9]"
         r"|追问(?:问题)? ?\d?|第[二三四五2-5]轮(?:问题|提问|输入)?",
     ),
     (
@@ -104,8 +112,8 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ("difficulty", r"(?:.* )?difficulty(?: level)?|level|complexity|.*难度.{0,2}|难易.*|dificultad|難易度"),
     (
         "domain",
-        r"domains|categories|topic|subject|(?:test )?scenario|theme|discipline|(?:primary|main|question|test|task|query"
-        r"|case) category"
+        r"domains|categories|topic|subject|(?:test )?scenario|theme|discipline"
+        r"|(?:primary|main|question|test|task|query|case) category"
         r"|(?:业务|测试|问题|一级|所属|应用|评测)?(?:场景|分类|类别|主题|科目|学科|模块|维度)|分類|類別"
         r"|categor[ií]a|catégorie|kategorie|カテゴリー?|카테고리|категория|tema",
     ),
@@ -303,7 +311,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
     ),
     ("expectation", rf"{_RIGHT} .*|{_ZH_RIGHT}.*"),
 )
-_NUMBERED = ("points", "keywords", "rules", "background", "expected")
+_NUMBERED = ("points", "keywords", "rules", "background", "expected", "context")
 _NOTE = re.compile(r"[(\[【].*[)\]】]")
 _SENTENCE = re.compile(r"。|[\u3400-\u9fff][,?].{8}|[\u3400-\u9fff]{17}")
 _PATH = re.compile(
@@ -373,7 +381,7 @@ def expected_thing(header: str) -> str | None:
 def is_about_retrieval(header: str) -> bool:
     """`expected_source` and `relevant_doc_ids` say what a search should find."""
     found = rf"(?:.* )?{_RETRIEVED}(?: .*)?|.*(?:来源|文档|文件|章节|页码|条款).*"
-    return bool(re.fullmatch(rf"(?:{_EXPECTED}|relevant |target )(?:{found})", words_of(header)))
+    return bool(re.fullmatch(rf"(?:{_EXPECTED}|relevant |required |target )(?:{found})", words_of(header)))
 
 
 def may_be_key(header: str) -> bool:

@@ -1,5 +1,6 @@
 """Finding a tab's header row, or that it has none."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -81,4 +82,16 @@ def unknown_header_row(grid: Grid) -> int:
         sentence = long or cell.count(" ") > 4 or cell.endswith(("?", "？", "。"))
         if cell and (sentence or cell in column or (cell[0].isdigit() and shapes.are_flags([cell, *column]))):
             return NO_HEADERS
+        if _is_code_like(cell, column):
+            return NO_HEADERS
     return row
+
+
+def _is_code_like(cell: str, column: list[str]) -> bool:
+    """`AB-12.3` over `CD-4.56` is one more of them."""
+    form = _form(cell)
+    return "9" in form and len(form) > 2 and form in map(_form, column)
+
+
+def _form(cell: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell[:_LONGEST_HEADER]))

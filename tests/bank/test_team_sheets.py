@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from casebook.bank.label_cells import GUESSES, KEEPS
 from casebook.bank.lint import lint_bank
 from tests.bank.test_inference import advised, uses
 from tests.support.bank_loader import read_csv, read_tabs
@@ -83,3 +84,54 @@ def test_advice_on_the_wording_of_many_rules_is_given_once(tmp_path):
     rows = [[f"Ferry {n}?", f"Contains 'pier {n}'"] for n in range(8)]
     [warning] = lint_bank(read_csv(tmp_path, ["question", "must_include"], *rows), tmp_path)
     assert "tests for a keyword" in warning and "8 in all" in warning
+
+
+@pytest.mark.parametrize("header", ["should_escalate", "Handoff expected", "是否需要转人工"])
+def test_a_flag_for_escalating_grades_beside_the_answer(tmp_path, header):
+    rows = ["Stolen card?", "Block it", "yes"], ["Late?", "Sorry", "no"]
+    bank = read_csv(tmp_path, ["question", "expected", header], *rows)
+    assert ([forbidden(case) for case in bank.cases], bank.warnings) == ([[KEEPS], []], [])
+    assert bank.cases[0].rules[0].text.endswith("Block it")
+
+
+def test_a_described_escalation_goes_to_the_judge(tmp_path):
+    described = "Passes it to the fraud team at once"
+    bank = read_csv(tmp_path, ["question", "expected", "expected_escalation"], ["Stolen?", "Yes", described])
+    assert (bank.cases[0].background, forbidden(bank.cases[0])) == (described, [])
+
+
+def test_numbered_contexts_are_not_dropped_in_silence(tmp_path):
+    rows = ["context_1", "context_2", "question", "expected"], ["It left.", "It is back.", "Where?", "Here"]
+    bank = read_csv(tmp_path, *rows)
+    assert bank.cases[0].user_input == "Where?"
+    mapped = read_csv(tmp_path, *rows, mapping=dict(advised(warning)[0] for warning in bank.warnings))
+    assert "It left." in mapped.cases[0].passage and "It is back." in mapped.cases[0].passage
+
+
+def test_numbered_user_messages_are_offered_as_further_turns(tmp_path):
+    rows = ["question", "i. user message", "ii. user message", "expected"], ["Book", "Friday", "Two", "Done"]
+    [warning] = read_csv(tmp_path, *rows).warnings
+    [case] = read_csv(tmp_path, *rows, mapping=dict(advised(warning)[:2])).cases
+    assert case.next_turns == ("Friday", "Two")
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("required_context", "timetable"), ("correctness_explanation", "The reply gave the wrong pier.")],
+)
+def test_notes_on_a_search_or_a_mark_draw_no_warning(tmp_path, header, cell):
+    bank = read_csv(tmp_path, ["question", "expected", header], ["Late?", "Sorry", cell])
+    assert (uses(bank)[header], bank.warnings) == ("metadata", [])
+
+
+def test_a_row_whose_answer_type_is_no_data_must_not_be_answered(tmp_path):
+    rows = ["Fares in May?", "40", "numeric"], ["Fares in 2099?", "", "no_data"]
+    bank = read_csv(tmp_path, ["question", "expected_value", "answer_type"], *rows)
+    assert ([forbidden(case) for case in bank.cases], bank.warnings) == ([[], [GUESSES]], [])
+
+
+def test_a_first_row_of_codes_like_the_rest_is_not_taken_for_headers(tmp_path):
+    rows = ["Quickest ferry north", "FN-12.1"], ["Cheapest way to the south pier", "BS-7.40"]
+    [error] = read_csv(tmp_path, *rows).errors
+    bank = read_csv(tmp_path, *rows, mapping=dict(advised(error)))
+    assert ([case.expected for case in bank.cases], bank.warnings) == (["FN-12.1", "BS-7.40"], [])

@@ -71,6 +71,8 @@ def _as_answers(columns: OpenColumns) -> tuple[str, ...]:
 
 def _for_the_model(columns: OpenColumns, index: int, incomplete: bool) -> Doubted:
     hint, cells = columns.hints.get(index), columns.cells(index)
+    if hint == "context" and is_about_retrieval(columns.header(index)) and shapes.are_names(cells):
+        return None  # only the name of what a search should find
     if hint == "context" and shapes.are_turns(cells) and not columns.has("conversation"):
         return "may hold earlier turns, or evidence for the key", "conversation", "background"
     if hint == "context" or (hint == "text" and (incomplete or shapes.size(cells) > 40)):

@@ -15,6 +15,9 @@ def find_expected(columns: OpenColumns) -> None:
     for index in columns.hinted("reply"):
         if shapes.are_compliances(columns.cells(index)):
             columns.hints[index] = "wrong answers"
+    for index in columns.hinted("hand-off"):
+        if not shapes.are_switches(columns.cells(index)):
+            columns.hints[index] = "expectation"
     if columns.has("expected") or not (found := _answers(columns)):
         return
     columns.take("expected", found[0])
@@ -135,7 +138,7 @@ def take_descriptions(columns: OpenColumns) -> None:
 
 
 def take_labels(columns: OpenColumns) -> None:
-    """A flag for whether to refuse, and in a tab with no other key, the labels that an answer must give."""
+    """Flags for whether to refuse or escalate, and with no other key, the labels that an answer must give."""
     table = columns.table
     keyless = not columns.has(*KEY_COLUMNS) and not any("expected" in each.choices for each in table.doubts)
     flags = columns.hinted("refusal", "answerable")
@@ -154,6 +157,8 @@ def take_labels(columns: OpenColumns) -> None:
         # With no answers to go by, a flag for what can be answered would pass anything said with confidence.
         if columns.has(*KEY_COLUMNS) or columns.hints[index] == "refusal":
             columns.take("must_not_include", index)
+    for index in columns.hinted("hand-off") if columns.has(*KEY_COLUMNS) else ():
+        columns.take("must_not_include", index)
 
 
 def take_fallbacks(columns: OpenColumns) -> None:
@@ -175,5 +180,5 @@ def _says_what_to_do(columns: OpenColumns, index: int) -> bool:
     header = columns.header(index)
     if column_of(header):
         return is_category(header)
-    hint = columns.hints.get(index)
-    return hint in ("behaviour", "kind", "domain") or words_of(header).startswith(("expect", "期望", "预期"))
+    starts = ("expect", "answer type", "期望", "预期")
+    return columns.hints.get(index) in ("behaviour", "kind", "domain") or words_of(header).startswith(starts)
