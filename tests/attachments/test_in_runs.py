@@ -5,10 +5,12 @@ import zipfile
 
 import pytest
 from openpyxl import load_workbook
+from PIL import Image
 
 from casebook import Workspace
 from tests.support.model_server import error, verdict
 from tests.support.pictures import picture, pictures_in, workbook_with
+from tests.support.workbooks import make_workbook
 
 RED, BLUE, KEY = picture("red"), picture("blue"), picture("green")
 ROWS = [
@@ -118,6 +120,19 @@ def test_score_tabs_show_thumbnails_and_share_their_bytes(pictured, server):
     with zipfile.ZipFile(pictured) as archive:
         assert sum(name.endswith(".jpeg") for name in archive.namelist()) == 2
         assert archive.read("xl/drawings/drawing1.xml") == before
+
+
+def test_many_thumbnails_go_two_abreast(tmp_path, server):
+    names = [f"{shade}.png" for shade in range(6)]
+    for shade, name in enumerate(names):
+        Image.new("L", (300, 300), shade).save(tmp_path / name)
+    rows = [["question", "image", "must_include"], ["Darkest?", "\n".join(names), "literal: first"]]
+    bank = make_workbook(tmp_path / "bank.xlsx", {"Cases": rows})
+    Workspace(bank).run(**server.options())
+    sheet = load_workbook(bank).worksheets[-1]
+    corners = [image.anchor._from for image in sheet._images]
+    assert (len({at.colOff for at in corners}), len({at.rowOff for at in corners}), len(corners)) == (2, 3, 6)
+    assert sheet.row_dimensions[corners[0].row + 1].height < 200
 
 
 def test_the_dashboard_has_the_pictures_unless_it_is_redacted(pictured, server, tmp_path):
