@@ -1,6 +1,7 @@
 """A bank once it has been read: its cases, its problems, and where each came from."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -62,7 +63,7 @@ class CaseTable(Struct):
     @property
     def of_records(self) -> bool:
         """It was read from JSON, which has no cells to name."""
-        return self.place.removesuffix(f", {self.grid.name}").lower().endswith((".json", ".jsonl"))
+        return _is_json(self.place, self.grid.name)
 
     @property
     def headers(self) -> list[str]:
@@ -156,6 +157,11 @@ class Bank(Struct):
         raise CasebookError(
             f'{self.name} has no column "{excerpt(name)}". Name one of its headers: {quoted(list(headers))}.'
         )
+
+
+@lru_cache(maxsize=256)
+def _is_json(place: str, tab: str) -> bool:
+    return place.removesuffix(f", {tab}").lower().endswith((".json", ".jsonl"))
 
 
 def _index(table: CaseTable, name: str) -> int | None:

@@ -30,7 +30,7 @@ _KEYWORD_RULES = (
     re.compile(r"(?:包含|出现|含有|使用)(.{1,40}?)(?:字样|字眼|一词|[这那][个些几两三四]*[词字])"),
     re.compile(r"(?:关键词|关键字|keywords?)[:：] ?(.+)", re.I),
 )
-_KEYWORD_HINT = re.compile(r"""word|phrase|string|"|“|'|‘|「|『|词|字""")
+_KEYWORD_HINT = re.compile("[\"“'‘「『词字]")
 _BAN = re.compile(r"^(?:(?:must|should|does|do) not |never |不能|不得|禁止|不要|must |should |必须)")
 _PLACEHOLDERS = ("n/a", "na", "none", "null", "nan", "tbd", "todo", "无", "暂无", "没有")
 _FOREIGN_PREFIX = re.compile(
@@ -190,7 +190,8 @@ def _wordings(bank: Bank, cases: list[Case]) -> Iterator[str]:
 
 
 def _wording_advice(rule: Rule) -> str | None:
-    text, lower = rule.body, rule.body.lower()
+    text = rule.body
+    lower = text.lower()
     if lower.rstrip(".。") in _PLACEHOLDERS:
         return "will be judged as a rule. If it means that there is none, clear the cell."
     if ":" in text and _FOREIGN_PREFIX.match(text):
@@ -203,7 +204,7 @@ def _wording_advice(rule: Rule) -> str | None:
         )
     if "2" in text and _SEVERAL.search(text) and not text.startswith(AGREES):
         return "looks like several rules on one line. Give each a line (Alt+Enter in Excel)."
-    if not _KEYWORD_HINT.search(lower):
+    if not ("word" in lower or "phrase" in lower or "string" in lower or _KEYWORD_HINT.search(lower)):
         return None
     found = next(filter(None, (pattern.search(text) for pattern in _KEYWORD_RULES)), None)
     if found is None:

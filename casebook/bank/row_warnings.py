@@ -8,6 +8,7 @@ from casebook.cases.case import Case
 from casebook.cases.choices import right_letters
 from casebook.text import counted, excerpt
 
+_LETTERS = frozenset("ABCDE")
 _CHOOSING = re.compile(r"\bwhich\b|following|下列|以下|哪", re.I)
 _BARRED = re.compile(r"\w[^|]*(?:(?<! )\|\w[^|]*)+")
 _LISTS_OPTIONS = re.compile(r"(?<![A-Za-z])[Bb](?![A-Za-z])")
@@ -27,7 +28,7 @@ def warn_of_choices(table: CaseTable, cases: dict[int, Case], bank: Bank) -> Non
             )
     if any("options" in doubt.choices for doubt in table.doubts):
         return
-    lettered = [(row, case) for row, case in cases.items() if re.fullmatch("[A-E]", case.expected)]
+    lettered = [(row, case) for row, case in cases.items() if case.expected in _LETTERS]
     bare = [row for row, case in lettered if not case.options and not _LISTS_OPTIONS.search(case.user_input)]
     stray = table.others or any(_CHOOSING.search(cases[row].user_input) for row in bare)
     if bare and stray and 2 * len(lettered) > len(cases) > 1 and "attachments" not in table.columns:

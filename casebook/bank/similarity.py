@@ -13,6 +13,7 @@ _OVERLAP = 0.8
 
 _WORD = r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"  # slow to compile, and often not needed
 _FIGURE = re.compile(r"[0-9+*/×÷^<>=][0-9]*(?:\.[0-9]+)?")
+_NO_FIGURES = bytes(code for code in range(128) if not _FIGURE.match(chr(code)))
 _NEGATIONS = frozenset({"not", "never", "no", "t", "不", "没"})  # `t` is what `n't` leaves
 _ONLY_LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 _FILLER = "a an the is are s of please kindly tell me 请 问 的 吗 呢 啊 呀 了"
@@ -27,15 +28,16 @@ def near_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     words = [tuple(set(map(intern, _words(text))) - _FILLER_WORDS) for text in texts]
     uses = Counter(chain.from_iterable(words))
     rank = {word: position for position, word in enumerate(sorted(sorted(uses), key=uses.__getitem__))}
-    earlier: dict[str, dict[str, tuple[int, ...]]] = defaultdict(dict)
+    lone = sum(count == 1 for count in uses.values())  # these rank first, and bring up nothing
+    earlier: dict[str, dict[int, tuple[int, ...]]] = defaultdict(dict)
     for index, own in enumerate(words):
-        figures = " ".join([*_FIGURE.findall(texts[index]), *sorted(_NEGATIONS.intersection(own))])
+        figures = " ".join([*_figures(texts[index]), *sorted(_NEGATIONS.intersection(own))])
         # Two texts that overlap enough must share two of these words.
-        rare = sorted(own, key=rank.__getitem__)[: min(len(own) // 5 + 3, _RARE_WORDS)]
+        rare = sorted(map(rank.__getitem__, own))[: min(len(own) // 5 + 3, _RARE_WORDS)]
         holders = earlier[figures]
         sharing: list[int] = []
         for word in rare:
-            if uses[word] == 1:
+            if word < lone:
                 continue
             latest = holders.get(word, ())
             sharing += latest
@@ -49,6 +51,12 @@ def near_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
             if _alike(frozenset(own), frozenset(words[other])):
                 yield other, index
                 break
+
+
+def _figures(text: str) -> list[str]:
+    if text.isascii() and not text.encode().translate(None, _NO_FIGURES):  # several times faster
+        return []
+    return _FIGURE.findall(text)
 
 
 def _words(text: str) -> list[str]:

@@ -59,7 +59,7 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     @property
     def body(self) -> str:
         """The text without its turn."""
-        return self.text if self.turn is None else self.text.partition(": ")[2]
+        return self.text.partition(": ")[2] if self.extended and self.turn is not None else self.text
 
     @property
     def kind(self) -> str | None:
