@@ -313,13 +313,14 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
 )
 _NUMBERED = ("points", "keywords", "rules", "background", "expected", "context")
 _NOTE = re.compile(r"[(\[【].*[)\]】]")
-_SENTENCE = re.compile(r"。|[\u3400-\u9fff][,?].{8}|[\u3400-\u9fff]{17}")
 _PATH = re.compile(
     r"(?:inputs?|outputs?|vars|data|item|llm|reference|expect\w*|assertions|checks|grading|rubric)\.(\w+)",
     re.I,
 )
 _ALTERNATIVES = re.compile(r"(.{2,}?)(?: ?[/&或、] ?| or ).{2,}")
-_BILINGUAL = re.compile(r"([A-Za-z_ ]{4,})\W*([\u3400-\u9fff]+)|([\u3400-\u9fff]+)\W+([A-Za-z_ ]{4,})")
+# These two are slow to compile, and often not needed.
+_SENTENCE = r"。|[\u3400-\u9fff][,?].{8}|[\u3400-\u9fff]{17}"
+_BILINGUAL = r"([A-Za-z_ ]{4,})\W*([\u3400-\u9fff]+)|([\u3400-\u9fff]+)\W+([A-Za-z_ ]{4,})"
 _LONGEST = 120
 
 
@@ -341,7 +342,7 @@ def hint_of(header: str) -> Hint | None:
     if len(header) > _LONGEST or header.lower().startswith((METADATA_PREFIX, PROMPTFOO_PREFIX)):
         return None
     bare = _NOTE.sub("", header)
-    if _SENTENCE.search(bare):
+    if not bare.isascii() and re.search(_SENTENCE, bare):
         return None
     whole = _hint(bare) or _hint(header)
     # `Output (model answer)` says in its note whose it is.
@@ -354,9 +355,10 @@ def hint_of(header: str) -> Hint | None:
 
 def _parts(header: str) -> list[str]:
     """The last name of `inputs.question`, the first of `Ideal answer / notes`, or each of two languages."""
-    if found := _PATH.fullmatch(header) or _ALTERNATIVES.fullmatch(header) or _BILINGUAL.fullmatch(header):
-        return list(filter(None, found.groups()))
-    return []
+    found = _PATH.fullmatch(header) or _ALTERNATIVES.fullmatch(header)
+    if not found and not header.isascii():
+        found = re.fullmatch(_BILINGUAL, header)
+    return list(filter(None, found.groups())) if found else []
 
 
 def _hint(text: str) -> Hint | None:

@@ -114,6 +114,12 @@ class RowReader:
         self._has_one_key = sum(column in KEY_COLUMNS for column, _ in self._indexes) == 1
         wanting = (table.headers[at] for at in table.columns.get("must_include", ()) if at in table.inferred)
         self._names_tools = "calls" in map(hint_of, wanting)
+        self._by_line = {  # a lone column under casebook's own header, in a tab with no `rules`
+            column: indexes[0]
+            for column, indexes in table.columns.items()
+            if len(indexes) == 1 and indexes[0] not in table.inferred | table.mapped
+            if "rules" not in table.columns
+        }
         self._clashes: set[str] = set()
         self._row = 0
         self._cells: dict[str, str] = {}
@@ -280,8 +286,10 @@ class RowReader:
         rules: tuple[Rule, ...] = ()
         if column not in self._cells and "rules" not in self._cells:
             return rules
-        index = 0
+        index = self._by_line.get(column, 0)
         try:
+            if column in self._by_line:
+                return parse_rules(self._cells[column].strip(), letter)
             for index, text in self._repeated(column):
                 if (listed := self._listed(index, text, letter)) is None:
                     rules += parse_rules(text, letter, len(rules) + 1)

@@ -49,6 +49,8 @@ def _lines(cell: str) -> list[str]:
 def unmarked(line: str) -> str:
     if line[0] < "\x80" and line[:2].isalpha():  # most lines start with a word
         return line
+    if line[:2] == "- " and line[2:3].isalpha():  # and most others with this bullet
+        return line[2:]
     marker = _MARKER.match(line)
     return (line[marker.end() :] or line) if marker else line
 
