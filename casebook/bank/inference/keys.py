@@ -180,5 +180,5 @@ def _says_what_to_do(columns: OpenColumns, index: int) -> bool:
     header = columns.header(index)
     if column_of(header):
         return is_category(header)
-    starts = ("expect", "answer type", "期望", "预期")
-    return columns.hints.get(index) in ("behaviour", "kind", "domain") or words_of(header).startswith(starts)
+    starts = ("expect", "answertype", "期望", "预期")
+    return columns.hints.get(index) in ("behaviour", "kind", "domain") or squeezed(header).startswith(starts)
