@@ -117,7 +117,7 @@ _PATTERNS: tuple[tuple[Hint, str], ...] = (
         r"|(?:业务|测试|问题|一级|所属|应用|评测)?(?:场景|分类|类别|主题|科目|学科|模块|维度)|分類|類別"
         r"|categor[ií]a|catégorie|kategorie|カテゴリー?|카테고리|категория|tema",
     ),
-    ("kind", r"(?:(?:question|query|test|task|case|q) )?type|section|(?:问题|题目|用例|测试)?类型|题型"),
+    ("kind", r"(?:(?:question|query|test|task|case|q) )?type|section|(?:问题|题目|用例|测试|业务)?类型|题型"),
     # These hold a word that a later pattern would take for the opposite.
     ("question", rf"(?:forbidden|prohibited|unacceptable) {_QUESTION}"),
     ("rules", r"pass (?:or )?fail (?:criteria|criterion|conditions?|rules?)"),

@@ -63,15 +63,24 @@ def _listed(cell: str) -> list[str]:
         found = found.get("text", [found[key] for key in sorted(found, key=str)])
     if isinstance(found, list):
         return [str(each.get("text", each) if isinstance(each, dict) else each).strip() for each in found]
-    labels: list[re.Match[str]] = []
-    for label in _LABEL.finditer(cell):
-        if _letter(label) == LETTERS[len(labels) :][:1]:
-            labels.append(label)
+    labels = _labels_in(cell)
     if len(labels) > 1 and labels[0].start() == 0:
         ends = [label.start() for label in labels[1:]] + [len(cell)]
         return [cell[at.end() : end].strip().rstrip(";；|,， ") for at, end in zip(labels, ends, strict=True)]
     separator = next((each for each in ("\n", "|", "；", ";", " / ", "、", "，", ", ") if each in cell), "\n")
     return [part.strip() for part in cell.split(separator) if part.strip()]
+
+
+def _labels_in(text: str) -> list[re.Match[str]]:
+    labels: list[re.Match[str]] = []
+    for label in _LABEL.finditer(text):
+        if _letter(label) == LETTERS[len(labels) :][:1]:
+            labels.append(label)
+    return labels
+
+
+def has_lettered_options(text: str) -> bool:
+    return len(_labels_in(text)) > 1
 
 
 def _letter(label: re.Match[str]) -> str:

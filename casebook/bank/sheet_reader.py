@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from casebook.bank import header_rows, headers, layout, side_tabs, unread_tabs
 from casebook.bank.attachment_cells import picture_warnings, struck_warnings
 from casebook.bank.bank import CaseTable, RuleSplit, quoted
+from casebook.bank.bare_quiz import quiz_mapping
 from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry, is_present
 from casebook.bank.cell_shapes import are_messages
 from casebook.bank.header_hints import hint_of
@@ -135,6 +136,7 @@ class SheetReader:
             header_rows.find_header_row(grid, meanings, ("user_input",)) is not None for grid in grids
         )
         if not lettered and all(row is None for row in rows):  # then only cells can show the questions
+            grids = [grid for grid in grids if not self._read_as_quiz(grid)]
             rows = [unread_tabs.keyed_header_row(grid, meanings) for grid in grids]
         unread = []
         for grid, row in zip(grids, rows, strict=True):
@@ -153,6 +155,12 @@ class SheetReader:
         for grid in unread:
             if named or bank.tables or len(grid.rows) > longest // _TIMES_LONGER:
                 self._report_unread(grid, needed=named or not bank.tables)
+
+    def _read_as_quiz(self, grid: Grid) -> bool:
+        if mapping := self._meanings.is_empty and quiz_mapping(grid):
+            table = layout.lay_out(grid, header_rows.NO_HEADERS, self._place(grid), HeaderMap(mapping))
+            self._bank.tables.append(table)
+        return bool(mapping)
 
     def _row_for_letters(self, grid: Grid) -> int:
         """`Q` in `--map "Q=question"` may be a header as well as a letter."""
