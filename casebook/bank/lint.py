@@ -216,10 +216,13 @@ def _wording_advice(rule: Rule) -> str | None:
         if rule.forbids
         else ("a good answer may put it in other words", f"Explains {words}")
     )
-    return (
+    advice = (
         f'tests for a keyword, and {risk}. Describe the meaning instead, such as "{better}". '
         f'If only the exact text matters, write "literal: {words}".'
     )
+    if len(re.findall(_QUOTED, text)) > 1:
+        return " ".join([advice, "Keep the rule's other keywords too."])
+    return advice
 
 
 def _untested(bank: Bank, cases: list[Case], root: Path) -> Iterator[str]:

@@ -168,3 +168,8 @@ def test_the_spread_against_targets():
 def test_impossible_targets_are_refused(table):
     with pytest.raises(msgspec.ValidationError):
         msgspec.convert(table, CoverageGoals)
+
+
+def test_advice_for_one_keyword_does_not_lose_the_others(inspect):
+    [warning] = inspect({"must_include": "Contains 'refund' and '30 days'"})
+    assert '"literal: refund"' in warning and "other keywords" in warning
