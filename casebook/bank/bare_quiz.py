@@ -4,14 +4,14 @@ from string import ascii_uppercase as LETTERS
 
 from casebook.bank import cell_shapes as shapes
 from casebook.bank.option_cells import has_lettered_options
-from casebook.sheets.protocol import Grid, column_name
+from casebook.sheets.protocol import Grid
 
 _FEWEST_ROWS, _FEWEST_OPTIONS = 5, 3  # two columns and a letter may be two models' answers and the winner
 
 
-def quiz_mapping(grid: Grid) -> dict[str, str] | None:
-    """What `--map` would say, if the cells leave no doubt that every column in the middle is an option."""
-    rows = [[cell.strip() for cell in row] for row in grid.rows if any(row)]
+def quiz_columns(grid: Grid) -> dict[int, str] | None:
+    """What each column holds, if the cells leave no doubt that every column in the middle is an option."""
+    rows = [row for row in map(_filled_part, grid.rows) if row]
     width = max(map(len, rows), default=0)
     if len(rows) < _FEWEST_ROWS or width - 2 < _FEWEST_OPTIONS or any(len(row) < width for row in rows):
         return None
@@ -24,5 +24,11 @@ def quiz_mapping(grid: Grid) -> dict[str, str] | None:
         return None
     if shapes.mostly(questions, has_lettered_options):
         return None
-    columns = ["user_input", *["options"] * len(options), "expected"]
-    return {f"column {column_name(index)}": column for index, column in enumerate(columns)}
+    return dict(enumerate(["user_input", *["options"] * len(options), "expected"]))
+
+
+def _filled_part(row: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

@@ -25,7 +25,6 @@ class HeaderMap:
         self.has_tools_tab = False  # without one, a column headed `tools` is someone's own note
         self.prompts: Sequence[str] = ()
         self.ids: set[str] = set()  # of the tabs so far. Row numbers that start again on each are no ids
-        self.is_empty = not mapping
         self.unused = {map_key(header): header for header in mapping}
         self._mapped = {map_key(header): _target(header, column) for header, column in mapping.items()}
 

@@ -25,12 +25,21 @@ _LABELS = ("id", "domain", "difficulty", "failure_category", "published_at")
 
 
 def lay_out(
-    grid: Grid, header_row: int, place: str, meanings: HeaderMap, *, letters: bool = True
+    grid: Grid,
+    header_row: int,
+    place: str,
+    meanings: HeaderMap,
+    *,
+    letters: bool = True,
+    assumed: dict[int, str] | None = None,
 ) -> CaseTable:
-    """`letters` is whether what `--map` says of a column's letter is meant for this tab."""
+    """`letters` is whether what `--map` says of a column's letter is meant for this tab.
+
+    `assumed` names columns as `--map` does, and gives way to it.
+    """
     table = CaseTable(grid, header_row, {}, place)
     width = max(map(len, grid.rows))
-    mapped = meanings.by_index(table.headers, width, letters=letters)
+    mapped = (assumed or {}) | meanings.by_index(table.headers, width, letters=letters)
     table.mapped = set(mapped)
     heads = [table.text(header_row, index) for index in range(width)]
     named = [index for index, header in enumerate(heads) if index in mapped or trimmed(header)]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from casebook.bank import header_rows, headers, layout, side_tabs, unread_tabs
 from casebook.bank.attachment_cells import picture_warnings, struck_warnings
 from casebook.bank.bank import CaseTable, RuleSplit, quoted
-from casebook.bank.bare_quiz import quiz_mapping
+from casebook.bank.bare_quiz import quiz_columns
 from casebook.bank.case_collector import MAX_CASES, CaseCollector, Entry, is_present
 from casebook.bank.cell_shapes import are_messages
 from casebook.bank.header_hints import hint_of
@@ -157,10 +157,11 @@ class SheetReader:
                 self._report_unread(grid, needed=named or not bank.tables)
 
     def _read_as_quiz(self, grid: Grid) -> bool:
-        if mapping := self._meanings.is_empty and quiz_mapping(grid):
-            table = layout.lay_out(grid, header_rows.NO_HEADERS, self._place(grid), HeaderMap(mapping))
+        if columns := quiz_columns(grid):
+            place = self._place(grid)
+            table = layout.lay_out(grid, header_rows.NO_HEADERS, place, self._meanings, assumed=columns)
             self._bank.tables.append(table)
-        return bool(mapping)
+        return bool(columns)
 
     def _row_for_letters(self, grid: Grid) -> int:
         """`Q` in `--map "Q=question"` may be a header as well as a letter."""

@@ -16,6 +16,16 @@ def test_a_quiz_with_no_header_row_is_read_from_its_first_row(tmp_path):
     assert bank.cases == read_csv(tmp_path, *QUIZ, mapping=mapping).cases
 
 
+def test_blank_lines_and_trailing_commas_change_nothing(tmp_path):
+    untidy = read_csv(tmp_path, *QUIZ[:2], ["  "], *([*row, ""] for row in QUIZ[2:]))
+    assert untidy.cases == read_csv(tmp_path, *QUIZ).cases
+
+
+def test_a_flag_changes_only_its_own_column(tmp_path):
+    bank = read_csv(tmp_path, *QUIZ, mapping={"E": "must_include"})
+    assert bank.cases[0].user_input.endswith("C. 3") and not bank.cases[0].expected
+
+
 def test_each_tab_may_be_a_subject(tmp_path):
     other = [[f"And {question}", *rest] for question, *rest in QUIZ]
     assert len(read_tabs(tmp_path, {"Sums": QUIZ, "More": other}).cases) == 12
