@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -121,3 +122,16 @@ def offline_index(wheels, monkeypatch):
     monkeypatch.setenv("UV_OFFLINE", "1")
     for name in ("PIP_FIND_LINKS", "UV_FIND_LINKS"):
         monkeypatch.setenv(name, str(wheels))
+
+
+# No wider: while Playwright is open, its event loop keeps other tests from running their own.
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if found is None:
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        running = driver.chromium.launch(executable_path=found)
+        yield running
+        running.close()

@@ -1,25 +1,16 @@
 """The dashboard and the web app in Chinese, in Chromium."""
 
-import shutil
-
 import pytest
 
 from tests.support.chinese import english_in
 from tests.support.web_app import WebApp, own_home
 
 pytestmark = pytest.mark.browser
-playwright = pytest.importorskip("playwright.sync_api")
 
 
 @pytest.fixture(scope="module")
-def page():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if found is None:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=found)
-        yield browser.new_page(viewport={"width": 390, "height": 800})
-        browser.close()
+def page(browser):
+    return browser.new_page(viewport={"width": 390, "height": 800})
 
 
 def assert_chinese(page, week):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import threading
 from pathlib import Path
 
@@ -21,17 +20,6 @@ expect.set_options(timeout=30_000)
 
 MARKUP = '<img src=x onerror="window.broken = 1"><b>bold</b>'
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "color_scheme": "dark"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if found is None:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        running = driver.chromium.launch(executable_path=found)
-        yield running
-        running.close()
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """One history, with a marker planted in every private text, and one browser for all the tests."""
 
 import json
-import shutil
 
 import pytest
 
@@ -92,19 +91,6 @@ def history(tmp_path_factory):
     casebook("report", "--html", "full.html", "--run", 2)
     casebook("report", "--html", "redacted.html", "--run", 2, "--redact")
     return casebook
-
-
-# No wider: while Playwright is open, its event loop keeps other tests from running their own.
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if found is None:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        running = driver.chromium.launch(executable_path=found)
-        yield running
-        running.close()
 
 
 @pytest.fixture
