@@ -7,7 +7,7 @@ import pytest
 from tests.support.assistants import capital, pasted, verdict_on_text
 from tests.support.banks import score_table
 from tests.web.conftest import home, launch, web  # noqa: F401
-from tests.web.test_page import PHONE, browser, named, shows, visit  # noqa: F401
+from tests.web.test_page import PHONE, named, shows, visit  # noqa: F401
 
 pytestmark = pytest.mark.browser
 
